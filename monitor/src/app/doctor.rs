@@ -109,11 +109,9 @@ async fn check_server(subject: Subject, connector: &Connector, findings: &mut Fi
 
 fn judge_counter(Sample { reading, notices, .. }: Sample) -> Finding {
     let notices = notices.join("; ");
-    match reading.transactions {
-        Some((source, _)) if notices.is_empty() => {
-            Finding::Ok(format!("{} is exact", source.name()))
-        }
-        Some((source, _)) => Finding::Warn(format!("{}: {notices}", source.name())),
+    match reading.transactions.map(|counter| counter.source) {
+        Some(source) if notices.is_empty() => Finding::Ok(format!("{} is exact", source.name())),
+        Some(source) => Finding::Warn(format!("{}: {notices}", source.name())),
         None => Finding::Fail(anyhow!(notices)),
     }
 }

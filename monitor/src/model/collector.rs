@@ -4,7 +4,7 @@ use std::{collections::HashMap, mem::take};
 
 use super::{
     FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signal, Signals,
-    SlowSync, SyncStats, Syncs, Transactions, signals::storage_growth, text,
+    SlowSync, SyncStats, Syncs, signals::storage_growth, text, transactions::TransactionTally,
 };
 
 /// How many of its slowest syncs one interval keeps.
@@ -48,6 +48,7 @@ pub struct Collector {
     pub layout: Layout,
     start_ns: u64,
     previous: Option<Reading>,
+    tally: TransactionTally,
     previous_mounts: Vec<MountLevels>,
     files: HashMap<Option<FileName>, SyncStats>,
     overflow: HashMap<Role, SyncStats>,
@@ -82,7 +83,9 @@ impl Collector {
         let mut interval = Interval {
             end_unix_ms: cut.unix_ms,
             seconds,
-            transactions: readings.and_then(|pair| transactions_between(pair, seconds)),
+            transactions: readings.and_then(|(before, after)| {
+                self.tally.between(before.transactions?, after.transactions?, seconds)
+            }),
             signals: readings
                 .map(|(before, after)| Signals::between(&before.levels, &after.levels, seconds))
                 .unwrap_or_default(),
@@ -174,21 +177,6 @@ impl Collector {
     }
 }
 
-fn transactions_between(
-    (before, after): (&Reading, &Reading),
-    seconds: f64,
-) -> Option<Transactions> {
-    let (source, now) = after.transactions?;
-    let (_, then) = before.transactions.filter(|earlier| earlier.0 == source)?;
-    let steps = source.steps_per_transaction();
-    Some(Transactions {
-        count: (now / steps).checked_sub(then / steps)?,
-        seconds,
-        source,
-        exact: before.transactions_exact && after.transactions_exact,
-    })
-}
-
 fn syncs_between((before, after): (&Reading, &Reading), seconds: f64) -> Option<Syncs> {
     let (before, after) = (before.syncs.as_ref()?, after.syncs.as_ref()?);
     let mut syncs = Syncs { seconds, partial: after.partial, ..Syncs::default() };
@@ -202,14 +190,14 @@ fn syncs_between((before, after): (&Reading, &Reading), seconds: f64) -> Option<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::TransactionSource;
+    use crate::model::{TransactionCounter, TransactionSource::BinlogCommits};
 
     fn cut(collector: &mut Collector, second: u64, counter: Option<u64>, lost: u64) -> Interval {
         collector.cut(Cut {
             at_ns: second * 1_000_000_000,
             expects_reading: true,
             reading: counter.map(|count| Reading {
-                transactions: Some((TransactionSource::BinlogCommits, count)),
+                transactions: Some(TransactionCounter::new(BinlogCommits, count, true)),
                 ..Reading::default()
             }),
             traced: Some(Traced { lost, ..Traced::default() }),

@@ -14,6 +14,7 @@ mod role;
 mod signals;
 mod syncs;
 pub mod text;
+mod transactions;
 mod verdict;
 
 pub use collector::{Collector, Cut, SyncEvent, Traced};
@@ -23,10 +24,11 @@ pub use histogram::{Histogram, Latency};
 pub use history::{History, Window};
 pub use interval::{InFlight, Interval, LoadStats, Transactions};
 pub use napkin::napkin_line;
-pub use reading::{CountedSyncs, Reading, TransactionSource};
+pub use reading::{CountedSyncs, Epoch, Reading};
 pub use role::{FileName, Layout, Role};
 pub use signals::{Levels, MountLevels, Signal, Signals};
 pub use syncs::{FileKey, SlowSync, SyncStats, Syncs};
+pub use transactions::{TransactionCounter, TransactionSource};
 pub use verdict::verdict;
 
 /// A quotient that is unknown, rather than infinite, when there is nothing to divide by.

@@ -4,6 +4,7 @@ mod connector;
 mod counted_syncs;
 pub mod discover;
 pub mod grants;
+mod gtids;
 mod identity;
 mod layout;
 pub mod options;

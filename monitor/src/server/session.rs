@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     host::{Process, clock},
-    model::{GroupCommit, Layout, Reading, ServerInfo, Settings},
+    model::{Epoch, GroupCommit, Layout, Reading, ServerInfo, Settings, TransactionCounter},
 };
 
 /// How soon a newly enabled counter, or a new role as replica, is noticed.
@@ -30,6 +30,7 @@ const VARIABLES: &[&str] = &[
     "log_bin",
     "log_replica_updates",
     "log_slave_updates",
+    "gtid_mode",
     "wsrep_on",
     "performance_schema",
     "innodb_flush_method",
@@ -84,6 +85,7 @@ pub struct Session {
     layout: Arc<Layout>,
     replica: Option<bool>,
     counter: transactions::Choice,
+    first_counter: Option<TransactionCounter>,
     surveyed: Instant,
 }
 
@@ -103,6 +105,7 @@ impl Session {
             layout: Arc::default(),
             replica: None,
             counter: transactions::Choice::default(),
+            first_counter: None,
             surveyed: Instant::now(),
         };
         let introduced = session.introduce(&connector, candidates).await;
@@ -151,37 +154,41 @@ impl Session {
         self.variables.refresh(conn, SETTINGS).await?;
 
         let mut before_ns = clock::kernel_ns();
+        let queried = transactions::query(conn, &self.counter).await?;
+        let mut after_ns = clock::kernel_ns();
         let names =
             [UPTIMES, transactions::STATUS, counted_syncs::STATUS, &signals::status_names()]
                 .concat();
         let status = NamedValues::status(conn, &names).await?;
-        let mut count = None;
-        if let Some(source) = self.counter.source {
-            count = match transactions::status_name(source) {
-                Some(name) => status.number(&name),
-                None => {
-                    before_ns = clock::kernel_ns();
-                    transactions::query(conn, source).await?
-                }
-            };
+        if queried.is_none() {
+            (before_ns, after_ns) = (after_ns, clock::kernel_ns());
         }
-        let at_ns = before_ns.midpoint(clock::kernel_ns());
+        let at_ns = before_ns.midpoint(after_ns);
+        let counter = transactions::counter(&self.counter, queried, &status);
 
         let uptime = |name| status.number(name).unwrap_or(0);
         let flushed_at = uptime("uptime").saturating_sub(uptime("uptime_since_flush_status"));
         let log_writes_are_syncs = counted_syncs::log_writes_are_syncs(&self.variables);
-        let sync_binlog = self.variables.number("sync_binlog").unwrap_or(0);
-        let derivation = u64::from(self.wants.counted_syncs)
-            * (sync_binlog << 1 | u64::from(log_writes_are_syncs));
+        let counts_syncs = self.wants.counted_syncs;
         let mut reading = Reading {
-            epoch: [self.opened_ns, flushed_at, clock::seconds_asleep(), derivation],
-            transactions: self.counter.source.zip(count),
-            transactions_exact: self.counter.caveat.is_none(),
+            epoch: Epoch {
+                opened_ns: self.opened_ns,
+                flushed_at,
+                resets: status.number("com_reset").unwrap_or(0),
+                seconds_asleep: clock::seconds_asleep(),
+                sync_binlog: self.variables.number("sync_binlog").filter(|_| counts_syncs),
+                counts_log_writes: counts_syncs && log_writes_are_syncs,
+            },
+            transactions: counter,
             syncs: None,
             levels: signals::read(conn, &self.variables, &status).await?,
         };
         let mut notices = Vec::from_iter(self.counter.caveat.clone());
-        if self.wants.counted_syncs {
+        if let Some(now) = counter {
+            self.first_counter.take_if(|first| first.source != now.source);
+            notices.extend(transactions::disturbances(*self.first_counter.get_or_insert(now), now));
+        }
+        if counts_syncs {
             let (syncs, caveat) = counted_syncs::read(conn, &self.variables, &status).await?;
             reading.syncs = Some(syncs);
             notices.extend(caveat.map(String::from));

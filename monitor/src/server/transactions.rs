@@ -3,13 +3,25 @@
 use mysql_async::{Conn, Result, Row, prelude::Queryable};
 
 use super::{
-    NamedValues,
-    sql::{column, if_allowed, scalar},
+    NamedValues, gtids,
+    sql::{column, if_allowed},
 };
-use crate::model::TransactionSource::{self, *};
+use crate::model::{
+    Flavor, TransactionCounter,
+    TransactionSource::{self, *},
+};
 
-pub const STATUS: &[&str] =
-    &["binlog_commits", "binlog_cache_use", "innodb_max_trx_id", "slaves_running"];
+pub const STATUS: &[&str] = &[
+    "binlog_commits",
+    "binlog_cache_use",
+    "binlog_stmt_cache_use",
+    "handler_rollback",
+    "com_xa_prepare",
+    "com_xa_rollback",
+    "com_reset",
+    "innodb_max_trx_id",
+    "slaves_running",
+];
 
 const ENABLE_METRIC: &str = "SET GLOBAL innodb_monitor_enable = 'trx_commits_insert_update'";
 
@@ -47,75 +59,98 @@ pub async fn choose(
         if status.has("binlog_commits") {
             return choice(BinlogCommits, caveat);
         }
-        // With performance_schema off, the table is there but stays empty.
-        if variables.is_on("performance_schema") && offers(conn, BinlogTransactionCounter).await? {
-            return choice(BinlogTransactionCounter, caveat);
-        }
-        if status.has("binlog_cache_use") {
-            let remedy = match variables.text("version").is_some_and(|it| it.starts_with("5.")) {
-                true => "",
-                false => "; the exact counter needs performance_schema, and SELECT on it",
-            };
-            let caveat = caveat.map(|caveat| format!("; {caveat}")).unwrap_or_default();
-            let rollbacks = "txn/s also counts rolled-back writes";
-            return choice(BinlogCacheUse, Some(format!("{rollbacks}{remedy}{caveat}")));
-        }
+        let has_gtids = variables.text("gtid_mode") == Some("ON");
+        return choice(if has_gtids { GtidExecuted } else { BinlogCacheUse }, caveat);
     }
 
     let why = if variables.is_on("log_bin") { "applied work is not logged" } else { "no binlog" };
-    if offers(conn, InsertUpdateCommits).await? {
+    if commit_metric(conn).await?.is_some() {
         let caveat = format!("{why}: txn/s also counts rolled-back writes and InnoDB's own");
         return choice(InsertUpdateCommits, Some(caveat));
     }
     let estimate =
         |error| Some(format!("{why}: txn/s is an estimate that {error}. Better: {ENABLE_METRIC}"));
-    if status.has("innodb_max_trx_id") {
+    if status.has("innodb_max_trx_id") && variables.flavor() == Flavor::MariaDB {
         return choice(MaxTrxId, estimate("counts each rollback too"));
     }
-    if offers(conn, TrxIdCounter).await? {
-        return choice(TrxIdCounter, estimate("counts rollbacks, and UPDATEs up to 2×"));
+    if status.has("innodb_max_trx_id") {
+        return choice(PerconaMaxTrxId, estimate("counts rollbacks, and UPDATEs up to 2×"));
     }
     let caveat =
-        format!("{why}, and InnoDB's counters are hidden: for txn/s, GRANT PROCESS ON *.*");
+        format!("{why}: txn/s is unknown. For an estimate, have PROCESS, and {ENABLE_METRIC}");
     Ok(Choice { source: None, caveat: Some(caveat) })
 }
 
-/// The source's name in the global status, where it is one of those counters.
-pub fn status_name(source: TransactionSource) -> Option<String> {
-    matches!(source, BinlogCommits | BinlogCacheUse | MaxTrxId)
-        .then(|| source.name().to_lowercase())
-}
-
-/// Reads a source that needs a query of its own.
-pub async fn query(conn: &mut Conn, source: TransactionSource) -> Result<Option<u64>> {
-    let text = match source {
-        BinlogTransactionCounter => {
-            let query = "SELECT COALESCE(SUM(TRANSACTION_COUNTER), 0) FROM performance_schema.\
-                         binary_log_transaction_compression_stats WHERE LOG_TYPE = 'BINARY'";
-            if_allowed(scalar(conn, query).await)?.flatten()
-        }
-        InsertUpdateCommits => {
-            let query = "SELECT * FROM information_schema.INNODB_METRICS \
-                         WHERE NAME = 'trx_commits_insert_update'";
-            first_row(conn, query).await?.and_then(|row| {
-                let is_enabled = named(&row, "STATUS").is_some_and(|status| status == "enabled")
-                    || named(&row, "ENABLED").is_some_and(|enabled| enabled == "1");
-                named(&row, "COUNT").filter(|_| is_enabled)
+/// Reads a counter that is not in the status. Call it first: the status then includes every XA
+/// step that the counter does.
+pub async fn query(conn: &mut Conn, choice: &Choice) -> Result<Option<TransactionCounter>> {
+    let is_exact = choice.caveat.is_none();
+    Ok(match choice.source {
+        Some(GtidExecuted) => {
+            let query = "SELECT @@GLOBAL.gtid_executed, @@GLOBAL.gtid_purged";
+            let rows: Vec<Row> = conn.query(query).await?;
+            let size = |index| gtids::count(&column(rows.first()?, index)?);
+            size(0).zip(size(1)).map(|(executed, purged)| TransactionCounter {
+                purged,
+                ..TransactionCounter::new(GtidExecuted, executed, is_exact)
             })
         }
-        TrxIdCounter => first_row(conn, "SHOW ENGINE INNODB STATUS").await?.and_then(|row| {
-            // Earlier sections quote users' queries, so the heading is part of the match.
-            let report = named(&row, "Status")?;
-            let rest = report.split_once("\nTRANSACTIONS\n------------\nTrx id counter ")?.1;
-            rest.lines().next().map(Into::into)
-        }),
-        BinlogCommits | BinlogCacheUse | MaxTrxId => None,
-    };
-    Ok(text.and_then(|text| text.parse().ok()))
+        Some(InsertUpdateCommits) => commit_metric(conn)
+            .await?
+            .map(|count| TransactionCounter::new(InsertUpdateCommits, count, false)),
+        _ => None,
+    })
 }
 
-async fn offers(conn: &mut Conn, source: TransactionSource) -> Result<bool> {
-    Ok(query(conn, source).await?.is_some())
+/// The chosen counter, from `query` or from the status, with what else has moved it.
+pub fn counter(
+    choice: &Choice,
+    queried: Option<TransactionCounter>,
+    status: &NamedValues,
+) -> Option<TransactionCounter> {
+    let source = choice.source?;
+    let sum = |names: &[&str]| names.iter().map(|name| status.number(name)).sum::<Option<u64>>();
+    let from_status =
+        |names| Some(TransactionCounter::new(source, sum(names)?, choice.caveat.is_none()));
+    let mut counter = match source {
+        BinlogCommits => from_status(&["binlog_commits"])?,
+        BinlogCacheUse => from_status(&["binlog_cache_use", "binlog_stmt_cache_use"])?,
+        MaxTrxId | PerconaMaxTrxId => from_status(&["innodb_max_trx_id"])?,
+        _ => queried?,
+    };
+    if matches!(source, BinlogCommits | GtidExecuted | BinlogCacheUse) {
+        counter.xa_steps = sum(&["com_xa_prepare", "com_xa_rollback"])?;
+    }
+    if source == BinlogCacheUse {
+        counter.rollbacks = status.number("handler_rollback")?;
+    }
+    Some(counter)
+}
+
+/// Why some intervals since `first` are marked, although the counter is exact in the others.
+pub fn disturbances(first: TransactionCounter, now: TransactionCounter) -> Vec<String> {
+    let mut notices = Vec::new();
+    if now.rollbacks != first.rollbacks {
+        notices.push(
+            "txn/s is marked while transactions roll back, since it then counts the rolled-back \
+             writes too; with gtid_mode=ON it is exact"
+                .into(),
+        );
+    }
+    if now.xa_steps != first.xa_steps {
+        notices.push("txn/s is marked while XA transactions are prepared or rolled back".into());
+    }
+    notices
+}
+
+/// `None` while the metric is switched off. MariaDB and MySQL say so in different columns.
+async fn commit_metric(conn: &mut Conn) -> Result<Option<u64>> {
+    let query = "SELECT * FROM information_schema.INNODB_METRICS \
+                 WHERE NAME = 'trx_commits_insert_update'";
+    let Some(row) = first_row(conn, query).await? else { return Ok(None) };
+    let is_enabled = named(&row, "STATUS").is_some_and(|status| status == "enabled")
+        || named(&row, "ENABLED").is_some_and(|enabled| enabled == "1");
+    Ok(named(&row, "COUNT").filter(|_| is_enabled).and_then(|count| count.parse().ok()))
 }
 
 /// `None` when the account may not ask.

@@ -79,8 +79,8 @@ fn reconnects_when_its_connection_is_killed() {
 #[test]
 fn flush_status_gives_a_gap_rather_than_a_wrong_rate() {
     for binary in servers() {
-        // Without performance_schema, MySQL's counter is one that FLUSH STATUS zeroes.
-        let server = Server::builder(&binary).option("--performance-schema=OFF").start();
+        // Without GTIDs, MySQL's counter is one that FLUSH STATUS zeroes.
+        let server = Server::builder(&binary).option("--loose-gtid-mode=OFF").start();
         let mut watch = watch_after_commits(&server, 50);
         wait_until("the uptime moves on", || {
             server.client().status("Uptime_since_flush_status") > 1.0

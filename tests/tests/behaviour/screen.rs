@@ -25,7 +25,7 @@ fn shows_live_figures_and_obeys_keys() {
         }
         assert_contains(
             &screen,
-            if server.is_mariadb() { "Binlog_commits" } else { "TRANSACTION_COUNTER" },
+            if server.is_mariadb() { "Binlog_commits" } else { "Binlog_cache_use" },
         );
 
         terminal.press("l");

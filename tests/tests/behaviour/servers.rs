@@ -23,24 +23,17 @@ fn notices(summary: &Value) -> String {
 #[test]
 #[ignore = "needs --full"]
 fn each_figure_is_exact_or_marked_approximate() {
-    // Version, binlog, and the counter that should be chosen with whether it is exact.
-    let table = [
-        ("5.7.20", true, "Binlog_cache_use", false),
-        ("5.7.20", false, "Trx id counter", false),
-        ("8.0.28", true, "TRANSACTION_COUNTER", true),
-        ("8.0.28", false, "Trx id counter", false),
-        ("8.0.33", true, "TRANSACTION_COUNTER", true),
-        ("8.0.33", false, "Trx id counter", false),
-        ("8.4.2", true, "TRANSACTION_COUNTER", true),
-        ("8.4.2", false, "Trx id counter", false),
-        ("9.6.0", true, "TRANSACTION_COUNTER", true),
-        ("9.6.0", false, "Trx id counter", false),
-        ("mariadb", true, "Binlog_commits", true),
-        ("mariadb", false, "Innodb_max_trx_id", false),
-    ];
-    for (version, binlog, source, exact) in table {
-        let binary = all_servers().into_iter().find(|it| it.to_string_lossy().contains(version));
-        let server = Server::builder(&binary.unwrap()).binlog(binlog).start();
+    for (binary, binlog) in all_servers().iter().flat_map(|it| [(it, true), (it, false)]) {
+        let server = Server::builder(binary).binlog(binlog).option("--loose-gtid-mode=OFF").start();
+        let (source, exact) = match (server.is_mariadb(), binlog) {
+            (true, true) => ("Binlog_commits", true),
+            (true, false) => ("Innodb_max_trx_id", false),
+            (false, true) => ("Binlog_cache_use", false),
+            (false, false) => {
+                server.sql("SET GLOBAL innodb_monitor_enable = 'trx_commits_insert_update'");
+                ("trx_commits_insert_update", false)
+            }
+        };
         // Lets the syncs of the start-up pass, which the two monitors would catch unequally.
         server.fsynctop("").watch().until("a quiet moment", |line| line["syncs"] == 0);
         let mut watches = ["", "--no-ebpf"].map(|flag| server.fsynctop(flag).watch());
@@ -82,7 +75,7 @@ fn without_a_binlog_it_shows_the_statement_for_a_better_counter() {
         let server = Server::builder(&binary).binlog(false).start();
         let mut watch = server.fsynctop("").watch();
         let advice = watch.start["notices"][0].as_str().unwrap().to_owned();
-        server.sql(advice.split_once("Better: ").unwrap().1);
+        server.sql(&advice[advice.find("SET GLOBAL").unwrap()..]);
         watch.until("the better counter", |line| {
             line["transactions_source"] == "trx_commits_insert_update"
         });
@@ -102,7 +95,7 @@ fn without_performance_schema_the_rest_still_works() {
     let [traced, counted] = watches.map(Running::summary);
     assert_eq!(
         (&traced["transactions"], &traced["transactions_exact"]),
-        (&json!(200), &json!(false))
+        (&json!(200), &json!(true))
     );
     assert!(
         counted["syncs"].is_null() && counted["roles"]["binlog"]["syncs"].is_null(),
@@ -170,6 +163,8 @@ fn a_replica_counts_applied_work_and_refuses_a_load() {
             .option("--relay-log=incoming")
             .option("--sync-relay-log=1")
             .start();
+        // MySQL 5.7 does not log what it applies, and has no other counter that is safe to read.
+        replica.sql("SET GLOBAL innodb_monitor_enable = 'trx_commits_insert_update'");
         replica.replicate(&source);
         let watch = replica.fsynctop("").watch();
         assert_eq!(watch.start["server"]["replica"], true);
