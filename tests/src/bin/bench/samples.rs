@@ -25,10 +25,13 @@ impl Samples {
         Self(self.0.iter().zip(&other.0).map(|(&ours, &theirs)| combine(ours, theirs)).collect())
     }
 
+    /// Between the two nearest samples, so that three of them give three different quartiles.
     pub fn quantile(&self, share: f64) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);
-        sorted[((sorted.len() - 1) as f64 * share).round() as usize]
+        let rank = (sorted.len() - 1) as f64 * share;
+        let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
+        below + (above - below) * rank.fract()
     }
 
     /// The median, and the quartiles in brackets.
@@ -39,5 +42,15 @@ impl Samples {
 
     pub fn over(&self, other: &Self) -> String {
         self.with(other, |ours, theirs| ours / theirs).show(2, "×")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn three_rounds_have_a_quartile_on_each_side_of_the_median() {
+        assert_eq!(Samples(vec![30.0, 10.0, 20.0]).show(0, ""), "20 (15 to 25)");
     }
 }
