@@ -95,22 +95,21 @@ pub fn memory() {
         }
         syncer.ask(json!(["paced", rate.to_string(), seconds]));
     };
-    let mut ours = |rate, batches, seconds| {
+    let ours = |work: &mut (dyn FnMut() + Send)| {
         let mut terminal = fsynctop(&format!("--no-sql --pid {pid}")).in_terminal(160, 48);
         terminal.shows("lost");
         std::thread::scope(|scope| {
-            let worker = scope.spawn(|| work(rate, batches, seconds));
+            let worker = scope.spawn(work);
             terminal.until("the work to end", |_| worker.is_finished());
         });
         megabytes(terminal.pid())
     };
     let [[base], [peer]] = alternate(3, |contestant| {
         if contestant == 0 {
-            return [ours(5_000, 10, 6)];
+            return [ours(&mut || work(5_000, 10, 6))];
         }
-        let (mut syncer, _file) = syncer_on_tmpfs();
-        let bpftrace = Bpftrace::attach(syncer.pid());
-        syncer.ask(json!(["paced", "5000", 6]));
+        let bpftrace = Bpftrace::attach(pid);
+        work(5_000, 10, 6);
         let peak = megabytes(bpftrace.pid());
         bpftrace.finish();
         [peak]
@@ -121,7 +120,7 @@ pub fn memory() {
         format!("bpftrace {}", peer.show(0, " MB")),
         base.over(&peer),
     );
-    let tenfold = ours(50_000, 100, 60);
+    let tenfold = ours(&mut || work(50_000, 100, 60));
     row(
         "Peak memory: 10× the rate, files and time",
         format!("{tenfold:.1} MB"),
