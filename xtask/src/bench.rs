@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{
     install,
     rig::{self, OWN_MOUNTS, Rig},
-    shell::{Run, build_release},
+    shell::{Run, build_fsynctop},
     test::MAIN_MYSQL,
 };
 
@@ -17,10 +17,10 @@ pub fn run(measures: &[String]) -> Result<()> {
         Command::new("python3").args(["-m", "venv"]).arg(directory).run()?;
         Command::new(directory.join("bin/pip")).args(["install", "--quiet", "dolphie"]).run()
     })?;
-    let mut rig = Rig::new(&build_release()?)?;
+    let mut rig = Rig::new(&build_fsynctop("release")?)?;
     rig.set("FSYNCTOP_TEST_SERVERS", install::mysql(MAIN_MYSQL)?);
     rig.set("FSYNCTOP_TEST_DOLPHIE", dolphie.join("bin/dolphie"));
     // bpftrace's `pid` is wrong inside a PID namespace.
-    let bench = rig::build(&["build", "--release", "--bins"], "bench")?;
+    let bench = rig::build(&["build", "--release", "--bin=bench", "--bin=syncer"], "bench")?;
     rig.command(OWN_MOUNTS, &bench).args(measures).run()
 }

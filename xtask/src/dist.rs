@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     install,
-    shell::{Run, cargo, say, target_directory, workspace},
+    shell::{QUICK, Run, cargo, say, target_directory, workspace},
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -109,7 +109,7 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// From this repository's URL and from the packaged crate, both outside the checkout. They share
-/// its build directory only to save compiling the dependencies twice more.
+/// its build directory and the tests' profile only to save two more full builds.
 pub fn install_with_cargo(place: &Path) -> Result<[PathBuf; 2]> {
     cargo()
         .args(["package", "--locked", "--no-verify", "--allow-dirty", "--package", "fsynctop"])
@@ -117,15 +117,20 @@ pub fn install_with_cargo(place: &Path) -> Result<[PathBuf; 2]> {
     let name = format!("fsynctop-{VERSION}");
     let archive = target_directory().join(format!("package/{name}.crate"));
     Command::new("tar").arg("-xf").arg(archive).current_dir(place).run()?;
+    // Cargo would take an earlier build of fsynctop for the repository's, and compile nothing.
+    cargo().args(["clean", "--profile", QUICK, "--package", "fsynctop"]).run()?;
     let url = format!("file://{}", workspace().display());
     let install = |root: &str, source: &[&str]| {
         let mut install = cargo();
-        install.args(["install", "--locked", "--root", root]).args(source);
+        install.args(["install", "--locked", "--profile", QUICK, "--root", root]).args(source);
         // A packaged crate lacks the workspace's profile, without which nothing could be shared.
         install.args([
-            "--config=profile.release.lto=true",
-            "--config=profile.release.codegen-units=1",
+            "--config=profile.quick.inherits='dev'",
+            "--config=profile.quick.opt-level=1",
+            "--config=profile.quick.debug=false",
         ]);
+        // Built differently, it cannot be mistaken for the checkout's own build later.
+        install.arg("--config=profile.quick.package.fsynctop.opt-level=0");
         install.arg("--target-dir").arg(target_directory()).current_dir(place).run()?;
         anyhow::Ok(place.join(root).join("bin/fsynctop"))
     };

@@ -78,7 +78,7 @@ fn demo(arguments: Vec<OsString>) -> Result<()> {
     let names_server =
         arguments.iter().any(|it| it.to_string_lossy().starts_with("--server-binary"));
     let server = (!names_server).then(install::any_server).transpose()?;
-    let mut demo = shell::as_root(shell::build_release()?, "tracing");
+    let mut demo = shell::as_root(shell::build_fsynctop(shell::QUICK)?, "tracing");
     demo.arg("demo").args(arguments);
     if let Some(server) = server {
         demo.arg("--server-binary").arg(server);

@@ -53,10 +53,13 @@ impl Drop for Rig {
     }
 }
 
+/// Naming both packages gives their shared dependencies the same features, so they compile once.
+pub const BOTH_PACKAGES: [&str; 2] = ["--package=fsynctop", "--package=fsynctop-tests"];
+
 /// Builds with cargo's `arguments`, and finds the executable of the target `name`.
 pub fn build(arguments: &[&str], name: &str) -> Result<PathBuf> {
     let mut build = cargo();
-    build.args(arguments).args(["--locked", "--package", "fsynctop-tests"]);
+    build.args(arguments).arg("--locked").args(BOTH_PACKAGES);
     let messages = build.arg("--message-format=json-render-diagnostics").read()?;
     let messages =
         messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());

@@ -35,9 +35,12 @@ pub fn cargo() -> Command {
     cargo
 }
 
-pub fn build_release() -> Result<PathBuf> {
-    cargo().args(["build", "--release", "--locked", "--package", "fsynctop"]).run()?;
-    Ok(target_directory().join("release/fsynctop"))
+/// The profile of everything that is neither shipped nor timed.
+pub const QUICK: &str = "quick";
+
+pub fn build_fsynctop(profile: &str) -> Result<PathBuf> {
+    cargo().args(["build", "--profile", profile, "--locked", "--package", "fsynctop"]).run()?;
+    Ok(target_directory().join(profile).join("fsynctop"))
 }
 
 pub fn is_root() -> bool {

@@ -1,13 +1,13 @@
 //! Builds the tests as the user, and runs those that trace as root.
 
-use std::{env, process::Command};
+use std::{env, path::PathBuf, process::Command};
 
 use anyhow::Result;
 
 use crate::{
     dist, install,
-    rig::{self, OWN_PROCESSES, Rig},
-    shell::{Run, build_release, cargo},
+    rig::{self, BOTH_PACKAGES, OWN_PROCESSES, Rig},
+    shell::{QUICK, Run, build_fsynctop, cargo},
 };
 
 pub const MAIN_MYSQL: &str = "8.4.2";
@@ -16,27 +16,29 @@ const KERNELS: [(&str, &str); 2] =
     [("6.1", "linux-image-cloud-amd64"), ("6.12", "linux-image-6.12-cloud-amd64")];
 
 /// Each test program, and how many of its tests may run at once.
-const QUICK: (&str, u8) = ("behaviour", 3);
-const SLOW: (&str, u8) = ("experiments", 1);
+const BEHAVIOUR: (&str, u8) = ("behaviour", 3);
+const EXPERIMENTS: (&str, u8) = ("experiments", 1);
 
 pub fn run(full: bool, filters: &[String]) -> Result<()> {
     install::programs(&[("sysbench", "sysbench"), ("unshare", "util-linux"), ("pgrep", "procps")])?;
-    let mut rig = Rig::new(&build_release()?)?;
+    let mut rig = Rig::new(&build_fsynctop(QUICK)?)?;
     if full {
         provide_everything(&mut rig)?;
     } else {
         rig.set("FSYNCTOP_TEST_SERVERS", install::any_server()?);
     }
-    cargo().args(["test", "--locked", "--package", "fsynctop", "--"]).args(filters).run()?;
+    let mut unit_tests = cargo();
+    unit_tests.args(["test", "--profile", QUICK, "--locked"]).args(BOTH_PACKAGES);
+    unit_tests.args(["--bin=fsynctop", "--bin=bench", "--"]).args(filters).run()?;
     let run_suite = |(suite, threads): (&str, u8)| {
-        let program = rig::build(&["test", "--no-run", "--test", suite], suite)?;
+        let program = build_suite(suite)?;
         let mut tests = rig.command(OWN_PROCESSES, &program);
         tests.arg(format!("--test-threads={threads}")).args(full.then_some("--include-ignored"));
         // The log then holds each measured figure beside its oracle.
         tests.args(full.then_some("--show-output")).args(filters).run()
     };
-    let quick = run_suite(QUICK);
-    quick.and(if full { run_suite(SLOW) } else { Ok(()) })
+    let behaviour = run_suite(BEHAVIOUR);
+    behaviour.and(if full { run_suite(EXPERIMENTS) } else { Ok(()) })
 }
 
 fn provide_everything(rig: &mut Rig) -> Result<()> {
@@ -79,9 +81,9 @@ pub fn shipping() -> Result<()> {
     rig.set("FSYNCTOP_TEST_INSTALLED", env::join_paths(binaries)?);
     rig.set("FSYNCTOP_TEST_TARBALL", artifacts.tarball);
     rig.set("FSYNCTOP_TEST_DEB", artifacts.deb);
-    rig.command(
-        OWN_PROCESSES,
-        &rig::build(&["test", "--no-run", "--test", "shipping"], "shipping")?,
-    )
-    .run()
+    rig.command(OWN_PROCESSES, &build_suite("shipping")?).run()
+}
+
+fn build_suite(name: &str) -> Result<PathBuf> {
+    rig::build(&["test", "--profile", QUICK, "--no-run", "--test", name], name)
 }
