@@ -4,6 +4,7 @@
 
 mod container;
 mod disk;
+mod proxy;
 mod server;
 #[path = "../../monitor/src/storage/slow_disk/mod.rs"]
 mod slow_disk;
@@ -23,9 +24,10 @@ use std::{
 
 pub use container::Container;
 pub use disk::FuseDisk;
+pub use proxy::{Packet, Proxy, failing_with, with_rows};
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
-pub use server::{Server, ServerBuilder, Sysbench, free_port, is_mariadb};
+pub use server::{Server, ServerBuilder, Sysbench, base_directory, free_port, is_mariadb};
 pub use sql::Client;
 pub use syncer::Syncer;
 pub use terminal::Terminal;

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    ffi::OsString,
     fs::{self, File},
     net::TcpListener,
     path::{Path, PathBuf},
@@ -20,21 +21,32 @@ pub fn is_mariadb(binary: &Path) -> bool {
     fs::canonicalize(binary).unwrap().ends_with("mariadbd")
 }
 
+/// What holds the server's `bin` or `sbin`.
+pub fn base_directory(binary: &Path) -> PathBuf {
+    fs::canonicalize(binary).unwrap().ancestors().nth(2).unwrap().into()
+}
+
+/// A MariaDB that is only unpacked would otherwise use the installed one's files.
+fn own_files(binary: &Path) -> Option<String> {
+    is_mariadb(binary).then(|| format!("--basedir={}", base_directory(binary).display()))
+}
+
 /// Initialising takes seconds, so each binary does it once and the result is copied.
 fn template(binary: &Path) -> String {
     static TEMPLATES: Mutex<BTreeMap<PathBuf, Scratch>> = Mutex::new(BTreeMap::new());
     let mut templates = TEMPLATES.lock().unwrap_or_else(PoisonError::into_inner);
     let template = templates.entry(binary.into()).or_insert_with(|| {
-        let template = scratch();
+        let (template, base) = (scratch(), base_directory(binary));
         let (program, options): (PathBuf, &[_]) = match is_mariadb(binary) {
             true => (
-                "mariadb-install-db".into(),
-                &["--auth-root-authentication-method=normal", "--skip-test-db"],
+                base.join("bin/mariadb-install-db"),
+                &["--auth-root-authentication-method=normal", "--skip-test-db", "--force"],
             ),
             false => (binary.into(), &["--initialize-insecure", "--user=root"]),
         };
         let mut initialise = Command::new(program);
         initialise.arg("--no-defaults").arg(format!("--datadir={}", template.at("data")));
+        initialise.args(own_files(binary));
         output_of(initialise.args(options).args(SMALL));
         let _ = fs::remove_file(template.at("data/auto.cnf"));
         template
@@ -58,16 +70,41 @@ pub struct ServerBuilder {
     pub directory: Scratch,
     /// The data directory as the server sees it.
     pub datadir: String,
-    options: Vec<String>,
+    options: Vec<OsString>,
+    socket: String,
+    user: &'static str,
     binlog: bool,
     port: Option<u16>,
     container: Option<Container>,
 }
 
 impl ServerBuilder {
-    pub fn option(mut self, option: impl Into<String>) -> Self {
+    pub fn option(mut self, option: impl Into<OsString>) -> Self {
         self.options.push(option.into());
         self
+    }
+
+    pub fn options<'a>(self, options: impl IntoIterator<Item = &'a str>) -> Self {
+        options.into_iter().fold(self, Self::option)
+    }
+
+    /// MariaDB has its own kind anyway.
+    pub fn gtids(self) -> Self {
+        self.options(["--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency"])
+    }
+
+    pub fn parallel_appliers(self, workers: u32) -> Self {
+        self.option(format!("--loose-slave-parallel-workers={workers}"))
+            .option(format!("--loose-replica-parallel-workers={workers}"))
+    }
+
+    pub fn abstract_socket(self, name: &str) -> Self {
+        Self { socket: name.into(), ..self }
+    }
+
+    pub fn as_nobody(self) -> Self {
+        output_of(Command::new("chown").args(["-R", "nobody", &self.datadir]));
+        Self { user: "nobody", ..self }
     }
 
     pub fn binlog(self, binlog: bool) -> Self {
@@ -100,9 +137,11 @@ impl ServerBuilder {
         let at = |name| self.directory.at(name);
         let mut command = Command::new(&self.binary);
         command
-            .args(["--no-defaults", "--user=root", "--loose-mysqlx=OFF", "--sync-binlog=1"])
+            .args(["--no-defaults", "--loose-mysqlx=OFF", "--sync-binlog=1"])
+            .arg(format!("--user={}", self.user))
+            .args(own_files(&self.binary))
             .args(SMALL);
-        command.args([format!("--datadir={}", self.datadir), format!("--socket={}", at("sock"))]);
+        command.args([format!("--datadir={}", self.datadir), format!("--socket={}", self.socket)]);
         command.args([format!("--pid-file={}", at("pid")), format!("--tmpdir={}", at(""))]);
         command.arg(format!("--server-id={}", self.port.unwrap_or(1)));
         command.arg(if self.binlog { "--log-bin=binlog" } else { "--skip-log-bin" });
@@ -134,6 +173,8 @@ impl Server {
         let binary = fs::canonicalize(binary).unwrap();
         ServerBuilder {
             binary,
+            socket: directory.at("sock"),
+            user: "root",
             directory,
             datadir,
             options: Vec::new(),
@@ -152,7 +193,9 @@ impl Server {
         wait_until("the server takes logins", || {
             let log = || fs::read_to_string(self.setup.directory.at("log")).unwrap();
             assert!(self.child.try_wait().unwrap().is_none(), "the server died:\n{}", log());
-            Client::connect(&self.socket()).is_some()
+            // A Galera node takes logins before it takes statements.
+            let client = Client::connect(&self.socket());
+            client.is_some_and(|mut client| client.succeeds("SELECT COUNT(*) FROM mysql.user"))
         });
     }
 
@@ -169,7 +212,7 @@ impl Server {
     }
 
     pub fn socket(&self) -> String {
-        self.setup.directory.at("sock")
+        self.setup.socket.clone()
     }
 
     pub fn client(&self) -> Client {
@@ -208,6 +251,18 @@ impl Server {
     /// The delay and the count in a JSON `settings` object.
     pub fn group_commit_in(&self, settings: &crate::Value) -> [u64; 2] {
         self.group_commit_variables().map(|name| settings[name].as_u64().unwrap())
+    }
+
+    /// Passes over a session that has ended by itself meanwhile.
+    pub fn kill_sessions_of(&self, user: &str) {
+        let mut client = self.client();
+        let others = format!(
+            "SELECT ID FROM information_schema.PROCESSLIST \
+             WHERE USER = '{user}' AND ID <> CONNECTION_ID()"
+        );
+        for row in client.rows(&others) {
+            client.succeeds(&format!("KILL {}", row[0]));
+        }
     }
 
     pub fn has_schema(&self, name: &str) -> bool {
@@ -254,9 +309,13 @@ impl Server {
 
     /// Prepares sysbench's table.
     pub fn sysbench(&self) -> Sysbench {
-        let sysbench = Sysbench(self.socket());
+        let sysbench = self.sysbench_without_table();
         output_of(sysbench.command("oltp_insert --table-size=0").arg("prepare"));
         sysbench
+    }
+
+    pub fn sysbench_without_table(&self) -> Sysbench {
+        Sysbench(self.socket())
     }
 }
 

@@ -11,6 +11,7 @@ pub struct Client {
 impl Client {
     pub fn connect(socket: &str) -> Option<Self> {
         let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+        let socket = socket.strip_prefix('@').map_or(socket.into(), |name| format!("\0{name}"));
         let options = OptsBuilder::default().socket(Some(socket)).user(Some("root"));
         let conn = runtime.block_on(Conn::new(options)).ok()?;
         Some(Self { conn: Some(conn), runtime })
@@ -35,6 +36,10 @@ impl Client {
         let rows = rows.unwrap_or_else(|error| panic!("{query}: {error}"));
         let text = |value| mysql_async::from_value::<Option<String>>(value).unwrap_or_default();
         rows.into_iter().map(|row| row.unwrap().into_iter().map(text).collect()).collect()
+    }
+
+    pub fn succeeds(&mut self, statement: &str) -> bool {
+        self.runtime.block_on(self.conn.as_mut().unwrap().query_drop(statement)).is_ok()
     }
 
     /// The last column of the first row.

@@ -67,10 +67,7 @@ fn reconnects_when_its_connection_is_killed() {
     for binary in servers() {
         let server = Server::start(&binary);
         let mut watch = watch_after_commits(&server, 50);
-        let mut client = server.client();
-        let others = "SELECT ID FROM information_schema.PROCESSLIST WHERE USER = 'root' AND ID <> CONNECTION_ID()";
-        let id = client.number(others);
-        client.run(&format!("KILL {id}"));
+        server.kill_sessions_of("root");
         watch.until("the gap", |line| line["transactions"].is_null());
         assert_recovers(watch, &server, 50);
     }

@@ -85,11 +85,9 @@ fn a_journal_of_format_1_is_restored() {
 fn an_error_restores_them_over_a_new_connection() {
     let server = tuned_server(&any_server());
     let tuner = start_tuner(&server);
-    let mut client = server.client();
-    let others = "SELECT ID FROM information_schema.PROCESSLIST WHERE USER = 'root' AND ID <> CONNECTION_ID()";
     // Frozen meanwhile, it cannot close a connection that is about to be killed.
     signal(tuner.pid(), Signal::STOP);
-    client.rows(others).iter().for_each(|row| client.run(&format!("KILL {}", row[0])));
+    server.kill_sessions_of("root");
     signal(tuner.pid(), Signal::CONT);
     tuner.wait().failed(1, &["the load stopped"]);
     assert_eq!(server.group_commit(), ORIGINAL);
