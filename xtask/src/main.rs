@@ -4,6 +4,7 @@ mod bench;
 mod dist;
 mod ebpf;
 mod install;
+mod other_debian;
 mod picture;
 mod rig;
 mod shell;

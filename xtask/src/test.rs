@@ -5,7 +5,7 @@ use std::{env, path::PathBuf, process::Command};
 use anyhow::Result;
 
 use crate::{
-    dist, install,
+    dist, install, other_debian,
     rig::{self, BOTH_PACKAGES, OWN_PROCESSES, Rig},
     shell::{QUICK, Run, build_fsynctop, cargo},
 };
@@ -52,7 +52,9 @@ fn provide_everything(rig: &mut Rig) -> Result<()> {
         "FSYNCTOP_TEST_SERVERS",
         env::join_paths([install::mysql(MAIN_MYSQL)?, install::mariadb()?])?,
     );
-    let others: Result<Vec<_>> = OTHER_MYSQLS.into_iter().map(install::mysql).collect();
+    let mysqls = OTHER_MYSQLS.into_iter().map(install::mysql);
+    let mariadbs = other_debian::RELEASES.iter().map(other_debian::Release::mariadb);
+    let others: Result<Vec<_>> = mysqls.chain(mariadbs).collect();
     rig.set("FSYNCTOP_TEST_OTHER_SERVERS", env::join_paths(others?)?);
     let kernels: Result<Vec<_>> =
         KERNELS.iter().map(|(version, package)| install::kernel(version, package)).collect();
