@@ -95,6 +95,16 @@ fn a_killed_recording_replays_to_its_last_whole_interval() {
 }
 
 #[test]
+fn a_recording_that_runs_into_zeroes_replays_with_a_warning() {
+    let directory = scratch();
+    let whole = fs::read(fixture_in(&directory)).unwrap();
+    let file = directory.write("cut", [&whole[..2 * 4_096], &[0; 4_096]].concat());
+    let output = replay(&file, "").json();
+    assert_contains(&output.stderr, "cut short");
+    assert!(output.of_type("interval").len() > 3);
+}
+
+#[test]
 fn a_full_disk_stops_the_recording_and_not_the_monitor() {
     let (directory, mut syncer) = (scratch(), Syncer::start(None));
     let small = directory.make_directory("small");

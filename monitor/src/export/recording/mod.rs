@@ -96,6 +96,17 @@ mod tests {
         assert_eq!(counts, (1..=10).map(|count| (count, false)).collect::<Vec<_>>());
     }
 
+    #[test]
+    fn zeroes_after_a_cut_anywhere_lose_no_whole_interval() {
+        let bytes = recording();
+        for length in 0..bytes.len() {
+            if let Ok((whole, _)) = read_back(&bytes[..length]) {
+                let padded = [&bytes[..length], &[0; 4_096]].concat();
+                assert!(read_back(&padded).unwrap().0 >= whole, "cut at {length}");
+            }
+        }
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 

@@ -111,10 +111,8 @@ impl<R: Read + Seek> Reader<R> {
         };
         let is_intact = |bytes: &[u8], sum| crc32fast::hash(bytes) == u32::from_le_bytes(sum);
         if !is_intact(&length, length_sum) {
-            ensure!(
-                frame == [0; FRAME_BYTES] && self.only_zeroes_follow()?,
-                "a length's checksum is wrong"
-            );
+            let is_blank = length_sum.ends_with(&[0]) && payload_sum == [0; 4];
+            ensure!(is_blank && self.only_zeroes_follow()?, "a length's checksum is wrong");
             return Ok(Chunk::CutShort);
         }
         let length = u32::from_le_bytes(length) as usize;
@@ -123,11 +121,17 @@ impl<R: Read + Seek> Reader<R> {
         if payload.len() < length {
             return Ok(Chunk::CutShort);
         }
-        ensure!(is_intact(&payload, payload_sum), "a record's checksum is wrong");
+        if !is_intact(&payload, payload_sum) {
+            ensure!(
+                payload.ends_with(&[0]) && self.only_zeroes_follow()?,
+                "a record's checksum is wrong"
+            );
+            return Ok(Chunk::CutShort);
+        }
         Ok(if payload.is_empty() { Chunk::End } else { Chunk::Payload(payload) })
     }
 
-    /// After a power cut, a file can end in space that was never written.
+    /// After a power cut, a file can end in space that was never written, from anywhere in a chunk.
     fn only_zeroes_follow(&mut self) -> Result<bool> {
         let rest = self.read_up_to(MAX_RECORD_BYTES)?;
         Ok(rest.len() < MAX_RECORD_BYTES && rest.iter().all(|&byte| byte == 0))
