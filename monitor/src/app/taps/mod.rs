@@ -2,6 +2,7 @@
 
 mod exporter;
 mod recorder;
+mod spool;
 
 use anyhow::Result;
 

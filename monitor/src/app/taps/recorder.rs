@@ -1,4 +1,4 @@
-//! Writes the recording on a thread of its own: its disk may be the one that stalls.
+//! Makes the recording away from the engine: one thread compresses, and another waits for the disk.
 
 use std::{
     fs::{self, File},
@@ -6,25 +6,28 @@ use std::{
     path::Path,
     sync::{
         Arc, OnceLock,
-        mpsc::{Receiver, SyncSender, TrySendError, channel, sync_channel},
+        mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, channel, sync_channel},
     },
     time::Duration,
 };
 
 use anyhow::{Result, anyhow};
 
+use super::spool::Spool;
 use crate::{app::console, export::recording::Writer, host::Invoker, model::Report};
 
-/// Intervals that may wait for the disk: ten minutes' worth, by default.
-const BACKLOG: usize = 600;
+/// Intervals that may wait to be compressed.
+const BACKLOG: usize = 32;
+/// A disk that has not taken an interval for this long is worth a notice.
+const STALL: Duration = Duration::from_secs(3);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Recorder {
     name: String,
-    /// `None` in the queue asks for the end mark.
-    queue: Option<SyncSender<Option<Box<Report>>>>,
+    queue: Option<SyncSender<Box<Report>>>,
+    spool: Spool,
     failure: Arc<OnceLock<String>>,
-    /// Disconnects when the thread ends.
+    /// Disconnects when the disk's thread ends.
     finished: Receiver<()>,
 }
 
@@ -40,55 +43,85 @@ impl Recorder {
         let (queue, reports) = sync_channel(BACKLOG);
         let (done, finished) = channel();
         let failure = Arc::<OnceLock<String>>::default();
-        let reported = failure.clone();
+        let spool = Spool::default();
+
+        let (output, failed) = (spool.clone(), failure.clone());
+        std::thread::spawn(move || {
+            if let Err(error) = compress(&reports, output.clone(), &failed) {
+                let _ = failed.set(error.to_string());
+            }
+            output.close();
+        });
+        let (input, failed) = (spool.clone(), failure.clone());
         std::thread::spawn(move || {
             let _done = done;
             // As root, it could also use up the blocks that a file system reserves.
-            let outcome = owner.assume_on_this_thread().and_then(|()| write(file, &path, &reports));
-            outcome.map_err(|error| reported.set(error.to_string()))
+            if let Err(error) =
+                owner.assume_on_this_thread().and_then(|()| store(&input, &file, &path))
+            {
+                let _ = failed.set(error.to_string());
+            }
         });
-        Ok(Self { name, queue: Some(queue), failure, finished })
+        Ok(Self { name, queue: Some(queue), spool, failure, finished })
     }
 
     pub fn record(&mut self, report: &Report) {
-        let Some(Err(error)) =
-            self.queue.as_ref().map(|it| it.try_send(Some(report.clone().into())))
-        else {
-            return;
-        };
-        if matches!(error, TrySendError::Full(_)) {
-            let _ = self.failure.set("its disk does not keep up".into());
+        let Some(queue) = &self.queue else { return };
+        if let Err(TrySendError::Full(_)) = queue.try_send(report.clone().into()) {
+            let _ = self.failure.set("compressing does not keep up".into());
         }
-        self.queue = None;
+        if self.failure.get().is_some() {
+            self.queue = None;
+        }
     }
 
     pub fn problem(&self) -> Option<String> {
-        let cause = self.failure.get()?;
-        Some(format!("the recording {} has stopped ({cause}); it replays up to here", self.name))
+        let name = &self.name;
+        if let Some(cause) = self.failure.get() {
+            return Some(format!(
+                "the recording {name} has stopped ({cause}); it replays up to here"
+            ));
+        }
+        (self.spool.delay() > STALL).then(|| {
+            format!("the disk of the recording {name} has stalled; intervals wait in memory")
+        })
     }
 }
 
-fn write(file: File, path: &Path, reports: &Receiver<Option<Box<Report>>>) -> io::Result<()> {
-    let Ok(Some(start)) = reports.recv() else {
-        // The run failed before it began, and an empty file would be in the next one's way.
-        return fs::remove_file(path);
-    };
-    let mut writer = Writer::new(file)?;
+/// Only a recording that lacks nothing gets its end mark.
+fn compress(
+    reports: &Receiver<Box<Report>>,
+    output: Spool,
+    failure: &OnceLock<String>,
+) -> io::Result<()> {
+    let Ok(start) = reports.recv() else { return Ok(()) };
+    let mut writer = Writer::new(output)?;
     writer.append(&start)?;
     for report in reports {
-        match report {
-            Some(report) => writer.append(&report)?,
-            None => return writer.finish()?.sync_all(),
-        }
+        writer.append(&report)?;
+    }
+    if failure.get().is_none() {
+        writer.finish()?;
     }
     Ok(())
+}
+
+fn store(input: &Spool, file: &File, path: &Path) -> io::Result<()> {
+    input.drain_into(file)?;
+    if file.metadata()?.len() == 0 {
+        // The run failed before it began, and an empty file would be in the next one's way.
+        return fs::remove_file(path);
+    }
+    file.sync_all()
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
         let was_sound = self.failure.get().is_none();
-        self.queue.take().map(|queue| queue.try_send(None));
-        let _ = self.finished.recv_timeout(FLUSH_PATIENCE);
+        self.queue = None;
+        if self.finished.recv_timeout(FLUSH_PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            let _ = self.failure.set("its disk has stalled".into());
+        }
         if let Some(problem) = self.problem().filter(|_| was_sound) {
             console::say(&problem);
         }
