@@ -42,6 +42,18 @@ fn serves_on_loopback_and_drops_what_becomes_unknown() {
 }
 
 #[test]
+fn idle_connections_do_not_hold_up_a_scrape() {
+    let (syncer, port) = (Syncer::start(None), free_port());
+    let _watch = syncer.fsynctop(&format!("--metrics-listen {port}")).watch();
+    let idle: Vec<_> = (0..100).map(|_| TcpStream::connect(("127.0.0.1", port)).unwrap()).collect();
+    assert_contains(&http_get(port, "/metrics").unwrap(), "fsynctop_info");
+
+    // A scrape that had waited for the idle ones to time out would find the 64th closed too.
+    idle[63].set_nonblocking(true).unwrap();
+    assert_eq!(idle[63].peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}
+
+#[test]
 #[ignore = "needs --full"]
 fn promtool_accepts_the_metrics_and_passes_the_rules_tests() {
     let promtool = || Command::new(path("FSYNCTOP_TEST_PROMTOOL"));

@@ -1,6 +1,7 @@
 //! Serves `/metrics`: one request a connection, each bounded in size and time.
 
 use std::{
+    collections::VecDeque,
     io,
     net::SocketAddr,
     sync::{Arc, Mutex, PoisonError},
@@ -11,7 +12,7 @@ use anyhow::{Context, Result};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
-    sync::Semaphore,
+    task::{JoinHandle, yield_now},
     time::{sleep, timeout},
 };
 
@@ -44,17 +45,24 @@ impl Exporter {
     }
 
     async fn serve(self, listener: std::net::TcpListener) -> io::Result<()> {
-        let (listener, places) =
-            (TcpListener::from_std(listener)?, Arc::new(Semaphore::new(MAX_CONNECTIONS)));
-        while let Ok(place) = places.clone().acquire_owned().await {
+        let listener = TcpListener::from_std(listener)?;
+        let mut open = VecDeque::<JoinHandle<_>>::new();
+        loop {
             let Ok((stream, _)) = listener.accept().await else {
                 sleep(Duration::from_millis(100)).await;
                 continue;
             };
-            let answer = timeout(REQUEST_TIMEOUT, self.clone().answer(stream));
-            tokio::spawn(async move { drop((answer.await, place)) });
+            // A scrape is over in a moment, so the oldest connection is an idle one.
+            open.retain(|connection| !connection.is_finished());
+            if open.len() == MAX_CONNECTIONS
+                && let Some(oldest) = open.pop_front()
+            {
+                oldest.abort();
+            }
+            open.push_back(tokio::spawn(timeout(REQUEST_TIMEOUT, self.clone().answer(stream))));
+            // Lets it answer before a flood of others can push it out.
+            yield_now().await;
         }
-        Ok(())
     }
 
     async fn answer(self, mut stream: TcpStream) -> io::Result<()> {
