@@ -4,6 +4,7 @@ use std::{
     ffi::{OsStr, OsString},
     fs,
     io::{BufRead, BufReader, Read, Seek},
+    os::unix::process::CommandExt,
     path::PathBuf,
     process::{Child, Command, Stdio},
     sync::{
@@ -79,6 +80,16 @@ impl Fsynctop {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).envs(self.environment.clone()).stdin(Stdio::null());
+        let heed_signals = || {
+            for signal in [libc::SIGINT, libc::SIGHUP] {
+                // SAFETY: the default action needs no handler.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
+            Ok(())
+        };
+        // The tests themselves may run under nohup, or in a script's background.
+        // SAFETY: the closure makes only system calls.
+        unsafe { command.pre_exec(heed_signals) };
         command
     }
 

@@ -22,9 +22,10 @@ mod terminal;
 mod tune;
 mod watch;
 
-use std::process::ExitCode;
+use std::{panic::AssertUnwindSafe, process::ExitCode};
 
 use anyhow::Result;
+use futures_util::FutureExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::{
@@ -45,9 +46,13 @@ pub fn run(invocation: Invocation) -> ExitCode {
     // A thousand clients need more descriptors than the usual soft limit.
     let limit = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    let shutdown = Shutdown::default();
+    shutdown.catch_panics();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(dispatch(invocation));
+        let command = AssertUnwindSafe(dispatch(invocation, shutdown.clone()));
+        // The hook has noted a panic of this thread's, as it does any other's.
+        let outcome = runtime.block_on(command.catch_unwind()).unwrap_or(Ok(()));
         // A name look-up or a question may still be waiting.
         runtime.shutdown_background();
         outcome
@@ -57,12 +62,19 @@ pub fn run(invocation: Invocation) -> ExitCode {
             console::say(&format!("{:#}", plainly(error)));
             ExitCode::FAILURE
         }
+        _ if shutdown.has_panicked() => {
+            console::say("stopped by an internal error: please report the message above");
+            ExitCode::FAILURE
+        }
         _ => ExitCode::SUCCESS,
     }
 }
 
-async fn dispatch(Invocation { command, format, yes }: Invocation) -> Result<()> {
-    let run = Run { format, yes, shutdown: Shutdown::default() };
+async fn dispatch(
+    Invocation { command, format, yes }: Invocation,
+    shutdown: Shutdown,
+) -> Result<()> {
+    let run = Run { format, yes, shutdown };
     match command {
         Command::Watch(args) => watch::run(args, run).await,
         Command::Demo(args) => demo::run(args, run).await,

@@ -1,12 +1,20 @@
-//! SIGINT, SIGTERM and SIGHUP as a request to finish in good order.
+//! SIGINT, SIGTERM, SIGHUP and a panic, as a request to finish in good order.
 
-use std::time::Duration;
+use std::{
+    future::pending,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use anyhow::Result;
+use futures_util::future::select_all;
 use tokio::{
-    signal::unix::{SignalKind, signal},
+    signal::unix::{Signal, SignalKind, signal},
     sync::watch,
-    time::sleep,
+    time::{sleep, timeout},
 };
 
 use crate::host;
@@ -16,47 +24,51 @@ const DEAF_PERIOD: Duration = Duration::from_secs(5);
 const DEADLINE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Default)]
-pub struct Shutdown(watch::Sender<bool>);
+pub struct Shutdown {
+    requested: watch::Sender<bool>,
+    has_panicked: Arc<AtomicBool>,
+}
 
 impl Shutdown {
+    /// A panic ends only its own thread, without which the rest would show figures that stand still.
+    pub fn catch_panics(&self) {
+        let (usual_hook, shutdown) = (std::panic::take_hook(), self.clone());
+        std::panic::set_hook(Box::new(move |panic| {
+            shutdown.has_panicked.store(true, Ordering::SeqCst);
+            usual_hook(panic);
+            shutdown.requested.send_replace(true);
+        }));
+    }
+
+    pub fn has_panicked(&self) -> bool {
+        self.has_panicked.load(Ordering::SeqCst)
+    }
+
     /// Until this is called, a signal ends the process at once, as it should at a prompt. The
     /// listener has its own thread, so that it works while the output is blocked.
     pub async fn catch_signals(&self) -> Result<()> {
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
         let (listening, is_listening) = tokio::sync::oneshot::channel();
-        let requested = self.0.clone();
+        let requested = self.requested.clone();
         host::spawn_runtime("signals", async move {
-            let [Ok(mut interrupt), Ok(mut terminate), Ok(mut hangup)] = kinds.map(signal) else {
-                return;
-            };
+            let Ok(first) = listen(&[libc::SIGINT, libc::SIGTERM, libc::SIGHUP]) else { return };
             let _ = listening.send(());
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-                _ = hangup.recv() => {}
-            }
+            any_of(first).await;
             requested.send_replace(true);
             // sudo and the terminal may each deliver the first signal.
             sleep(DEAF_PERIOD).await;
-            let again = [SignalKind::interrupt(), SignalKind::terminate()].map(signal);
-            if let [Ok(mut interrupt), Ok(mut terminate)] = again {
-                tokio::select! {
-                    _ = interrupt.recv() => {}
-                    _ = terminate.recv() => {}
-                    () = sleep(DEADLINE) => {}
-                }
-            }
+            let second = listen(&[libc::SIGINT, libc::SIGTERM]).unwrap_or_default();
+            let _ = timeout(DEADLINE, any_of(second)).await;
             std::process::exit(1);
         })?;
         Ok(is_listening.await?)
     }
 
     pub fn subscribe(&self) -> watch::Receiver<bool> {
-        self.0.subscribe()
+        self.requested.subscribe()
     }
 
     pub async fn requested(&self) {
-        let _ = self.0.subscribe().wait_for(|&requested| requested).await;
+        let _ = self.requested.subscribe().wait_for(|&requested| requested).await;
     }
 
     /// `None` if a signal came first.
@@ -67,4 +79,26 @@ impl Shutdown {
             outcome = work => Some(outcome),
         }
     }
+}
+
+/// Leaves alone a signal that was inherited as ignored, as `nohup` passes on SIGHUP.
+fn listen(numbers: &[libc::c_int]) -> std::io::Result<Vec<Signal>> {
+    let heeded = numbers.iter().filter(|&&number| !is_ignored(number));
+    heeded.map(|&number| signal(SignalKind::from_raw(number))).collect()
+}
+
+fn is_ignored(number: libc::c_int) -> bool {
+    // SAFETY: zeroes make a valid `sigaction`, and without a new action the call only reads.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(number, std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+async fn any_of(mut signals: Vec<Signal>) {
+    if signals.is_empty() {
+        return pending().await;
+    }
+    select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
 }

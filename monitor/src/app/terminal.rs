@@ -3,6 +3,7 @@
 use std::{
     io::{self, BufWriter, Stdout},
     mem::ManuallyDrop,
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use anyhow::{Context, Result};
@@ -25,6 +26,9 @@ use tokio::{
 use super::console::{OutputClosed, is_gone};
 use crate::ui::{self, Action, View};
 
+/// Another frame would be drawn over the shell, and over the message.
+static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+
 pub struct Screen {
     /// Its own `Drop` prints to standard error, which panics once the terminal is lost.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
@@ -36,6 +40,7 @@ impl Screen {
     pub fn open() -> Result<Self> {
         let usual_hook = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
+            HAS_PANICKED.store(true, Ordering::SeqCst);
             leave();
             usual_hook(panic);
         }));
@@ -54,6 +59,9 @@ impl Screen {
     }
 
     pub fn draw(&mut self, view: &View) -> Result<()> {
+        if HAS_PANICKED.load(Ordering::SeqCst) {
+            return Ok(());
+        }
         self.terminal.draw(|frame| ui::draw(frame, view)).map(drop).map_err(explain)
     }
 
@@ -92,7 +100,10 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        leave();
+        // Leaving twice would move the cursor back over the message.
+        if !HAS_PANICKED.load(Ordering::SeqCst) {
+            leave();
+        }
     }
 }
 
