@@ -52,6 +52,7 @@ pub struct Probe {
 impl Probe {
     pub fn load() -> Result<Self> {
         requirements::check_capabilities()?;
+        requirements::allow_locked_memory();
         let offsets = requirements::offsets()?;
         let mut ebpf = loader_without_btf()
             .override_global("OFFSETS", &offsets, true)
@@ -153,9 +154,5 @@ fn refused(error: anyhow::Error) -> anyhow::Error {
     let text = format!("{error:#}");
     let mut reason: Vec<_> = text.lines().rev().take(4).collect();
     reason.reverse();
-    anyhow!(
-        "the kernel refused the probe ({}): it needs a 64-bit kernel with BPF ring buffers (Linux \
-         5.8) that is not locked down; --no-ebpf works without",
-        reason.join(" ")
-    )
+    anyhow!("the kernel refused the probe ({}): {}", reason.join(" "), requirements::load_remedy())
 }

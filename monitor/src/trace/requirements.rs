@@ -1,7 +1,10 @@
 //! What tracing needs of the machine, each with its remedy.
 
 use anyhow::{Result, anyhow, bail};
-use rustix::thread::{CapabilitySet, capabilities};
+use rustix::{
+    process::{Resource, Rlimit, getrlimit, setrlimit},
+    thread::{CapabilitySet, capabilities},
+};
 
 use super::{btf, tracefs};
 
@@ -38,6 +41,31 @@ pub(super) fn offsets() -> Result<super::records::Offsets> {
         .map_err(|error| anyhow!("{error:#}: tracing needs a kernel with CONFIG_DEBUG_INFO_BTF=y"))
 }
 
+/// Before Linux 5.11, the probe's maps count against the limit on locked memory.
+pub(super) fn allow_locked_memory() {
+    let highest = getrlimit(Resource::Memlock).maximum;
+    if setrlimit(Resource::Memlock, Rlimit { current: None, maximum: None }).is_err() {
+        // If this is too little, loading fails and says so.
+        let _ = setrlimit(Resource::Memlock, Rlimit { current: highest, maximum: highest });
+    }
+}
+
+/// Why the kernel may have refused the probe.
+pub(super) fn load_remedy() -> &'static str {
+    let release = rustix::system::uname().release().to_string_lossy().into_owned();
+    load_remedy_for(&release, getrlimit(Resource::Memlock).current.is_some())
+}
+
+fn load_remedy_for(release: &str, limits_locked_memory: bool) -> &'static str {
+    let is_charged = ["5.8.", "5.9.", "5.10."].iter().any(|series| release.starts_with(series));
+    if is_charged && limits_locked_memory {
+        return "this kernel counts it as locked memory: run `ulimit -l unlimited` first, or give \
+                the service LimitMEMLOCK=infinity";
+    }
+    "it needs a 64-bit kernel with BPF ring buffers (Linux 5.8) that is not locked down; --no-ebpf \
+     works without"
+}
+
 /// Why the kernel may have refused to open a tracepoint.
 pub(super) fn attach_remedy() -> String {
     let paranoia = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid");
@@ -51,5 +79,18 @@ pub(super) fn attach_remedy() -> String {
         _ => "a seccomp profile or security module may forbid perf_event_open: allow it, or use \
               --no-ebpf"
             .into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn locked_memory_is_blamed_only_where_it_is_charged_and_limited() {
+        let is_blamed =
+            |release, is_limited| load_remedy_for(release, is_limited).contains("MEMLOCK");
+        assert!(is_blamed("5.10.0-32-amd64", true));
+        assert!(!is_blamed("5.10.0-32-amd64", false) && !is_blamed("5.15.0", true));
     }
 }
