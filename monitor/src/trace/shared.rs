@@ -4,7 +4,7 @@ use std::{
     io,
     os::fd::BorrowedFd,
     ptr::null_mut,
-    sync::atomic::{Ordering, fence},
+    sync::atomic::{AtomicU64, Ordering, fence},
 };
 
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
@@ -38,6 +38,21 @@ impl SharedMemory {
                 let call = &raw const (*self.0).calls[index];
                 ((&raw const (*call).owner).read_volatile() != 0).then(|| call.read_volatile())
             }
+        })
+    }
+
+    /// Ends a call whose exit the probe has missed. Returns false if the probe has ended it after all.
+    pub fn abandon(&self, abandoned: &Call) -> bool {
+        (0..CALL_SLOTS).any(|index| {
+            // SAFETY: inside the mapping, and the start is an aligned word.
+            let (owner, start_ns) = unsafe {
+                let call = &raw mut (*self.0).calls[index];
+                let start_ns = AtomicU64::from_ptr(&raw mut (*call).start_ns);
+                ((&raw const (*call).owner).read_volatile(), start_ns)
+            };
+            let order = Ordering::SeqCst;
+            owner == abandoned.owner
+                && start_ns.compare_exchange(abandoned.start_ns, 0, order, order).is_ok()
         })
     }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use super::{
     probe::{Links, Probe, SYNCS, WRITES},
     records::Target,
-    stuck::{self, StuckSync},
+    stuck::{self, StuckSync, Threads},
     sync_writes::SyncWriteWatch,
 };
 use crate::{
@@ -15,10 +15,14 @@ use crate::{
     model::{SyncEvent, Traced},
 };
 
+/// A sync in flight for this long is checked against /proc, before it is called a stall.
+const SUSPECT_NS: u64 = 100_000_000;
+
 struct Followed {
     process: Process,
     sync_writes: SyncWriteWatch,
     stuck: Vec<StuckSync>,
+    threads: Threads,
 }
 
 pub struct Tracer {
@@ -62,6 +66,7 @@ impl Tracer {
         self.probe.shared.set_target(Some(target));
         self.followed = Some(Followed {
             stuck: stuck::find(&process),
+            threads: Threads::default(),
             sync_writes: SyncWriteWatch::start(process.clone()),
             process,
         });
@@ -86,6 +91,7 @@ impl Tracer {
 
     /// Drains the ring, and reports the rest of the interval that ends at `at_ns`.
     pub fn cut(&mut self, at_ns: u64, receive: impl FnMut(SyncEvent)) -> Traced {
+        let abandoned = self.abandon_returned_calls(at_ns);
         // Calls are read before the drain, which then brings their names.
         let calls: Vec<_> = self.probe.shared.calls().collect();
         self.drain(receive);
@@ -104,6 +110,7 @@ impl Tracer {
         }
         let lost = self.probe.lost() - self.reported_lost;
         self.reported_lost += lost;
+        let lost = lost + abandoned;
         self.last_cut_ns = at_ns;
         let missed_writes =
             take(&mut self.attached_late) || matches!(self.write_links, Some(Err(_)));
@@ -113,6 +120,20 @@ impl Tracer {
     /// Whether the process has a file open whose writes are syncs, and if they can be traced.
     pub fn sync_writes(&self) -> Option<Result<(), &anyhow::Error>> {
         self.write_links.as_ref().map(|links| links.as_ref().map(|_| ()))
+    }
+
+    /// The kernel skips a program that would interrupt another, and a call whose exit it skipped
+    /// would stay in flight until its thread syncs again. Returns how many there were.
+    fn abandon_returned_calls(&mut self, now_ns: u64) -> u64 {
+        let Some(Followed { process, threads, .. }) = &mut self.followed else { return 0 };
+        let mut abandoned = 0;
+        for call in self.probe.shared.calls() {
+            let is_suspect = call.start_ns != 0 && call.start_ns + SUSPECT_NS < now_ns;
+            if is_suspect && threads.has_surely_returned(process, call.tid) {
+                abandoned += u64::from(self.probe.shared.abandon(&call));
+            }
+        }
+        abandoned
     }
 
     fn untraced_until(&self, now_ns: u64) -> u64 {
