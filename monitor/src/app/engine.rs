@@ -66,6 +66,8 @@ pub struct Engine {
     mounts: Mounts,
     /// What an earlier run had left changed when this one began, and the setting that it is about.
     left_changed: Option<(GroupCommit, String)>,
+    /// As of the last sample.
+    writes_asynchronously: bool,
 }
 
 impl Engine {
@@ -92,6 +94,7 @@ impl Engine {
             marks: Vec::new(),
             mounts: Mounts::default(),
             left_changed: None,
+            writes_asynchronously: false,
         }
     }
 
@@ -203,8 +206,9 @@ impl Engine {
         let needs_write_probes = sample.as_ref().is_some_and(|sample| sample.log_writes_are_syncs);
         if let (Some(traced), Some(tracer)) = (&mut traced, &self.tracer) {
             traced.missed_writes |= needs_write_probes && tracer.sync_writes().is_none();
+            traced.has_async_writes = self.writes_asynchronously && tracer.sync_writes().is_some();
         }
-        self.describe_tracing(sample.as_ref());
+        self.describe_tracing();
 
         let (before, after): (Vec<_>, Vec<_>) = held.into_iter().partition(|it| it.end_ns <= at_ns);
         before.into_iter().for_each(|event| self.collector.record(event));
@@ -269,11 +273,12 @@ impl Engine {
         self.context.server = Some(sample.server.clone());
         self.context.settings = Some(sample.settings.clone());
         self.context.notices.extend_from_slice(&sample.notices);
+        self.writes_asynchronously = sample.writes_asynchronously;
         self.collector.layout.clone_from(&sample.layout);
         Ok(sample)
     }
 
-    fn describe_tracing(&mut self, sample: Option<&Sample>) {
+    fn describe_tracing(&mut self) {
         let Some(tracer) = &self.tracer else { return };
         self.context.pid = tracer.process().map(|process| process.pid);
         let notices = &mut self.context.notices;
@@ -284,11 +289,10 @@ impl Engine {
             Some(Err(error)) => {
                 notices.push(format!("writes to O_DSYNC files are untraced: {error:#}"))
             }
-            Some(Ok(())) if sample.is_some_and(|sample| sample.writes_asynchronously) => notices
-                .push(
-                    "O_DSYNC writes count as syncs, but those through AIO or io_uring are untraced"
-                        .into(),
-                ),
+            Some(Ok(())) if self.writes_asynchronously => notices.push(
+                "O_DSYNC writes count as syncs, but those through AIO or io_uring are untraced"
+                    .into(),
+            ),
             _ => {}
         }
     }

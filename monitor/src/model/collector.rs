@@ -28,6 +28,7 @@ pub struct Traced {
     pub untraced_ns: u64,
     pub lost: u64,
     pub missed_writes: bool,
+    pub has_async_writes: bool,
     /// Each unfinished sync's file and start.
     pub in_flight: Vec<(Option<FileName>, u64)>,
 }
@@ -103,7 +104,7 @@ impl Collector {
         let missed_reading = cut.expects_reading && interval.transactions.is_none();
         interval.gap_seconds = if missed_reading { seconds } else { seconds - sync_seconds };
         if let (Some(transactions), Some(syncs)) = (&interval.transactions, &interval.syncs)
-            && !syncs.is_lower_bound()
+            && !syncs.has_holes()
             && interval.gap_seconds == 0.0
         {
             interval.paired.transactions = transactions.count;
@@ -142,6 +143,7 @@ impl Collector {
             traced: true,
             lost: traced.lost,
             missed_writes: traced.missed_writes,
+            has_async_writes: traced.has_async_writes,
             ..Syncs::default()
         };
         for (file, stats) in take(&mut self.files) {

@@ -149,6 +149,7 @@ impl Interval {
     }
 
     pub fn ratios_are_approximate(&self) -> bool {
-        self.transactions_are_approximate() || self.syncs_are_approximate()
+        let may_miss_syncs = self.traced().is_some_and(|syncs| syncs.has_async_writes);
+        self.transactions_are_approximate() || self.syncs_are_approximate() || may_miss_syncs
     }
 }

@@ -58,6 +58,9 @@ pub struct Syncs {
     /// Writes were syncs, at a time when they were not traced.
     #[serde(default)]
     pub missed_writes: bool,
+    /// Some writes are syncs, and any that go through AIO or io_uring are never traced.
+    #[serde(default)]
+    pub has_async_writes: bool,
     #[serde(with = "as_pairs")]
     pub files: BTreeMap<FileKey, SyncStats>,
     /// Slowest first.
@@ -81,6 +84,7 @@ impl Syncs {
         self.partial |= other.partial;
         self.lost += other.lost;
         self.missed_writes |= other.missed_writes;
+        self.has_async_writes |= other.has_async_writes;
         for (key, stats) in &other.files {
             self.entry(key.clone()).merge(stats);
         }
@@ -99,8 +103,13 @@ impl Syncs {
         }
     }
 
-    pub fn is_lower_bound(&self) -> bool {
+    /// Syncs of any role may be missing, the logs' among them.
+    pub fn has_holes(&self) -> bool {
         self.lost > 0 || self.missed_writes
+    }
+
+    pub fn is_lower_bound(&self) -> bool {
+        self.has_holes() || self.has_async_writes
     }
 
     pub fn count(&self) -> Option<u64> {

@@ -114,7 +114,13 @@ impl Tracer {
         self.last_cut_ns = at_ns;
         let missed_writes =
             take(&mut self.attached_late) || matches!(self.write_links, Some(Err(_)));
-        Traced { untraced_ns: take(&mut self.untraced_ns), lost, missed_writes, in_flight }
+        Traced {
+            untraced_ns: take(&mut self.untraced_ns),
+            lost,
+            missed_writes,
+            in_flight,
+            ..Traced::default()
+        }
     }
 
     /// Whether the process has a file open whose writes are syncs, and if they can be traced.

@@ -110,7 +110,7 @@ fn measurement(interval: &Interval) -> Result<Measurement> {
     // A trial without a commit is very bad, not infinitely so.
     let transactions =
         (transactions.context("the server's transactions are unknown")? as f64).max(0.5);
-    let syncs = interval.syncs.as_ref().filter(|it| !it.is_lower_bound()).and_then(|it| it.count());
+    let syncs = interval.syncs.as_ref().filter(|it| !it.has_holes()).and_then(|it| it.count());
     Ok(Measurement {
         seconds: interval.seconds,
         per_second: ratio(transactions, interval.seconds).unwrap_or(0.0),
