@@ -9,6 +9,7 @@ const MIN_INTERVALS: usize = 320;
 /// File entries over all kept intervals, past which the oldest lose their quiet files.
 const FILE_BUDGET: usize = 12_000;
 const FILES_AFTER_FOLDING: usize = 16;
+const SECONDS_BEFORE_A_CHANGE: u32 = 30;
 
 /// The stretch of time that the view's figures cover.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,11 +47,22 @@ impl Window {
 pub struct History {
     recent: VecDeque<Interval>,
     total: Interval,
+    last_change: Option<Change>,
+}
+
+/// The latest mark, between the last steady figures before it and all those since. An interval in
+/// which a change fell belongs to neither side, so several quick changes count as one.
+#[derive(Clone)]
+pub struct Change {
+    pub before: Interval,
+    pub mark: String,
+    pub after: Interval,
 }
 
 impl History {
     pub fn push(&mut self, interval: Interval) {
         self.total.merge(&interval);
+        self.follow_changes(&interval);
         self.recent.push_back(interval);
         let keep = self.covering(Window::LONGEST).max(MIN_INTERVALS);
         self.recent.drain(..self.recent.len().saturating_sub(keep));
@@ -69,25 +81,35 @@ impl History {
         &self.recent
     }
 
-    /// The latest mark, between the last steady figures before it and those since. An interval in
-    /// which a change fell belongs to neither side, so several quick changes count as one.
-    pub fn around_last_mark(&self) -> Option<(Interval, &str, Interval)> {
-        let at = self.recent.iter().rposition(|interval| !interval.marks.is_empty())?;
+    pub fn last_change(&self) -> Option<&Change> {
+        self.last_change.as_ref()
+    }
+
+    /// Sums as it goes, since a change can be older than all that is kept.
+    fn follow_changes(&mut self, next: &Interval) {
         let is_steady = |interval: &&Interval| interval.marks.is_empty();
-        let end = at - self.recent.range(..at).rev().take_while(|it| !is_steady(it)).count();
-        let steady = self.recent.range(..end).rev().take_while(is_steady).count();
-        let before = self.recent.range(end - steady.min(self.covering(30))..end);
-        let after = Interval::merged(self.recent.range(at + 1..));
-        Some((Interval::merged(before), self.recent[at].marks.last()?, after))
+        let follows_a_change = self.recent.back().is_some_and(|last| !is_steady(&last));
+        match (next.marks.last(), &mut self.last_change) {
+            (None, None) => {}
+            (None, Some(change)) => change.after.merge(next),
+            (Some(mark), Some(change)) if follows_a_change => change.mark.clone_from(mark),
+            (Some(mark), _) => {
+                let steady = self.recent.iter().rev().take_while(is_steady).count();
+                let first = self.recent.len() - steady.min(self.covering(SECONDS_BEFORE_A_CHANGE));
+                let before = Interval::merged(self.recent.range(first..));
+                self.last_change =
+                    Some(Change { before, mark: mark.clone(), after: Interval::default() });
+            }
+        }
     }
 
     pub fn window(&self, window: Window) -> Interval {
         match window {
             Window::All => self.total.clone(),
-            Window::SinceChange => match self.around_last_mark() {
-                Some((.., after)) if after.seconds > 0.0 => after,
+            Window::SinceChange => match &self.last_change {
+                Some(change) if change.after.seconds > 0.0 => change.after.clone(),
                 Some(_) => self.window(Window::Seconds(0)),
-                None => Interval::merged(&self.recent),
+                None => self.total.clone(),
             },
             Window::Seconds(seconds) => {
                 Interval::merged(self.recent.range(self.recent.len() - self.covering(seconds)..))
@@ -124,8 +146,19 @@ mod tests {
                 ..Interval::default()
             });
         }
-        let (before, mark, after) = history.around_last_mark().unwrap();
-        assert_eq!((before.seconds * 16.0, mark, after.seconds * 16.0), (12.0, "second", 192.0));
+        let Change { before, mark, after } = history.last_change().unwrap();
+        assert_eq!((before.seconds * 16.0, &**mark, after.seconds * 16.0), (12.0, "second", 192.0));
+    }
+
+    #[test]
+    fn a_change_is_remembered_for_any_length_of_time() {
+        let mut history = History::default();
+        for second in 0..1_100 {
+            let marks = if second == 99 { vec!["change".into()] } else { Vec::new() };
+            history.push(Interval { seconds: 1.0, marks, ..Interval::default() });
+        }
+        assert_eq!(history.last_change().unwrap().before.seconds, 30.0);
+        assert_eq!(history.window(Window::SinceChange).seconds, 1_000.0);
     }
 
     #[test]

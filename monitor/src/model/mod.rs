@@ -21,7 +21,7 @@ pub use collector::{Collector, Cut, SyncEvent, Traced};
 pub use context::{Context, Flavor, GroupCommit, Mode, Report, ServerInfo, Settings};
 pub use describe::{FileRow, alerts, file_rows};
 pub use histogram::{Histogram, Latency};
-pub use history::{History, Window};
+pub use history::{Change, History, Window};
 pub use interval::{InFlight, Interval, LoadStats, Transactions};
 pub use napkin::napkin_line;
 pub use reading::{CountedSyncs, Epoch, Reading};

@@ -10,7 +10,7 @@ use ratatui::{
 
 use super::screen::Scene;
 use crate::model::{
-    GroupCommit, Interval,
+    Change, GroupCommit, Interval,
     text::{self, or_unknown},
 };
 
@@ -66,7 +66,7 @@ fn values(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 
 fn comparison(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let theme = &scene.theme;
-    let Some((before, mark, after)) = scene.snapshot.history.around_last_mark() else {
+    let Some(Change { before, mark, after }) = scene.snapshot.history.last_change() else {
         let panel = theme.panel("before and after");
         return Paragraph::new("no change yet")
             .style(theme.quiet())
@@ -86,7 +86,7 @@ fn comparison(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     };
     let names = ["txn/s", "txn per fsync", "commit mean", "load p50", "load p99"];
     let right = |text: String| Line::from(text).right_aligned();
-    let rows = names.into_iter().zip(figures(&before)).zip(figures(&after)).map(
+    let rows = names.into_iter().zip(figures(before)).zip(figures(after)).map(
         |((name, before), after)| {
             Row::new([Line::styled(name, theme.quiet()), right(before), right(after).bold()])
         },

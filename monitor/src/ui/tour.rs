@@ -37,8 +37,8 @@ pub const TOUR: [TourStep; 5] = [
 pub(super) fn draw(scene: &Scene, index: usize, area: Rect, buffer: &mut Buffer) {
     let (step, snapshot) = (&TOUR[index], &scene.snapshot);
     // Only figures from after this step's mark belong in its caption.
-    let figures = snapshot.history.around_last_mark().filter(|(_, mark, _)| *mark == step.title);
-    let caption = figures.and_then(|(.., after)| (step.caption)(&after, snapshot.context));
+    let change = snapshot.history.last_change().filter(|change| change.mark == step.title);
+    let caption = change.and_then(|change| (step.caption)(&change.after, snapshot.context));
     let title =
         format!("{}/{}  {}", index + 1, TOUR.len(), step.title).fg(scene.theme.transactions);
     let lines = [title, caption.unwrap_or("measuring…".into()).into()];
