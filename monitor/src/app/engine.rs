@@ -200,6 +200,7 @@ impl Engine {
             self.context.notices.push(problem);
             None
         });
+        self.context.settings_are_stale = sample.is_none();
         let at_ns = sample.as_ref().map_or(due_ns, |sample| sample.at_ns);
         let load = self.meter.take();
         let mut traced = self.tracer.as_mut().map(|it| it.cut(at_ns, |event| held.push(event)));

@@ -46,7 +46,7 @@ impl Metrics {
     pub fn render(&self) -> String {
         let Report { interval, context } = &self.latest;
         let (transactions, traced) = (interval.transactions.as_ref(), interval.traced());
-        let settings = context.settings.as_ref();
+        let settings = context.settings_in_force();
         let one =
             |value: Option<f64>| Samples::from_iter(value.map(|value| (String::new(), value)));
         let by_role = |is_known: bool, figure: fn(&SyncStats) -> u64| -> Samples {
@@ -141,7 +141,7 @@ impl Metrics {
             "commit_delay_seconds",
             "gauge",
             "The group-commit delay in force.",
-            one(context.commit_delay_us().map(|it| it as f64 / 1e6)),
+            one(settings.and(context.commit_delay_us()).map(|it| it as f64 / 1e6)),
         );
         page
     }

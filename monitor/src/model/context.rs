@@ -137,7 +137,11 @@ pub struct Context {
     pub mode: Mode,
     pub pid: Option<u32>,
     pub server: Option<ServerInfo>,
+    /// The last known, by which past figures are still read.
     pub settings: Option<Settings>,
+    /// The server has not confirmed `settings` at the end of this interval.
+    #[serde(default)]
+    pub settings_are_stale: bool,
     /// Why some figure is missing or approximate, each with its remedy.
     pub notices: Vec<String>,
     /// The built-in load, while it runs.
@@ -147,6 +151,10 @@ pub struct Context {
 }
 
 impl Context {
+    pub fn settings_in_force(&self) -> Option<&Settings> {
+        self.settings.as_ref().filter(|_| !self.settings_are_stale)
+    }
+
     /// The log that each commit group syncs once.
     pub fn group_role(&self) -> Role {
         if self.settings.as_ref().is_some_and(Settings::binlog_is_durable) {

@@ -45,6 +45,9 @@ pub(super) fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 
 fn durability(scene: &Scene, settings: &Settings) -> Line<'static> {
     let theme = &scene.theme;
+    if scene.snapshot.context.settings_are_stale {
+        return Line::from(vec!["durable: ".fg(theme.muted), text::UNKNOWN.into()]);
+    }
     let verdict = |is_durable: Option<bool>, value: Option<u64>| match (is_durable, value) {
         (Some(true), _) => "✓".fg(theme.ratio),
         (Some(false), Some(value)) => Span::styled(format!("✗={value}"), theme.alarming()),

@@ -25,7 +25,8 @@ pub(super) fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 
 fn values(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let (view, theme) = (scene.view, &scene.theme);
-    let (Some(settings), Some(server)) = (&view.live.context.settings, &view.live.context.server)
+    let (Some(settings), Some(server)) =
+        (view.live.context.settings_in_force(), &view.live.context.server)
     else {
         let panel = theme.panel("settings");
         return Paragraph::new("unknown without a connection").block(panel).render(area, buffer);

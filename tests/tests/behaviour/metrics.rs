@@ -31,6 +31,7 @@ fn serves_on_loopback_and_drops_what_becomes_unknown() {
         assert_eq!(sample(&page, &format!("fsynctop_{series}")), Some(40.0), "{page}");
     }
     assert!(!page.contains(&server.setup.datadir));
+    assert_eq!(sample(&page, r#"fsynctop_durable{log="redo"}"#), Some(1.0));
 
     server.stop(Signal::KILL);
     watch.until("the gap", |line| line["syncs"].is_null());
@@ -39,6 +40,7 @@ fn serves_on_loopback_and_drops_what_becomes_unknown() {
         !page.contains("transactions_total")
             && sample(&page, "fsynctop_gap_seconds_total") > Some(0.0)
     );
+    assert!(!page.contains("durable") && !page.contains("commit_delay"), "{page}");
 }
 
 #[test]
