@@ -103,6 +103,9 @@ impl GroupCommit {
 pub struct Settings {
     pub innodb_flush_log_at_trx_commit: Option<u64>,
     pub log_bin: bool,
+    /// From MariaDB 12.3, InnoDB can keep the binlog under its redo log, and `sync_binlog` is ignored.
+    #[serde(default)]
+    pub binlog_is_in_engine: bool,
     pub sync_binlog: Option<u64>,
     pub innodb_flush_method: Option<String>,
     pub group_commit: Option<GroupCommit>,
@@ -114,8 +117,20 @@ impl Settings {
         self.innodb_flush_log_at_trx_commit.map(|value| value == 1 || value == 3)
     }
 
+    /// The binlog has files that `sync_binlog` governs.
+    pub fn has_binlog_files(&self) -> bool {
+        self.log_bin && !self.binlog_is_in_engine
+    }
+
+    pub fn each_group_syncs_the_binlog(&self) -> bool {
+        self.has_binlog_files() && self.sync_binlog == Some(1)
+    }
+
     pub fn binlog_is_durable(&self) -> bool {
-        self.log_bin && self.sync_binlog == Some(1)
+        match self.binlog_is_in_engine {
+            true => self.log_bin && self.redo_is_durable() == Some(true),
+            false => self.each_group_syncs_the_binlog(),
+        }
     }
 
     pub fn commits_wait_for_syncs(&self) -> bool {
@@ -126,7 +141,7 @@ impl Settings {
     pub fn durability_risks(&self) -> Vec<String> {
         let redo =
             self.innodb_flush_log_at_trx_commit.filter(|_| self.redo_is_durable() == Some(false));
-        let binlog = self.sync_binlog.filter(|&every| self.log_bin && every != 1);
+        let binlog = self.sync_binlog.filter(|&every| self.has_binlog_files() && every != 1);
         let redo = redo.map(|value| format!("innodb_flush_log_at_trx_commit={value}"));
         redo.into_iter().chain(binlog.map(|value| format!("sync_binlog={value}"))).collect()
     }
@@ -157,7 +172,7 @@ impl Context {
 
     /// The log that each commit group syncs once.
     pub fn group_role(&self) -> Role {
-        if self.settings.as_ref().is_some_and(Settings::binlog_is_durable) {
+        if self.settings.as_ref().is_some_and(Settings::each_group_syncs_the_binlog) {
             Role::Binlog
         } else {
             Role::Redo

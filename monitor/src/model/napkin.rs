@@ -52,6 +52,7 @@ mod tests {
         let settings = Settings {
             innodb_flush_log_at_trx_commit: Some(flush_log),
             log_bin: true,
+            binlog_is_in_engine: false,
             sync_binlog: Some(sync_binlog),
             innodb_flush_method: None,
             group_commit: None,

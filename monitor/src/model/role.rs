@@ -96,6 +96,10 @@ impl Layout {
         if self.numbered.iter().any(channel_of) {
             return Role::Relay;
         }
+        // A binlog that InnoDB keeps has a fixed name, whatever `log_bin_basename` says.
+        if path.ends_with(".ibb") {
+            return Role::Binlog;
+        }
         let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
         let role = role_by_name(name);
         let mut homes = self.homes.iter().filter(|home| home.1 == role).peekable();
@@ -147,6 +151,7 @@ pub fn rotation_group(path: &str, role: Role) -> Option<String> {
             let base = stem.trim_end_matches(|letter: char| letter.is_ascii_digit());
             (base.len() < stem.len()).then_some(base)?
         }
+        Role::Binlog if path.ends_with(".ibb") => &path[..=path.rfind('-')?],
         Role::Binlog | Role::Relay => {
             &path[..=path.rfind('.').filter(|&dot| !path[dot..].contains('/'))?]
         }
@@ -169,6 +174,7 @@ mod tests {
             ("ib_logfile0", Role::Redo),
             ("#innodb_redo/#ib_redo12_tmp", Role::Redo),
             ("mysql-bin.000003", Role::Binlog),
+            ("binlog-000003.ibb", Role::Binlog),
             ("db1-relay-bin.000003", Role::Relay),
             ("#ib_16384_0.dblwr", Role::Doublewrite),
             ("undo_001", Role::Undo),
@@ -204,6 +210,7 @@ mod tests {
         assert_eq!(group("/d/#ib_redo7_tmp", Role::Redo).as_deref(), Some("/d/#ib_redo*"));
         assert_eq!(group("/d/bin2.000007", Role::Binlog).as_deref(), Some("/d/bin2.*"));
         assert_eq!(group("/d/bin2.index", Role::Binlog).as_deref(), Some("/d/bin2.*"));
+        assert_eq!(group("/d/binlog-000003.ibb", Role::Binlog).as_deref(), Some("/d/binlog-*"));
         assert_eq!(group("/d/undo_001", Role::Undo), None);
     }
 }

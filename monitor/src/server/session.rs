@@ -30,6 +30,7 @@ const VARIABLES: &[&str] = &[
     "log_bin",
     "log_replica_updates",
     "log_slave_updates",
+    "binlog_storage_engine",
     "gtid_mode",
     "wsrep_on",
     "performance_schema",
@@ -228,6 +229,7 @@ impl Session {
         Settings {
             innodb_flush_log_at_trx_commit: variables.number("innodb_flush_log_at_trx_commit"),
             log_bin: variables.is_on("log_bin"),
+            binlog_is_in_engine: variables.text("binlog_storage_engine").is_some(),
             sync_binlog: variables.number("sync_binlog"),
             innodb_flush_method: variables.text("innodb_flush_method").map(Into::into),
             group_commit: delay.zip(count).map(|(delay_us, count)| GroupCommit { delay_us, count }),

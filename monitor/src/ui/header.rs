@@ -53,11 +53,12 @@ fn durability(scene: &Scene, settings: &Settings) -> Line<'static> {
         (Some(false), Some(value)) => Span::styled(format!("✗={value}"), theme.alarming()),
         _ => text::UNKNOWN.into(),
     };
+    let redo = verdict(settings.redo_is_durable(), settings.innodb_flush_log_at_trx_commit);
     let binlog = match settings.log_bin {
+        true if settings.binlog_is_in_engine => redo.clone(),
         true => verdict(Some(settings.binlog_is_durable()), settings.sync_binlog),
         false => "off".into(),
     };
-    let redo = verdict(settings.redo_is_durable(), settings.innodb_flush_log_at_trx_commit);
     Line::from(vec!["durable: ".fg(theme.muted), "redo ".into(), redo, " binlog ".into(), binlog])
 }
 
