@@ -5,6 +5,7 @@
 mod collector;
 mod context;
 mod describe;
+mod groups;
 mod histogram;
 mod history;
 mod interval;

@@ -11,18 +11,14 @@ pub fn napkin_line(interval: &Interval, context: &Context) -> String {
             settings.durability_risks().join(", ")
         );
     }
-    let group_role = context.group_role();
     let approximate = text::approximate(interval.ratios_are_approximate());
-    let groups = interval.transactions_per(group_role).filter(|&size| size > 0.0).map(|size| {
-        let groups = format!("groups of {approximate}{size:.1}");
+    let groups = interval.group_size(context).map(|size| {
+        let groups = format!("groups of {}", size.text());
         let log_syncs = |role| interval.paired.syncs.get(&role).map(|&count| count as f64);
-        match (log_syncs(Role::Redo), log_syncs(group_role)) {
-            (Some(redo), Some(groups_made)) => {
-                let each = (redo + log_syncs(Role::Binlog).unwrap_or(0.0)) / groups_made;
-                format!("{groups} at {each:.1} log syncs each")
-            }
-            _ => groups,
-        }
+        let Some(redo) = log_syncs(Role::Redo) else { return groups };
+        let groups_made = interval.paired.transactions as f64 / size.mean;
+        let each = (redo + log_syncs(Role::Binlog).unwrap_or(0.0)) / groups_made;
+        format!("{groups} at {each:.1} log syncs each")
     });
 
     let Some(syncs) = interval.traced() else {

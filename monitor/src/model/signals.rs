@@ -118,9 +118,8 @@ impl Interval {
         };
         let signal = |signal| self.signals.0.get(&signal).copied();
         let syncs = self.syncs.as_ref().filter(|syncs| !syncs.partial);
-        let binlog_syncs = syncs
-            .filter(|_| binlog_is_durable)
-            .map(|it| (it.of_roles(&[Role::Binlog]).count as f64, it.seconds));
+        let binlog_syncs =
+            syncs.filter(|_| binlog_is_durable).map(|it| (it.binlog_groups() as f64, it.seconds));
         [
             layer(
                 "transactions",

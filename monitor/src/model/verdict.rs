@@ -69,7 +69,7 @@ pub fn verdict(interval: &Interval, context: &Context) -> Verdict {
         interval,
         context,
         rate,
-        group_size: interval.transactions_per(context.group_role()),
+        group_size: interval.group_size(context).map(|size| size.mean),
         writers: interval.signals.rate(Signal::ActiveWriters),
         logs: activity(&Role::LOGS),
         data: activity(&Role::DATA_FILES),

@@ -59,10 +59,10 @@ fn one_client(step: &Interval, _: &Context) -> Option<String> {
     ))
 }
 
-fn group_commit(step: &Interval, _: &Context) -> Option<String> {
-    let (rate, size) = (step.transaction_rate_text(), step.transactions_per(Role::Binlog)?);
+fn group_commit(step: &Interval, context: &Context) -> Option<String> {
+    let (rate, size) = (step.transaction_rate_text(), step.group_size(context)?.text());
     Some(format!(
-        "16 clients commit in groups of {size:.1}: {rate} txn/s on {} syncs/s.",
+        "16 clients commit in groups of {size}: {rate} txn/s on {} syncs/s.",
         step.sync_rate_text()
     ))
 }
@@ -82,11 +82,9 @@ fn destinations(step: &Interval, _: &Context) -> Option<String> {
 
 fn commit_delay(step: &Interval, context: &Context) -> Option<String> {
     let (delay, size) =
-        (text::micros(context.commit_delay_us()? as f64), step.transactions_per(Role::Binlog)?);
+        (text::micros(context.commit_delay_us()? as f64), step.group_size(context)?.text());
     let (rate, syncs) = (step.transaction_rate_text(), step.sync_rate_text());
-    Some(format!(
-        "Waiting up to {delay} makes groups of {size:.1}: {rate} txn/s on {syncs} syncs/s."
-    ))
+    Some(format!("Waiting up to {delay} makes groups of {size}: {rate} txn/s on {syncs} syncs/s."))
 }
 
 fn bigger_commits(step: &Interval, _: &Context) -> Option<String> {
