@@ -4,7 +4,7 @@ use std::{collections::HashMap, mem::take};
 
 use super::{
     FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signal, Signals,
-    SlowSync, SyncStats, Syncs, signals::storage_growth, text, transactions::TransactionTally,
+    SlowSync, SyncStats, Syncs, mounts::MountHistory, text, transactions::TransactionTally,
 };
 
 /// How many of its slowest syncs one interval keeps.
@@ -50,7 +50,7 @@ pub struct Collector {
     start_ns: u64,
     previous: Option<Reading>,
     tally: TransactionTally,
-    previous_mounts: Vec<MountLevels>,
+    mounts: MountHistory,
     files: HashMap<Option<FileName>, SyncStats>,
     overflow: HashMap<Role, SyncStats>,
     slowest: Vec<SyncEvent>,
@@ -112,19 +112,13 @@ impl Collector {
                 *interval.paired.syncs.entry(key.role).or_default() += stats.count;
             }
         }
+        let files = interval.syncs.iter().flat_map(|syncs| syncs.files.keys());
+        self.mounts.advance(cut.mounts, files.filter_map(|file| file.path.as_deref()));
         for signal in [Signal::JournalCommits, Signal::DeviceFlushes] {
-            let paths = interval
-                .syncs
-                .iter()
-                .flat_map(|it| it.files.keys())
-                .filter_map(|it| it.path.as_deref());
-            if let Some(growth) =
-                storage_growth(signal, paths, (&self.previous_mounts, &cut.mounts))
-            {
+            if let Some(growth) = self.mounts.growth(signal) {
                 interval.signals.add(signal, growth as f64, seconds);
             }
         }
-        self.previous_mounts = cut.mounts;
         self.start_ns = cut.at_ns;
         self.previous = cut.reading;
         interval

@@ -120,6 +120,11 @@ impl Interval {
         let syncs = self.syncs.as_ref().filter(|syncs| !syncs.partial);
         let binlog_syncs =
             syncs.filter(|_| binlog_is_durable).map(|it| (it.binlog_groups() as f64, it.seconds));
+        // These are known only from the first sync on, but share the syncs' divisor.
+        let shared = |name, signal| {
+            let known = self.signals.total(signal).zip(syncs.map(|syncs| syncs.seconds));
+            Layer { is_shared: true, ..layer(name, "", known) }
+        };
         [
             layer(
                 "transactions",
@@ -132,49 +137,28 @@ impl Interval {
                 qualifiers[1],
                 syncs.and_then(|it| Some((it.count()? as f64, it.seconds))),
             ),
-            Layer {
-                is_shared: true,
-                ..layer("journal commits", "", signal(Signal::JournalCommits))
-            },
-            Layer { is_shared: true, ..layer("device flushes", "", signal(Signal::DeviceFlushes)) },
+            shared("journal commits", Signal::JournalCommits),
+            shared("device flushes", Signal::DeviceFlushes),
         ]
     }
 }
 
-/// A mount, with the counters of the file system and the device under it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MountLevels {
-    pub point: String,
-    pub levels: Vec<(Signal, DeviceCounter)>,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{FileKey, Syncs};
 
-/// A device's name and its count. Several mounts can share one.
-pub type DeviceCounter = (String, u64);
-
-/// The growth of one storage counter under all of `paths`; `None` if any of them has none.
-pub fn storage_growth<'a>(
-    signal: Signal,
-    paths: impl Iterator<Item = &'a str>,
-    (before, after): (&[MountLevels], &[MountLevels]),
-) -> Option<u64> {
-    let counters = |mount: &'_ MountLevels| -> Vec<DeviceCounter> {
-        mount.levels.iter().filter(|it| it.0 == signal).map(|it| it.1.clone()).collect()
-    };
-    let holds = |mount: &MountLevels, path: &str| {
-        let rest = path.strip_prefix(mount.point.trim_end_matches('/'));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    let mut used = BTreeMap::new();
-    for path in paths {
-        // Of equals, the last one mounted is on top.
-        let mount = after.iter().filter(|it| holds(it, path)).max_by_key(|it| it.point.len())?;
-        used.entry(&mount.point).or_insert(mount);
+    #[test]
+    fn a_burst_and_its_flushes_are_spread_over_the_same_window() {
+        let second = |count| {
+            let mut syncs = Syncs { seconds: 1.0, traced: true, ..Syncs::default() };
+            syncs.entry(FileKey { role: Role::Other, path: None }).count = count;
+            Interval { seconds: 1.0, syncs: Some(syncs), ..Interval::default() }
+        };
+        let mut burst = second(200);
+        burst.signals.add(Signal::DeviceFlushes, 400.0, 1.0);
+        let window = Interval::merged([&second(0); 9].into_iter().chain([&burst]));
+        let [_, _, syncs, _, flushes] = window.layers(&Context::default());
+        assert_eq!([syncs.per_second, flushes.per_second], [Some(20.0), Some(40.0)]);
     }
-    let mut devices = BTreeMap::new();
-    for mount in used.into_values() {
-        devices.extend(Some(counters(mount)).filter(|counters| !counters.is_empty())?);
-    }
-    let earlier: BTreeMap<_, _> = before.iter().flat_map(counters).collect();
-    let growth = devices.iter().map(|(name, now)| now.checked_sub(*earlier.get(name)?));
-    growth.sum::<Option<u64>>().filter(|_| !devices.is_empty())
 }
