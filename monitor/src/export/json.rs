@@ -134,13 +134,14 @@ fn slowest(syncs: &Syncs) -> Value {
 fn commits(interval: &Interval) -> Value {
     let mean = |signal| interval.signals.rate(signal).map(rounded);
     let total = |signal| interval.signals.total(signal).map(|total| total as u64);
-    let latency = interval.commit_latency_us();
+    let latency = interval.commit_latency();
     let triggers = total(Signal::TriggerCount).map(|count| {
         json!({ "count": count, "timeout": total(Signal::TriggerTimeout), "lock_wait": total(Signal::TriggerLockWait) })
     });
     json!({
-        "latency_us": latency.map(|(mean, _)| rounded(mean)),
-        "latency_source": latency.map(|(_, source)| source),
+        "latency_us": latency.ok().map(|latency| rounded(latency.mean_us)),
+        "latency_source": latency.ok().map(|latency| latency.source),
+        "latency_unknown_because": latency.err(),
         "active_writers": mean(Signal::ActiveWriters),
         "row_lock_waits": total(Signal::LockWaits),
         "row_lock_waiters": mean(Signal::LockWaiters),

@@ -3,6 +3,7 @@
 //! Nothing here does I/O, reads a clock or imports the rest of the program.
 
 mod collector;
+mod commit_latency;
 mod context;
 mod describe;
 mod groups;

@@ -87,23 +87,6 @@ pub struct Layer {
 }
 
 impl Interval {
-    /// The server's mean time for the statement that commits, and which that is. Known only when
-    /// one kind of statement is about as frequent as transactions.
-    pub fn commit_latency_us(&self) -> Option<(f64, &'static str)> {
-        let transactions = self.transactions_per_second().filter(|&rate| rate > 0.0)?;
-        [
-            (Signal::Commits, Signal::CommitMicros, "COMMIT"),
-            (Signal::Writes, Signal::WriteMicros, "autocommit writes"),
-            (Signal::Executions, Signal::ExecutionMicros, "prepared statements"),
-        ]
-        .into_iter()
-        .find_map(|(count, micros, name)| {
-            let rate =
-                self.signals.rate(count).filter(|it| (it / transactions - 1.0).abs() < 0.2)?;
-            Some((self.signals.rate(micros)? / rate, name))
-        })
-    }
-
     /// With `sync_binlog=1`, each group syncs the binlog once.
     pub fn layers(&self, context: &Context) -> [Layer; 5] {
         let binlog_is_durable = context.group_role() == Role::Binlog;

@@ -80,7 +80,7 @@ fn comparison(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         [
             interval.transaction_rate_text(),
             overall,
-            or_unknown(interval.commit_latency_us(), |(mean, _)| text::micros(mean)),
+            or_unknown(interval.commit_latency().ok(), |latency| text::micros(latency.mean_us)),
             or_unknown(clients, |latency| text::micros(latency.p50)),
             or_unknown(clients, |latency| text::micros(latency.p99)),
         ]

@@ -49,9 +49,10 @@ fn evidence(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let rows = [
         (
             "commit latency",
-            or_unknown(window.commit_latency_us(), |(mean, of)| {
-                format!("{} ({of})", text::micros(mean))
-            }),
+            match window.commit_latency() {
+                Ok(latency) => format!("{} ({})", text::micros(latency.mean_us), latency.source),
+                Err(reason) => format!("{} ({reason})", text::UNKNOWN),
+            },
         ),
         ("mean sync", format!("log {} data {}", mean(&Role::LOGS), mean(&Role::DATA_FILES))),
         ("active writers", qualified("≈", rate(Signal::ActiveWriters), text::rate)),

@@ -13,6 +13,18 @@ fn fixture_in(directory: &Scratch) -> String {
     directory.write("tour.fsr", fs::read(fixture("tour-v1.fsr")).unwrap())
 }
 
+/// A later version may add fields at any depth, but not change or drop one.
+fn assert_keeps_every_field(now: &Value, released: &Value, place: &str) {
+    let Some(fields) = released.as_object() else {
+        return assert_eq!(now, released, "{place}");
+    };
+    for (name, value) in fields {
+        let place = format!("{place}.{name}");
+        let kept = now.get(name).unwrap_or_else(|| panic!("{place} is gone"));
+        assert_keeps_every_field(kept, value, &place);
+    }
+}
+
 #[test]
 fn a_replay_prints_what_the_live_run_printed() {
     for binary in servers() {
@@ -38,9 +50,7 @@ fn the_recording_of_format_1_opens_whole() {
     let output = replay(&file, "").json();
     let live: Value =
         serde_json::from_slice(&fs::read(fixture("tour-v1.summary.json")).unwrap()).unwrap();
-    for (field, value) in live.as_object().unwrap() {
-        assert_eq!(&output.last()[field], value, "{field}");
-    }
+    assert_keeps_every_field(&output.last(), &live, "summary");
     assert_eq!(output.stderr, "");
 
     let coarse = replay(&file, "--interval 5s").json();
