@@ -154,10 +154,15 @@ impl Evidence<'_> {
         let logs =
             self.waiting_logs().filter(|it| it.mean_us >= SLOW_LOG_MICROS && it.busy >= 0.7)?;
         let transaction_us = ratio(self.writers? * 1e6, self.rate)?;
-        (8.0 * logs.mean_us >= transaction_us).then(|| {
-            let (sync, transaction) = (text::micros(logs.mean_us), text::micros(transaction_us));
-            format!("the log disk: each sync takes {sync}, in transactions of about {transaction}")
-        })
+        if transaction_us > 8.0 * logs.mean_us {
+            return None;
+        }
+        let mut text = format!("the log disk: each sync takes {}", text::micros(logs.mean_us));
+        // No transaction is shorter than its sync: the samples have then missed the writers.
+        if transaction_us >= logs.mean_us {
+            text += &format!(", in transactions of about {}", text::micros(transaction_us));
+        }
+        Some(text)
     }
 
     fn unclear(&self) -> String {
@@ -175,6 +180,33 @@ impl Evidence<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_transactions_length_is_left_out_when_the_writers_were_missed() {
+        let settings = crate::model::Settings {
+            innodb_flush_log_at_trx_commit: Some(1),
+            log_bin: false,
+            binlog_is_in_engine: false,
+            sync_binlog: None,
+            innodb_flush_method: None,
+            group_commit: None,
+        };
+        let context = Context { settings: Some(settings), ..Context::default() };
+        let text = |writers| {
+            let evidence = Evidence {
+                interval: &Interval::default(),
+                context: &context,
+                rate: 500.0,
+                group_size: None,
+                writers: Some(writers),
+                logs: Some(Activity { mean_us: 4_000.0, busy: 1.0 }),
+                data: None,
+            };
+            evidence.slow_log().unwrap()
+        };
+        assert_eq!(text(0.0), "the log disk: each sync takes 4.00ms");
+        assert!(text(8.0).ends_with("in transactions of about 16.0ms"));
+    }
 
     #[test]
     fn a_redo_log_under_half_full_is_blamed_only_while_the_logs_idle() {
