@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use crate::server::options::{FileChoice, Options, Password, Secret, SslMode};
+use crate::server::options::{FileChoice, Options, Password, Secret, SslMode, TlsOptions};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Connection")]
@@ -45,13 +45,19 @@ pub struct ConnectionArgs {
     /// The only certificate authorities to trust
     #[arg(long, value_name = "FILE")]
     ssl_ca: Option<PathBuf>,
+    /// A directory of such authorities, prepared with `openssl rehash`
+    #[arg(long, value_name = "DIR")]
+    ssl_capath: Option<PathBuf>,
     /// Client certificate
     #[arg(long, value_name = "FILE")]
     ssl_cert: Option<PathBuf>,
     /// Client certificate's key
     #[arg(long, value_name = "FILE")]
     ssl_key: Option<PathBuf>,
-    /// Process to trace [default: the server's]
+    /// Send the password as it is when the account asks for that, as PAM, LDAP and IAM do
+    #[arg(long)]
+    enable_cleartext_plugin: bool,
+    /// Process to trace, and to trust with the login [default: the server's]
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
     pub pid: Option<u32>,
     /// Do not trace: take sync counts from the server's counters
@@ -85,10 +91,15 @@ impl ConnectionArgs {
             socket: flags.socket,
             user: flags.user,
             password: flags.password.map(|given| given.map_or(Password::Prompt, Password::Given)),
-            ssl_mode: flags.ssl_mode,
-            ssl_ca: flags.ssl_ca,
-            ssl_cert: flags.ssl_cert,
-            ssl_key: flags.ssl_key,
+            allows_cleartext: flags.enable_cleartext_plugin,
+            tls: TlsOptions {
+                mode: flags.ssl_mode,
+                ca: flags.ssl_ca,
+                ca_directory: flags.ssl_capath,
+                cert: flags.ssl_cert,
+                key: flags.ssl_key,
+                ..TlsOptions::default()
+            },
             ..Options::default()
         }
     }

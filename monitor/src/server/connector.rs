@@ -86,6 +86,7 @@ pub struct Connector {
     user: String,
     password: Option<Secret>,
     password_hint: Option<String>,
+    allows_cleartext: bool,
     tls: Tls,
     invoker: Invoker,
     /// The socket whose owner passed the check, held open so that its inode is not reused.
@@ -96,7 +97,7 @@ impl Connector {
     /// Prompts for the password if the options say so.
     pub fn new(endpoint: Endpoint, options: Options, invoker: Invoker) -> anyhow::Result<Self> {
         let tls = match endpoint {
-            Endpoint::Tcp { .. } => Tls::new(&options, &invoker)?,
+            Endpoint::Tcp { .. } => Tls::new(&options.tls, &invoker)?,
             _ => Tls { mode: SslMode::Disabled, driver_options: None },
         };
         let password = match options.password {
@@ -110,6 +111,7 @@ impl Connector {
             user,
             password,
             password_hint: options.password_hint,
+            allows_cleartext: options.allows_cleartext,
             tls,
             invoker,
             approved: Arc::default(),
@@ -128,6 +130,7 @@ impl Connector {
         let mut options = OptsBuilder::default()
             .user(Some(&self.user))
             .pass(self.password.as_ref().map(Secret::expose))
+            .enable_cleartext_plugin(self.allows_cleartext)
             .socket(socket_path.as_ref())
             // Otherwise the driver logs in again at the server's socket path on this machine.
             .prefer_socket(false)

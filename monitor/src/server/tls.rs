@@ -1,11 +1,14 @@
 //! The `--ssl-*` options as the driver's TLS settings.
 
-use std::path::PathBuf;
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use mysql_async::{ClientIdentity, SslOpts};
 
-use super::options::{Options, SslMode};
+use super::options::{SslMode, TlsOptions};
 use crate::host::Invoker;
 
 /// The driver skips the name check by looking for this word in the error's text, where rustls no
@@ -20,15 +23,11 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn new(options: &Options, invoker: &Invoker) -> Result<Self> {
-        let implied = match options.ssl_ca {
-            Some(_) => SslMode::VerifyCa,
-            None if options.ssl_is_required => SslMode::Required,
-            None => SslMode::Preferred,
-        };
-        let mode = options.ssl_mode.unwrap_or(implied);
+    pub fn new(options: &TlsOptions, invoker: &Invoker) -> Result<Self> {
+        let mode = options.effective_mode();
+        refuse_unsupported(options, mode)?;
         let read = |flag: &str, path: &PathBuf| {
-            let bytes = invoker.run(|| std::fs::read(path));
+            let bytes = invoker.run(|| fs::read(path));
             bytes.with_context(|| format!("cannot read {flag} {}", path.display()))
         };
         let mut driver = match mode {
@@ -38,19 +37,34 @@ impl Tls {
             }
             SslMode::VerifyCa => {
                 // Anyone can get a certificate for some name from a public authority.
-                ensure!(options.ssl_ca.is_some(), "--ssl-mode=VERIFY_CA needs --ssl-ca");
+                ensure!(options.has_authorities(), "--ssl-mode=VERIFY_CA needs --ssl-ca");
                 SslOpts::default()
                     .with_danger_skip_domain_validation(true)
                     .with_danger_tls_hostname_override(Some(ANY_NAME))
             }
             SslMode::VerifyIdentity => SslOpts::default(),
         };
-        if let (Some(path), SslMode::VerifyCa | SslMode::VerifyIdentity) = (&options.ssl_ca, mode) {
-            let authority = read("--ssl-ca", path)?;
-            driver =
-                driver.with_root_certs(vec![authority.into()]).with_disable_built_in_roots(true);
+        if options.has_authorities() && matches!(mode, SslMode::VerifyCa | SslMode::VerifyIdentity)
+        {
+            let mut authorities = Vec::new();
+            if let Some(path) = &options.ca {
+                authorities.push(read("--ssl-ca", path)?.into());
+            }
+            if let Some(directory) = &options.ca_directory {
+                let files = invoker.run(|| hashed_certificates(directory));
+                let name = directory.display();
+                let files = files.with_context(|| format!("cannot read --ssl-capath {name}"))?;
+                ensure!(
+                    !files.is_empty() || options.ca.is_some(),
+                    "--ssl-capath {name} has no certificate under a hashed name: run `openssl rehash` on it"
+                );
+                for file in &files {
+                    authorities.push(read("--ssl-capath", file)?.into());
+                }
+            }
+            driver = driver.with_root_certs(authorities).with_disable_built_in_roots(true);
         }
-        match (&options.ssl_cert, &options.ssl_key) {
+        match (&options.cert, &options.key) {
             (Some(cert), Some(key)) => {
                 let (cert, key) = (read("--ssl-cert", cert)?, read("--ssl-key", key)?);
                 let identity = ClientIdentity::new(cert.into(), key.into());
@@ -61,4 +75,38 @@ impl Tls {
         }
         Ok(Self { mode, driver_options: Some(driver) })
     }
+}
+
+/// Going on without one would leave the user believing in a check that is not made.
+fn refuse_unsupported(options: &TlsOptions, mode: SslMode) -> Result<()> {
+    for &name in &options.unsupported {
+        // That key protects the password where TLS does not.
+        let applies = match name {
+            "server-public-key-path" => matches!(mode, SslMode::Disabled | SslMode::Preferred),
+            _ => mode != SslMode::Disabled,
+        };
+        ensure!(
+            !applies,
+            "fsynctop cannot honour the option {name}: verify the server with ssl-ca, and take the \
+             option back with the line `{name}=` under [fsynctop]"
+        );
+    }
+    Ok(())
+}
+
+/// OpenSSL trusts only the files in such a directory that are named like `5ad8a5d6.0`.
+fn hashed_certificates(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let is_hashed = |name: &str| {
+        name.split_once('.').is_some_and(|(hash, number)| {
+            hash.len() == 8 && u32::from_str_radix(hash, 16).is_ok() && number.parse::<u8>().is_ok()
+        })
+    };
+    let mut files = Vec::new();
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        if entry.file_name().to_str().is_some_and(is_hashed) {
+            files.push(entry.path());
+        }
+    }
+    Ok(files)
 }

@@ -160,3 +160,25 @@ fn a_login_path_from_mysql_config_editor_logs_in() {
     server.sql("ALTER USER app@localhost IDENTIFIED BY 'rotated'");
     tool("prod").run().failed(1, &["'app'", "using password: YES"]);
 }
+
+#[test]
+#[ignore = "needs --full"]
+fn a_prefix_of_an_option_reads_as_in_the_mariadb_client() {
+    let (server, directory) = (server_with_app("right"), scratch());
+    for (lines, logs_in) in [
+        ("user=app\npass=right", true),
+        ("us=app\nloose-pas=right", true),
+        ("user=app\npassword=wrong\npasswo=right", true),
+        ("user=app\npassword=right\npass=wrong", false),
+        ("user=app\npa=right", false),
+        ("user=app\npassword=right\npager=less\nprompt=x\nskip-column-names", true),
+    ] {
+        let file = directory.write("my.cnf", format!("[client]\n{lines}\n"));
+        let mut stock = std::process::Command::new("mariadb");
+        stock.arg(format!("--defaults-file={file}")).args(["-S", &server.socket(), "-eDO 1"]);
+        assert_eq!(stock.output().unwrap().status.success(), logs_in, "the stock client: {lines}");
+        let ours = log_in(&server, &format!("--defaults-file {file}")).run();
+        assert_eq!(ours.code == Some(0), logs_in, "{lines}: {}", ours.stderr);
+        assert_eq!(ours.stderr.contains("too short"), lines.contains("pa="));
+    }
+}

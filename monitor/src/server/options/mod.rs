@@ -1,16 +1,19 @@
 //! Connection options, gathered as the `mysql` client gathers them.
 
 mod login_path;
+mod names;
 mod reader;
 mod syntax;
+mod tls;
 
 use std::{env, fmt, path::PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use clap::ValueEnum;
+use anyhow::{Context, Result, bail};
 
 use crate::host::Invoker;
+use names::Spelling;
 use reader::{OptionReader, Origin};
+pub use tls::{SslMode, TlsOptions};
 
 /// Cannot be printed by accident.
 #[derive(Clone, PartialEq)]
@@ -40,16 +43,6 @@ pub enum Password {
     Prompt,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-#[value(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum SslMode {
-    Disabled,
-    Preferred,
-    Required,
-    VerifyCa,
-    VerifyIdentity,
-}
-
 /// What one source, or all of them together, says about connecting.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -63,12 +56,9 @@ pub struct Options {
     pub password: Option<Password>,
     /// Said when a login fails: what may have gone wrong with the password on its way here.
     pub password_hint: Option<String>,
-    pub ssl_mode: Option<SslMode>,
-    /// A bare `ssl`, which must not weaken what `ssl-ca` implies.
-    pub ssl_is_required: bool,
-    pub ssl_ca: Option<PathBuf>,
-    pub ssl_cert: Option<PathBuf>,
-    pub ssl_key: Option<PathBuf>,
+    /// The password may be sent as it is, to a plugin that asks for that.
+    pub allows_cleartext: bool,
+    pub tls: TlsOptions,
 }
 
 /// Which option files to read.
@@ -95,9 +85,12 @@ impl Options {
             ("MYSQL_PWD", "password"),
         ] {
             if let Some(value) = env::var(variable).ok().filter(|value| !value.is_empty()) {
-                options.set(name, Some(&value)).context(variable)?;
+                let option = Spelling { name, is_negated: false };
+                options.set(&option, Some(&value)).context(variable)?;
             }
         }
+        options.allows_cleartext = env::var("LIBMYSQL_ENABLE_CLEARTEXT_PLUGIN")
+            .is_ok_and(|value| value.starts_with(['1', 'Y', 'y']));
 
         let mut groups: Vec<_> = GROUPS.map(String::from).into();
         groups.extend(choice.login_path.clone());
@@ -134,10 +127,15 @@ impl Options {
         Ok(reader.finish())
     }
 
-    /// Takes one option by its name in a file. Those that are not about connecting are passed over.
-    fn set(&mut self, name: &str, value: Option<&str>) -> Result<()> {
-        let is_on = !matches!(value.map(str::to_lowercase).as_deref(), Some("0" | "off" | "false"));
-        match (name, value) {
+    fn set(&mut self, option: &Spelling, value: Option<&str>) -> Result<()> {
+        match (option.name, value) {
+            ("password" | "password1", _) if option.is_negated => self.password = None,
+            ("password" | "password1", Some(text)) => {
+                self.password = Some(Password::Given(Secret(text.into())));
+            }
+            ("password" | "password1", None) => self.password = Some(Password::Prompt),
+            ("enable-cleartext-plugin", _) => self.allows_cleartext = option.is_on(value)?,
+            ("host" | "port" | "socket" | "protocol" | "user", None) => {}
             ("host", Some(host)) => self.host = Some(host.into()),
             ("port", Some(port)) => {
                 self.port = Some(port.parse().context("the port must be a number up to 65535")?);
@@ -145,24 +143,7 @@ impl Options {
             ("socket", Some(path)) => self.socket = Some(path.into()),
             ("protocol", Some(protocol)) => self.force_tcp = protocol.eq_ignore_ascii_case("tcp"),
             ("user", Some(user)) => self.user = Some(user.into()),
-            ("password", Some(text)) => self.password = Some(Password::Given(Secret(text.into()))),
-            ("password", None) => self.password = Some(Password::Prompt),
-            ("skip-password", _) => self.password = None,
-            ("ssl-mode", Some(mode)) => {
-                let modes = "DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY";
-                let mode = SslMode::from_str(mode, true);
-                self.ssl_mode = Some(mode.map_err(|_| anyhow!("ssl-mode must be {modes}"))?);
-            }
-            ("ssl", _) if is_on => {
-                self.ssl_is_required = true;
-                self.ssl_mode.take_if(|mode| *mode == SslMode::Disabled);
-            }
-            ("ssl" | "skip-ssl" | "disable-ssl", _) => self.ssl_mode = Some(SslMode::Disabled),
-            ("ssl-verify-server-cert", _) if is_on => self.ssl_mode = Some(SslMode::VerifyIdentity),
-            ("ssl-ca", Some(path)) => self.ssl_ca = Some(path.into()),
-            ("ssl-cert", Some(path)) => self.ssl_cert = Some(path.into()),
-            ("ssl-key", Some(path)) => self.ssl_key = Some(path.into()),
-            _ => {}
+            _ => self.tls.set(option, value)?,
         }
         Ok(())
     }
@@ -181,11 +162,8 @@ impl Options {
             user: flags.user.or(self.user),
             password_hint: self.password_hint.filter(|_| flags.password.is_none()),
             password: flags.password.or(self.password),
-            ssl_mode: flags.ssl_mode.or(self.ssl_mode),
-            ssl_is_required: self.ssl_is_required,
-            ssl_ca: flags.ssl_ca.or(self.ssl_ca),
-            ssl_cert: flags.ssl_cert.or(self.ssl_cert),
-            ssl_key: flags.ssl_key.or(self.ssl_key),
+            allows_cleartext: flags.allows_cleartext || self.allows_cleartext,
+            tls: self.tls.overridden_by(flags.tls),
         }
     }
 }

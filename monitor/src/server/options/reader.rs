@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{
-    Options, login_path,
+    Options, login_path, names,
     syntax::{Line, parse_line},
 };
 use crate::host::Invoker;
@@ -157,14 +157,16 @@ impl<'a> OptionReader<'a> {
                     if !wanted.with_context(needs_group)? {
                         continue;
                     }
+                    let Some(option) = names::resolve(&name).with_context(place)? else { continue };
+                    let name = option.name;
                     let is_garbled = value.as_ref().is_some_and(|it| it.contains('\u{fffd}'));
-                    if is_garbled && matches!(&*name, "user" | "password") {
+                    if is_garbled && matches!(name, "user" | "password" | "password1") {
                         bail!("{}: the {name} is not UTF-8: save the file as UTF-8", place());
                     }
-                    self.options.set(&name, value.as_deref()).with_context(place)?;
+                    self.options.set(&option, value.as_deref()).with_context(place)?;
                     if name == "socket" {
                         self.options.socket_is_default = origin == Origin::System;
-                    } else if name == "password" {
+                    } else if name.starts_with("password") {
                         self.options.password_hint = cut_at_hash.then(|| {
                             format!("in {}, a # starts a comment: quote the password", place())
                         });
