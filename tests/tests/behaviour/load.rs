@@ -184,3 +184,21 @@ fn the_key_checks_again_and_survives_a_restart() {
     terminal.quit();
     assert!(!server.has_schema(SCHEMA));
 }
+
+#[test]
+fn the_limit_on_transactions_holds_through_every_key() {
+    let server = Server::start(&any_server());
+    let before = rows_written(&server);
+    let flags = "--load --yes --clients 1 --rate 60 --transactions 300 --interval 100ms";
+    let mut terminal = server.fsynctop(flags).in_terminal(120, 30);
+    for (keys, then) in
+        [("", "load: 1 client"), ("+", "load: 2 clients"), ("l", "load: off"), ("l", "load: 2")]
+    {
+        terminal.press(keys);
+        terminal.shows(then);
+    }
+    terminal.shows("load: off");
+    terminal.press("l");
+    terminal.shows("--transactions allows");
+    assert_eq!(rows_written(&server) - before, 300.0);
+}

@@ -30,6 +30,8 @@ pub struct Run {
     /// Transactions handed out so far. With a rate, each one's number fixes when it is due, so a
     /// backlog takes no memory.
     pub tickets: AtomicU64,
+    /// Tickets that were used. One that waits for its turn is dropped when the run stops.
+    pub begun: AtomicU64,
     pub stopping: watch::Sender<bool>,
     pub meter: Meter,
 }
@@ -48,6 +50,7 @@ pub async fn work(mut conn: Conn, run: Arc<Run>) -> Result<Conn> {
     let insert = prepare(&mut conn, &run.table, &run.shape).await?;
     let title: Vec<u8> = (0..run.shape.row_bytes).map(|_| fastrand::lowercase() as u8).collect();
     while let Some(start) = next_start(&run).await {
+        run.begun.fetch_add(1, Relaxed);
         while let Err(error) = transact(&mut conn, &insert, &run.shape, &title).await {
             run.meter.update(|state| state.stats.get_or_insert_default().errors += 1);
             if !sql::error_code(&error).is_some_and(|code| TRANSIENT_ERRORS.contains(&code)) {

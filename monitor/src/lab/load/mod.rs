@@ -131,7 +131,8 @@ impl Load {
         self.ask(Request::Prepare(shape)).await
     }
 
-    /// Starts or reshapes the load. It ends by itself after `transactions`, if given.
+    /// Starts or reshapes the load. It ends by itself after `transactions`, a limit that holds
+    /// through every later call.
     pub async fn run(&self, shape: Shape, transactions: Option<u64>) -> Result<()> {
         self.ask(Request::Run(shape, transactions)).await
     }

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use futures_util::future::{join_all, try_join_all};
 use mysql_async::{Conn, prelude::Queryable};
 use tokio::{
@@ -40,6 +40,8 @@ pub struct Worker {
     idle: Vec<Conn>,
     busy: JoinSet<mysql_async::Result<Conn>>,
     run: Option<Arc<Run>>,
+    /// What is left of the limit on transactions, as of the last stop.
+    transactions_left: Option<u64>,
     rows_in_table: u64,
     /// The run's tickets that `rows_in_table` includes.
     tickets_counted: u64,
@@ -56,6 +58,7 @@ impl Worker {
             idle: Vec::new(),
             busy: JoinSet::new(),
             run: None,
+            transactions_left: None,
             rows_in_table: 0,
             tickets_counted: 0,
         }
@@ -100,10 +103,15 @@ impl Worker {
         match request {
             Request::Prepare(shape) => patiently(self.prepare(shape)).await?,
             Request::Run(shape, limit) => {
+                ensure!(
+                    self.transactions_left != Some(0),
+                    "the load has made all the transactions that --transactions allows"
+                );
                 // A shape that cannot be had leaves the current one running.
                 patiently(self.prepare(shape)).await?;
                 self.stop().await;
-                self.start(shape, limit).await;
+                self.transactions_left = limit.or(self.transactions_left);
+                self.start(shape).await;
             }
             Request::Stop => self.stop().await,
             Request::Remove => {
@@ -163,15 +171,16 @@ impl Worker {
         Ok(())
     }
 
-    async fn start(&mut self, shape: Shape, limit: Option<u64>) {
+    async fn start(&mut self, shape: Shape) {
         let surplus = self.idle.split_off(self.idle.len().min(shape.clients as usize));
         join_all(surplus.into_iter().map(Conn::disconnect)).await;
         let run = Arc::new(Run {
             shape,
             table: table::name(&self.destination.schema),
-            limit,
+            limit: self.transactions_left,
             started: Instant::now(),
             tickets: 0.into(),
+            begun: 0.into(),
             stopping: watch::Sender::new(false),
             meter: self.meter.clone(),
         });
@@ -202,6 +211,7 @@ impl Worker {
         };
         let _ = timeout(PATIENCE, finish).await;
         self.busy.shutdown().await;
+        self.transactions_left = run.limit.map(|limit| limit - run.begun.load(Relaxed));
         self.meter.update(|state| state.running = None);
     }
 
