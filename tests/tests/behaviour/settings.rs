@@ -189,3 +189,24 @@ fn the_demo_may_give_up_durability_under_a_warning() {
     assert_contains(&terminal.shows("redo ✗=2 binlog ✗=0"), "a crash can lose commits");
     terminal.quit();
 }
+
+#[test]
+fn the_panels_lock_outlasts_idleness_and_a_kill() {
+    let server = Server::builder(&any_server()).option("--wait-timeout=2").start();
+    let mut terminal = server.fsynctop("").in_terminal(100, 30);
+    terminal.shows("txn per fsync");
+    terminal.press("tu");
+    terminal.shows("Unlock");
+    terminal.press("yd");
+    terminal.shows("╭ delay 100µs");
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    let restore = || server.fsynctop("tune --restore").run().failed(1, &["another fsynctop"]);
+    restore();
+
+    let holder = || server.client().number("SELECT COALESCE(IS_USED_LOCK('fsynctop.settings'), 0)");
+    let killed = holder();
+    server.sql(&format!("KILL {killed}"));
+    wait_until("the lock is taken again", || holder() > killed);
+    restore();
+    assert_eq!(server.group_commit()[0], 100);
+}

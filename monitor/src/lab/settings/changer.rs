@@ -51,7 +51,7 @@ impl Changer {
     }
 
     /// A new connection needs the lock again, and may find a restarted server.
-    async fn reconnect_if_lost(&mut self) -> Result<()> {
+    pub async fn reconnect_if_lost(&mut self) -> Result<()> {
         if self.conn.ping().await.is_err() {
             *self = Self::open(self.connector.clone(), self.journal_directory.clone()).await?;
         }

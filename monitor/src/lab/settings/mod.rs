@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::FutureExt;
 use tokio::{
     sync::{mpsc, oneshot, watch},
-    time::timeout,
+    time::{sleep, timeout},
 };
 
 use crate::{
@@ -21,6 +21,10 @@ use changer::Changer;
 pub use journal::Journal;
 
 const HOW_TO_RESTORE: &str = "run `fsynctop tune --restore`";
+/// The lock goes with its connection. Using that keeps an idle killer away, and shows a loss.
+const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
+/// A refused login must not be repeated until the account is locked.
+const PERIOD_AFTER_FAILURE: Duration = Duration::from_secs(25);
 
 enum Request {
     GroupCommit(GroupCommit),
@@ -122,6 +126,7 @@ async fn serve(
     mut inbox: mpsc::Receiver<Envelope>,
     interrupted: &mut watch::Receiver<bool>,
 ) {
+    let mut heartbeat = HEARTBEAT_PERIOD;
     loop {
         let (request, reply) = tokio::select! {
             biased;
@@ -130,6 +135,12 @@ async fn serve(
                 Some(envelope) => envelope,
                 None => return,
             },
+            () = sleep(heartbeat) => {
+                // The next request tries again, and reports what is wrong.
+                let is_held = patiently(changer.reconnect_if_lost()).await.is_ok();
+                heartbeat = if is_held { HEARTBEAT_PERIOD } else { PERIOD_AFTER_FAILURE };
+                continue;
+            }
         };
         let _ = reply.send(match request {
             Request::GroupCommit(setting) => patiently(changer.set_group_commit(setting)).await,
