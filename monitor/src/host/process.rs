@@ -11,7 +11,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rustix::fs::{Mode, OFlags};
+use rustix::{
+    fs::{AtFlags, CWD, Mode, OFlags, StatxFlags, makedev, statx},
+    io::Errno,
+};
 
 const SERVER_NAMES: [&str; 2] = ["mysqld", "mariadbd"];
 
@@ -24,7 +27,17 @@ pub struct FileId {
 
 impl FileId {
     pub fn of(path: impl AsRef<Path>) -> io::Result<Self> {
-        fs::metadata(path).map(|file| Self { device: file.dev(), inode: file.ino() })
+        // From the cache, since asking a network or FUSE file system can hang.
+        match statx(CWD, path.as_ref(), AtFlags::STATX_DONT_SYNC, StatxFlags::INO) {
+            Err(Errno::NOSYS) => {
+                fs::metadata(path).map(|file| Self { device: file.dev(), inode: file.ino() })
+            }
+            file => {
+                let file = file?;
+                let device = makedev(file.stx_dev_major, file.stx_dev_minor);
+                Ok(Self { device, inode: file.stx_ino })
+            }
+        }
     }
 
     pub fn of_open(file: &OwnedFd) -> Option<Self> {
