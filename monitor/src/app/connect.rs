@@ -6,7 +6,10 @@ use super::console;
 use crate::{
     cli::ConnectionArgs,
     host::{Invoker, Process},
-    server::{Connector, discover, options::Options},
+    server::{
+        Connector, discover,
+        options::{Options, SslMode},
+    },
 };
 
 /// What to watch, before anything is opened.
@@ -17,6 +20,8 @@ pub struct Subject {
     /// The process that the user chose.
     pub process: Option<Process>,
     pub no_ebpf: bool,
+    /// It runs as a service, so a refused login has to be tried again.
+    pub is_unattended: bool,
     pub simulated_disk: Option<std::time::Duration>,
 }
 
@@ -29,6 +34,7 @@ impl Subject {
                 connector: Some(connector.clone()),
                 process,
                 no_ebpf: args.no_ebpf,
+                is_unattended: false,
                 simulated_disk: None,
             },
             connector,
@@ -42,7 +48,13 @@ impl Subject {
             (None, None) => discover::only_server()?,
         };
         let process = process.context("found no server to trace: name a process with --pid")?;
-        Ok(Self { connector: None, process: Some(process), no_ebpf: false, simulated_disk: None })
+        Ok(Self {
+            connector: None,
+            process: Some(process),
+            no_ebpf: false,
+            is_unattended: false,
+            simulated_disk: None,
+        })
     }
 }
 
@@ -71,5 +83,10 @@ fn connector(args: &ConnectionArgs, process: Option<&Process>) -> Result<Connect
     let named =
         discover::named_endpoint(&options).filter(|_| process.is_none() || args.names_a_server());
     let endpoint = named.map_or_else(|| discover::local_endpoint(&options, process), Ok)?;
+    let insists_on_tls =
+        !matches!(options.tls.effective_mode(), SslMode::Disabled | SslMode::Preferred);
+    if insists_on_tls && !endpoint.is_tcp() {
+        console::say("TLS is not used over a Unix socket: for TLS, connect with -h 127.0.0.1");
+    }
     Connector::new(endpoint, options, invoker)
 }

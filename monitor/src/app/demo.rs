@@ -38,8 +38,13 @@ pub async fn run(mut args: DemoArgs, run: Run) -> Result<()> {
     let started = run.shutdown.unless_requested(start(&mut server, &args)).await;
     let Some((connector, simulated_disk)) = started.transpose()? else { return Ok(()) };
     let process = server.pid().and_then(Process::find);
-    let subject =
-        Subject { connector: Some(connector), process, no_ebpf: args.no_ebpf, simulated_disk };
+    let subject = Subject {
+        connector: Some(connector),
+        process,
+        no_ebpf: args.no_ebpf,
+        is_unattended: false,
+        simulated_disk,
+    };
     let demo_directory = Some(server.directory().into());
     Watch {
         subject,

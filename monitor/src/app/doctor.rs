@@ -7,6 +7,7 @@ use super::{Run, connect::Subject, console, sources};
 use crate::{
     cli::{ConnectionArgs, Format},
     export::table::Table,
+    model::TransactionSource,
     server::{Connector, Sample, Session, Wants, grants, sql::PATIENCE},
     trace::{self, Tracer},
 };
@@ -75,14 +76,14 @@ fn check_machine() -> Findings {
 }
 
 async fn check_server(subject: Subject, connector: &Connector, findings: &mut Findings) {
-    let wants = Wants { counted_syncs: subject.no_ebpf, process: subject.process.clone() };
-    let opened = Session::open(connector.clone(), wants).await;
-    let process = sources::process_to_trace(connector, &opened, subject.process);
+    let opened = Session::open(connector.clone(), subject.process.as_ref()).await;
+    let peer = opened.as_ref().map(Session::peer).map_err(Clone::clone);
+    let process = sources::process_to_trace(connector, &peer, subject.process);
     let mut session = match opened {
         Ok(session) => session,
         Err(error) => return findings.push(("server", Finding::Fail(error.into()))),
     };
-    let server = session.server();
+    let server = session.peer().server;
     findings
         .push(("server", Finding::Ok(format!("{} at {}", server.product(), connector.endpoint))));
     if !subject.no_ebpf {
@@ -101,17 +102,25 @@ async fn check_server(subject: Subject, connector: &Connector, findings: &mut Fi
         Err(error) => Finding::Fail(error.into()),
     };
     findings.push(("grants", grants));
-    let sample = session.sample().await;
-    findings
-        .push(("counter", sample.map_or_else(|error| Finding::Fail(error.into()), judge_counter)));
+    match session.sample(Wants::unhurried(subject.no_ebpf)).await {
+        Ok(sample) => {
+            findings.push(("counter", judge_counter(&sample)));
+            findings.extend(sample.notices.into_iter().map(|it| ("note", Finding::Warn(it))));
+        }
+        Err(error) => findings.push(("counter", Finding::Fail(error.into()))),
+    }
     session.close().await;
 }
 
-fn judge_counter(Sample { reading, notices, .. }: Sample) -> Finding {
-    let notices = notices.join("; ");
-    match reading.transactions.map(|counter| counter.source) {
-        Some(source) if notices.is_empty() => Finding::Ok(format!("{} is exact", source.name())),
-        Some(source) => Finding::Warn(format!("{}: {notices}", source.name())),
-        None => Finding::Fail(anyhow!(notices)),
+fn judge_counter(sample: &Sample) -> Finding {
+    let source = sample.reading.transactions.map(|counter| counter.source);
+    match (source, sample.counter_caveat.clone()) {
+        (Some(source @ TransactionSource::BinlogCacheUse), None) => {
+            Finding::Ok(format!("{} is exact while nothing rolls back", source.name()))
+        }
+        (Some(source), None) => Finding::Ok(format!("{} is exact", source.name())),
+        (Some(source), Some(caveat)) => Finding::Warn(format!("{}: {caveat}", source.name())),
+        // Watching still works, and the grants have a check of their own.
+        (None, caveat) => Finding::Warn(caveat.unwrap_or("the server has none".into())),
     }
 }

@@ -9,12 +9,12 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-use super::{sources::Sources, taps::Taps};
+use super::{left_changed::LeftChanged, sources::Sources, taps::Taps};
 use crate::{
     host::clock,
-    lab::{load::Meter, settings},
-    model::{Collector, Context, Cut, GroupCommit, Mode, Report, SyncEvent},
-    server::{Sample, Sampler, discover::LocalServer},
+    lab::load::Meter,
+    model::{Collector, Context, Cut, Mode, Report, SyncEvent},
+    server::{LocalServer, Sample, Sampler},
     storage::Mounts,
     trace::Tracer,
 };
@@ -64,8 +64,7 @@ pub struct Engine {
     context: Context,
     marks: Vec<String>,
     mounts: Mounts,
-    /// What an earlier run had left changed when this one began, and the setting that it is about.
-    left_changed: Option<(GroupCommit, String)>,
+    left_changed: LeftChanged,
     /// As of the last sample.
     writes_asynchronously: bool,
 }
@@ -93,14 +92,16 @@ impl Engine {
             },
             marks: Vec::new(),
             mounts: Mounts::default(),
-            left_changed: None,
+            left_changed: LeftChanged::default(),
             writes_asynchronously: false,
         }
     }
 
     /// Takes the first reading, from which the first interval counts.
     pub async fn begin(&mut self) -> Arc<Context> {
-        let start = Report { context: self.cut().await.context, ..Report::default() };
+        self.cut().await;
+        self.context.notices.extend(self.left_changed.first_notice().await);
+        let start = Report { context: Arc::new(self.context.clone()), ..Report::default() };
         self.taps.feed(&start);
         start.context
     }
@@ -259,20 +260,11 @@ impl Engine {
                 _ => {}
             }
         }
-        let setting = sample.settings.group_commit;
-        if self.context.server.is_none() {
-            self.left_changed = setting.and_then(|setting| {
-                Some((
-                    setting,
-                    settings::still_changed(&sample.server, sample.started_unix, setting)?,
-                ))
-            });
-        }
-        self.left_changed.take_if(|(left, _)| Some(*left) != setting);
-        self.context.notices.extend(self.left_changed.as_ref().map(|(_, notice)| notice.clone()));
+        self.context.notices.extend(self.left_changed.notice(&sample));
         self.context.pid = sample.process.as_ref().map(|process| process.pid);
         self.context.server = Some(sample.server.clone());
         self.context.settings = Some(sample.settings.clone());
+        self.context.notices.extend(sample.counter_caveat.clone());
         self.context.notices.extend_from_slice(&sample.notices);
         self.writes_asynchronously = sample.writes_asynchronously;
         self.collector.layout.clone_from(&sample.layout);

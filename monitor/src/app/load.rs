@@ -31,8 +31,7 @@ pub async fn run(args: LoadCommandArgs, run: Run) -> Result<()> {
 
 /// Checks first, so that nobody is asked about a load that cannot run.
 pub async fn obtain_consent(destination: &Destination, shape: Shape, run: &Run) -> Result<()> {
-    load::check(destination, shape.clients).await?;
-    console::obtain_consent(&destination.warning(), run)
+    console::obtain_consent(&load::check(destination, shape.clients).await?, run)
 }
 
 /// Removes the load's table whatever the outcome.

@@ -8,6 +8,7 @@ mod disk;
 mod doctor;
 mod engine;
 mod experiment;
+mod left_changed;
 mod live;
 mod load;
 mod monitor;

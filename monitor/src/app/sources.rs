@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use super::connect::Subject;
 use crate::{
     host::Process,
-    server::{self, ConnectError, Connector, Endpoint, Sampler, Session, Wants, sql::PATIENCE},
+    server::{self, ConnectError, Connector, Endpoint, Peer, Sampler, sql::PATIENCE},
     trace::{self, Tracer},
 };
 
@@ -23,23 +23,22 @@ pub struct Sources {
 
 impl Sources {
     pub async fn open(
-        Subject { connector, process: chosen, no_ebpf, .. }: Subject,
+        Subject { connector, process: chosen, no_ebpf, is_unattended, .. }: Subject,
     ) -> Result<Self> {
         let Some(connector) = connector else {
             let tracer = chosen.map(trace_process).transpose()?;
             return Ok(Self { tracer, sampler: None, untraced_because: None });
         };
-        let mut wants = Wants { counted_syncs: false, process: chosen.clone() };
-        let mut opening = Box::pin(Session::open(connector.clone(), wants.clone()));
+        let (mut sampler, first_login) =
+            Sampler::start(connector.clone(), chosen.clone(), is_unattended)?;
         // A stalled disk can hold up the first queries, and is just what tracing has to show.
         let can_trace_alone =
             !no_ebpf && (chosen.is_some() || server::listener(&connector.endpoint).is_some());
         let patience = if can_trace_alone { PATIENCE_BEFORE_TRACING } else { PATIENCE };
-        let answer = timeout(patience, &mut opening).await;
-        let has_answered = answer.is_ok();
+        let answer = timeout(patience, first_login).await.ok().and_then(Result::ok);
         let silence =
             || ConnectError::Unreachable(format!("{} is not answering", connector.endpoint));
-        let opened = answer.unwrap_or_else(|_| Err(silence()));
+        let opened = answer.unwrap_or_else(|| Err(silence()));
         let process = process_to_trace(&connector, &opened, chosen)?;
         let tracer = (!no_ebpf).then(|| match process {
             Some(process) => trace_process(process),
@@ -49,16 +48,11 @@ impl Sources {
             Ok(tracer) => (tracer, None),
             Err(error) => (None, Some(format!("counters only: {error:#}"))),
         };
-        wants.counted_syncs = tracer.is_none();
+        sampler.counts_syncs = tracer.is_none();
         if let (Err(error), None) = (&opened, &tracer) {
             bail!(error.clone());
         }
-        let first = async move { if has_answered { opened } else { opening.await } };
-        Ok(Self {
-            tracer,
-            sampler: Some(Sampler::start(connector, wants, first)),
-            untraced_because,
-        })
+        Ok(Self { tracer, sampler: Some(sampler), untraced_because })
     }
 }
 
@@ -71,26 +65,25 @@ fn trace_process(process: Process) -> Result<Tracer> {
 /// With a login, only the process that is proven to be that server.
 pub fn process_to_trace(
     connector: &Connector,
-    opened: &Result<Session, ConnectError>,
+    opened: &Result<Peer, ConnectError>,
     chosen: Option<Process>,
 ) -> Result<Option<Process>> {
-    let Ok(session) = opened else {
+    let Ok(peer) = opened else {
         return Ok(chosen.or_else(|| server::listener(&connector.endpoint)));
     };
     match chosen {
         Some(chosen)
-            if chosen.working_directory().is_some()
-                && session.process.as_ref() != Some(&chosen) =>
+            if chosen.working_directory().is_some() && peer.process.as_ref() != Some(&chosen) =>
         {
             bail!(
                 "process {} is not the server at {} ({}), and their figures must not be mixed: \
                  leave out --pid, or trace it alone with --no-sql",
                 chosen.pid,
                 connector.endpoint,
-                session.server().address()
+                peer.server.address()
             )
         }
-        _ => Ok(session.process.clone()),
+        _ => Ok(peer.process.clone()),
     }
 }
 

@@ -37,10 +37,11 @@ pub async fn run(args: WatchArgs, run: Run) -> Result<()> {
     if args.load.transactions.is_some() && !args.start_load {
         cli::usage_error("--transactions limits the built-in load: add --load");
     }
-    let subject = match args.no_sql {
+    let mut subject = match args.no_sql {
         true => Subject::without_sql(&args.connection)?,
         false => Subject::from_flags(&args.connection)?.0,
     };
+    subject.is_unattended = args.view.metrics_listen.is_some();
     if let Some(connector) = subject.connector.clone().filter(|_| args.start_load) {
         super::load::obtain_consent(
             &args.load.load.destination(connector),

@@ -4,7 +4,7 @@ use clap::{Args, value_parser};
 
 use super::values;
 use crate::{
-    lab::load::{Destination, MAX_CLIENTS, MAX_COMMIT_SIZE, Shape},
+    lab::load::{DEFAULT_SCHEMA, Destination, MAX_CLIENTS, MAX_COMMIT_SIZE, Shape},
     server::Connector,
 };
 
@@ -33,7 +33,7 @@ pub struct LoadArgs {
     #[arg(long, value_name = "TXN_PER_S", value_parser = values::rate)]
     rate: Option<f64>,
     /// Schema to create for the load's table
-    #[arg(long, value_name = "NAME", default_value = "fsynctop_load", value_parser = values::schema)]
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_SCHEMA, value_parser = values::schema)]
     schema: String,
     /// Empty the table at this many rows, except under --transactions [default: about 256 MB]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]

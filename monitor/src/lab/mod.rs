@@ -3,5 +3,6 @@
 pub mod disk;
 pub mod load;
 pub mod settings;
+mod sql;
 pub mod sweep;
 pub mod tune;

@@ -9,7 +9,7 @@ use super::{Context, Interval, Role, ratio, text};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Signal {
-    /// Sessions in a statement, readers among them.
+    /// Sessions that are writing, committing or applying. Version 0.1.0 recorded readers too.
     ActiveWriters,
     LockWaiters,
     /// The checkpoint's age as a share of the redo log's capacity.

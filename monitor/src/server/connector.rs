@@ -1,84 +1,25 @@
 //! Logs in to one server, as often as needed.
 
 use std::{
-    fmt, io,
     os::fd::OwnedFd,
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
-use mysql_async::{Conn, DriverError, Error, IoError, OptsBuilder};
-use rustix::fs::{Mode, OFlags};
+use mysql_async::{Conn, DriverError, Error, OptsBuilder};
 
 use super::{
-    discover::LocalServer,
+    ConnectError, Endpoint,
     options::{Options, Password, Secret, SslMode},
-    sql,
+    refusal::{self, TLS_IS_REQUIRED},
+    statements,
     tls::Tls,
 };
 use crate::host::{FileId, Invoker, descriptor_path};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-/// Wrong password or plugin, locked account, expired password, host not allowed, TLS required.
-/// MySQL 8.4 may answer an unknown user with 1524, "plugin is not loaded".
-const DENIALS: &[u16] = &[1044, 1045, 1130, 1251, 1524, 1698, 1820, 1862, 3118, 3159, 3955, 4151];
-
-#[derive(Clone, Debug)]
-pub enum Endpoint {
-    Tcp {
-        host: String,
-        port: u16,
-    },
-    /// A socket that the user named.
-    Socket(PathBuf),
-    /// A socket where servers usually listen.
-    DefaultSocket(PathBuf),
-    /// The socket of a process that was found, perhaps in a container.
-    Found(LocalServer, PathBuf),
-}
-
-impl fmt::Display for Endpoint {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Tcp { host, port } => write!(formatter, "{host}:{port}"),
-            Self::Socket(path) | Self::DefaultSocket(path) | Self::Found(_, path) => {
-                path.display().fmt(formatter)
-            }
-        }
-    }
-}
-
-impl Endpoint {
-    /// Pins the socket file, so that the one checked is the one used.
-    fn open_socket(&self) -> io::Result<Option<OwnedFd>> {
-        let here =
-            |path: &Path| rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
-        Ok(Some(match self {
-            Self::Tcp { .. } => return Ok(None),
-            Self::Socket(path) | Self::DefaultSocket(path) => here(path)?,
-            Self::Found(server, path) => match server.current() {
-                Some(process) if process.working_directory().is_some() => process.locate(path)?,
-                // Without the privilege to look inside, only a socket in our own tree can work.
-                _ if !server.was_inspected() => here(path)?,
-                _ => return Err(io::Error::other("its process has ended")),
-            },
-        }))
-    }
-
-    pub fn socket_file(&self) -> Option<FileId> {
-        FileId::of_open(&self.open_socket().ok()??)
-    }
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum ConnectError {
-    /// Trying again would fail again, and might lock the account.
-    #[error("{0}")]
-    Refused(String),
-    #[error("{0}")]
-    Unreachable(String),
-}
+/// Keeps a firewall from forgetting an idle connection, and shows when one has.
+const KEEPALIVE: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Connector {
@@ -89,8 +30,21 @@ pub struct Connector {
     allows_cleartext: bool,
     tls: Tls,
     invoker: Invoker,
+    learnt: Arc<Mutex<Learnt>>,
+}
+
+/// What earlier logins have found out. Finding it out costs the server an aborted connection.
+#[derive(Default)]
+struct Learnt {
     /// The socket whose owner passed the check, held open so that its inode is not reused.
-    approved: Arc<Mutex<Option<OwnedFd>>>,
+    approved_socket: Option<OwnedFd>,
+    plain_text: Option<PlainText>,
+}
+
+#[derive(Clone)]
+enum PlainText {
+    ServerHasNoTls,
+    HandshakeFailed(String),
 }
 
 impl Connector {
@@ -114,109 +68,146 @@ impl Connector {
             allows_cleartext: options.allows_cleartext,
             tls,
             invoker,
-            approved: Arc::default(),
+            learnt: Arc::default(),
         })
     }
 
+    /// A connection whose session state does not depend on the server's defaults.
     pub async fn connect(&self) -> Result<Conn, ConnectError> {
-        tokio::time::timeout(TIMEOUT, self.log_in()).await.unwrap_or_else(|_| {
-            Err(self.unreachable(format!("no answer in {} seconds", TIMEOUT.as_secs())))
+        let connect = async {
+            let mut conn = self.log_in().await?;
+            statements::SET_UP_SESSION
+                .rows(&mut conn)
+                .await
+                .map_err(|error| self.explain(&error))?;
+            Ok(conn)
+        };
+        tokio::time::timeout(TIMEOUT, connect).await.unwrap_or_else(|_| {
+            let silence = format!("no answer in {} seconds", TIMEOUT.as_secs());
+            Err(refusal::unreachable(&self.endpoint, silence))
         })
     }
 
-    async fn log_in(&self) -> Result<Conn, ConnectError> {
-        let socket = self.endpoint.open_socket().map_err(|error| self.unreachable(error))?;
-        let socket_path = socket.as_ref().map(descriptor_path);
-        let mut options = OptsBuilder::default()
-            .user(Some(&self.user))
-            .pass(self.password.as_ref().map(Secret::expose))
-            .enable_cleartext_plugin(self.allows_cleartext)
-            .socket(socket_path.as_ref())
-            // Otherwise the driver logs in again at the server's socket path on this machine.
-            .prefer_socket(false)
-            .connect_attribute("program_name", "fsynctop")
-            .init(vec!["SET autocommit = 1"]);
-        match (&self.endpoint, &socket) {
-            (Endpoint::Tcp { host, port }, _) => {
-                options = options.ip_or_hostname(host).tcp_port(*port)
+    /// A notice, if the server offers TLS and the connections go without.
+    pub fn tls_fallback(&self) -> Option<String> {
+        match self.learnt().plain_text.as_ref()? {
+            PlainText::ServerHasNoTls => None,
+            PlainText::HandshakeFailed(problem) => {
+                Some(format!("the connection is not encrypted, since TLS failed: {problem}"))
             }
-            (Endpoint::DefaultSocket(_) | Endpoint::Found(..), Some(socket)) => {
-                self.check_owner(socket).await?;
-            }
-            _ => {}
         }
-        let mut outcome =
-            Conn::new(options.clone().ssl_opts(self.tls.driver_options.clone())).await;
-        // An old server may just hang up on a handshake that it does not understand.
-        let may_be_tls =
-            |error: &Error| is_tls_failure(error) || error.to_string().contains("tls handshake");
-        if self.tls.mode == SslMode::Preferred && outcome.as_ref().is_err_and(may_be_tls) {
-            outcome = Conn::new(options).await;
-        }
-        outcome.map_err(|error| self.explain(&error))
     }
 
-    /// Anyone can name a process `mysqld`, or listen in /tmp. Asking costs the server an aborted
-    /// connection, so each socket is asked once.
-    async fn check_owner(&self, socket: &OwnedFd) -> Result<(), ConnectError> {
-        let approved = || self.approved.lock().unwrap_or_else(PoisonError::into_inner);
-        if approved()
-            .as_ref()
-            .and_then(FileId::of_open)
-            .is_some_and(|it| Some(it) == FileId::of_open(socket))
-        {
-            return Ok(());
-        }
-        let stream = tokio::net::UnixStream::connect(descriptor_path(socket)).await;
-        let peer = stream.and_then(|stream| stream.peer_cred());
-        let owner = peer.map_err(|error| self.unreachable(error))?.uid();
-        if self.invoker.trusts(rustix::process::Uid::from_raw(owner)) {
-            *approved() = socket.try_clone().ok();
-            return Ok(());
-        }
-        let path = match &self.endpoint {
-            Endpoint::Found(server, path) => server.path_from_outside(path).display().to_string(),
-            other => other.to_string(),
-        };
-        Err(ConnectError::Refused(format!(
-            "{} belongs to uid {owner}, not to root, mysql or you, so it got no credentials: if \
-             you trust it, pass -S {path}",
-            self.endpoint
-        )))
+    pub(super) fn explain(&self, error: &Error) -> ConnectError {
+        refusal::explain(error, &self.endpoint, self.password_hint.as_deref())
     }
 
-    fn unreachable(&self, cause: impl fmt::Display) -> ConnectError {
-        ConnectError::Unreachable(format!(
-            "cannot reach a server at {} ({cause}): check that it runs, and -S, -h and -P",
+    pub fn reaches_several_servers(&self) -> ConnectError {
+        ConnectError::Refused(format!(
+            "{} is a proxy that sends our statements to different servers: connect to one server \
+             directly",
             self.endpoint
         ))
     }
 
-    fn explain(&self, error: &Error) -> ConnectError {
-        let (endpoint, cause) = (&self.endpoint, sql::describe(error));
-        if is_tls_failure(error) {
-            return ConnectError::Refused(format!(
-                "no TLS connection to {endpoint} ({cause}): check --ssl-mode, --ssl-ca and the \
-                 name given to -h"
-            ));
-        }
-        let is_denial = matches!(error, Error::Driver(DriverError::UnknownAuthPlugin { .. }))
-            || sql::error_code(error).is_some_and(|code| DENIALS.contains(&code));
-        if !is_denial {
-            return self.unreachable(cause);
-        }
-        let usual = "give an account with -u and -p, --login-path or ~/.my.cnf";
-        let remedy = self.password_hint.as_deref().unwrap_or(usual);
-        ConnectError::Refused(format!("login refused: {cause}; {remedy}"))
+    fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-fn is_tls_failure(error: &Error) -> bool {
-    match error {
-        Error::Driver(DriverError::NoClientSslFlagFromServer) | Error::Io(IoError::Tls(_)) => true,
-        // rustls reports a failed handshake this way.
-        Error::Io(IoError::Io(error)) => error.kind() == io::ErrorKind::InvalidData,
-        _ => false,
+    async fn log_in(&self) -> Result<Conn, ConnectError> {
+        let socket = self.endpoint.open_socket();
+        let socket = socket.map_err(|error| refusal::unreachable(&self.endpoint, error))?;
+        let options = OptsBuilder::default()
+            .user(Some(&self.user))
+            .pass(self.password.as_ref().map(Secret::expose))
+            .enable_cleartext_plugin(self.allows_cleartext)
+            .socket(socket.as_ref().map(descriptor_path))
+            // Otherwise the driver logs in again at the server's socket path on this machine.
+            .prefer_socket(false)
+            .connect_attribute("program_name", "fsynctop");
+        let options = match (&self.endpoint, &socket) {
+            (Endpoint::Tcp { host, port }, _) => {
+                let options = options.ip_or_hostname(host).tcp_port(*port);
+                return self.log_in_over_tcp(options.tcp_keepalive(Some(KEEPALIVE))).await;
+            }
+            (Endpoint::Abstract(name), _) => options.socket(Some(format!("\0{name}"))),
+            (Endpoint::DefaultSocket(_) | Endpoint::Found(..), Some(socket)) => {
+                self.check_owner(socket).await?;
+                options
+            }
+            _ => options,
+        };
+        Conn::new(options).await.map_err(|error| self.explain(&error))
+    }
+
+    async fn log_in_over_tcp(&self, options: OptsBuilder) -> Result<Conn, ConnectError> {
+        let known = self.learnt().plain_text.clone();
+        let plain_text = match known {
+            Some(plain_text) => plain_text,
+            None => {
+                match Conn::new(options.clone().ssl_opts(self.tls.driver_options.clone())).await {
+                    Ok(conn) => return Ok(conn),
+                    Err(error) => {
+                        self.fall_back_after(&error).ok_or_else(|| self.explain(&error))?
+                    }
+                }
+            }
+        };
+        let outcome = Conn::new(options).await;
+        // Each try of TLS that fails counts against this host, so there is another only when the
+        // server may have restarted, or has begun to offer and demand TLS.
+        let may_have_changed = match (&outcome, &plain_text) {
+            (Err(Error::Server(error)), PlainText::ServerHasNoTls) => error.code == TLS_IS_REQUIRED,
+            (outcome, _) => matches!(outcome, Err(Error::Io(_))),
+        };
+        self.learnt().plain_text = (!may_have_changed).then(|| plain_text.clone());
+        outcome.map_err(|error| match (self.explain(&error), plain_text) {
+            (ConnectError::Refused(_), PlainText::HandshakeFailed(problem)) => {
+                let cause = super::sql::describe(&error);
+                ConnectError::Refused(format!(
+                    "login refused without TLS: {cause}. TLS failed: {problem}"
+                ))
+            }
+            (explained, _) => explained,
+        })
+    }
+
+    fn fall_back_after(&self, error: &Error) -> Option<PlainText> {
+        if self.tls.mode != SslMode::Preferred {
+            return None;
+        }
+        if matches!(error, Error::Driver(DriverError::NoClientSslFlagFromServer)) {
+            return Some(PlainText::ServerHasNoTls);
+        }
+        // The stock client would have encrypted a clear-text password here.
+        (refusal::is_tls_failure(error) && !self.allows_cleartext)
+            .then(|| PlainText::HandshakeFailed(refusal::tls_problem(error)))
+    }
+
+    /// Anyone can name a process `mysqld`, or listen in /tmp.
+    async fn check_owner(&self, socket: &OwnedFd) -> Result<(), ConnectError> {
+        let approved = self.learnt().approved_socket.as_ref().and_then(FileId::of_open);
+        if approved.is_some() && approved == FileId::of_open(socket) {
+            return Ok(());
+        }
+        let stream = tokio::net::UnixStream::connect(descriptor_path(socket)).await;
+        let peer = stream.and_then(|stream| stream.peer_cred());
+        let owner = peer.map_err(|error| refusal::unreachable(&self.endpoint, error))?.uid();
+        let (is_chosen, flag) = match &self.endpoint {
+            Endpoint::Found(server, _) if server.owner == Some(owner) => {
+                (server.is_chosen, format!("--pid {}", server.process.pid))
+            }
+            other => (false, format!("-S {other}")),
+        };
+        if is_chosen || self.invoker.trusts(rustix::process::Uid::from_raw(owner)) {
+            self.learnt().approved_socket = socket.try_clone().ok();
+            return Ok(());
+        }
+        Err(ConnectError::Refused(format!(
+            "{} belongs to uid {owner}, not to root, mysql or you, so it got no credentials: if \
+             you trust it, pass {flag}",
+            self.endpoint
+        )))
     }
 }
 

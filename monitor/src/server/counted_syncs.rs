@@ -1,18 +1,7 @@
 //! Sync counts from the server's own counters, for when there is no probe.
 
-use mysql_async::{Conn, Result};
-
-use super::{NamedValues, sql::if_allowed};
+use super::{NamedValues, Profile, errands::Unanswered};
 use crate::model::{CountedSyncs, Role};
-
-pub const STATUS: &[&str] =
-    &["innodb_data_fsyncs", "innodb_os_log_fsyncs", "innodb_log_writes", "binlog_group_commits"];
-
-/// `COUNT_MISC` is syncs, and also opens and closes. An instrument that is off would read as zero.
-const FILE_EVENTS: &str = "SELECT SUBSTRING_INDEX(EVENT_NAME, '/', -1), COUNT_MISC \
-    FROM performance_schema.file_summary_by_event_name \
-    JOIN performance_schema.setup_instruments ON NAME = EVENT_NAME \
-    WHERE ENABLED = 'YES' AND NAME IN ('wait/io/file/sql/binlog', 'wait/io/file/sql/relaylog')";
 
 /// The redo log is opened `O_DSYNC`.
 pub fn log_writes_are_syncs(variables: &NamedValues) -> bool {
@@ -23,11 +12,12 @@ pub fn log_writes_are_syncs(variables: &NamedValues) -> bool {
 }
 
 /// The counts, and what they leave out.
-pub async fn read(
-    conn: &mut Conn,
-    variables: &NamedValues,
+pub fn read(
+    profile: &Profile,
     status: &NamedValues,
-) -> Result<(CountedSyncs, Option<&'static str>)> {
+    file_events: Result<NamedValues, Unanswered>,
+) -> (CountedSyncs, Option<&'static str>) {
+    let variables = &profile.variables;
     let mut counted = CountedSyncs::default();
     let mut caveat = None;
 
@@ -45,16 +35,15 @@ pub async fn read(
         None => counted.partial = true,
     }
 
-    let mut events = NamedValues::default();
-    if variables.is_on("performance_schema") {
-        events = if_allowed(NamedValues::query(conn, FILE_EVENTS).await)?.unwrap_or_default();
-    }
+    let is_late = matches!(file_events, Err(Unanswered::Late));
+    let events = file_events.unwrap_or_default();
     counted.roles.extend(events.number("relaylog").filter(|&n| n > 0).map(|n| (Role::Relay, n)));
     let sync_every = variables.number("sync_binlog").filter(|&every| every > 0);
-    if let Some(every) = sync_every.filter(|_| variables.is_on("log_bin")) {
+    if let Some(every) = sync_every.filter(|_| profile.settings().has_binlog_files()) {
         let groups = status.number("binlog_group_commits").map(|groups| groups / every);
         match groups.or(events.number("binlog")) {
             Some(count) => _ = counted.roles.insert(Role::Binlog, count),
+            None if is_late => counted.partial = true,
             None => {
                 counted.partial = true;
                 caveat = Some(
@@ -63,5 +52,5 @@ pub async fn read(
             }
         }
     }
-    Ok((counted, caveat))
+    (counted, caveat)
 }

@@ -4,58 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{Endpoint, identity, options::Options};
-use crate::{
-    host::{FileId, Process},
-    model::text::printable,
-};
+use super::{Endpoint, LocalServer, identity, options::Options};
+use crate::{host::Process, model::text::printable};
 
 const DEFAULT_PORT: u16 = 3306;
 const DEFAULT_SOCKETS: [&str; 3] =
     ["/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock", "/tmp/mysql.sock"];
-
-/// A process on this machine, and what it takes to recognise its successor after a restart.
-#[derive(Clone, Debug)]
-pub struct LocalServer {
-    pub process: Process,
-    datadir: Option<FileId>,
-    owner: Option<u32>,
-}
-
-impl LocalServer {
-    pub fn new(process: Process) -> Self {
-        Self { datadir: process.working_directory(), owner: owner_of(&process), process }
-    }
-
-    pub fn was_inspected(&self) -> bool {
-        self.datadir.is_some()
-    }
-
-    /// The process, or else the server that now works in its data directory as the same user.
-    pub fn current(&self) -> Option<Process> {
-        if self.process.is_alive() {
-            return Some(self.process.clone());
-        }
-        self.datadir.filter(|_| self.process.is_named_like_a_server())?;
-        Process::servers().into_iter().find(|server| {
-            server.working_directory() == self.datadir && owner_of(server) == self.owner
-        })
-    }
-
-    /// One of the server's paths as it can be typed here.
-    pub fn path_from_outside(&self, path: &Path) -> PathBuf {
-        let canonical = self.process.canonical(path).unwrap_or(path.into());
-        let inside = self.process.path("root").join(canonical.strip_prefix("/").unwrap_or(path));
-        match FileId::of(&inside) {
-            Ok(file) if FileId::of(path).ok() != Some(file) => inside,
-            _ => path.into(),
-        }
-    }
-}
-
-fn owner_of(process: &Process) -> Option<u32> {
-    process.status_number("status", "Uid")
-}
 
 /// The way to the server that the options name, if they name one.
 pub fn named_endpoint(options: &Options) -> Option<Endpoint> {
@@ -64,16 +18,42 @@ pub fn named_endpoint(options: &Options) -> Option<Endpoint> {
         let host = host.unwrap_or("localhost".into());
         return Some(Endpoint::Tcp { host, port: options.port.unwrap_or(DEFAULT_PORT) });
     }
-    options.socket.clone().filter(|_| !options.socket_is_default).map(Endpoint::Socket)
+    let path = options.socket.as_ref().filter(|_| !options.socket_is_default)?;
+    if let Some(name) = abstract_name(path) {
+        return Some(Endpoint::Abstract(name.into()));
+    }
+    Some(inside_a_server(path).unwrap_or_else(|| Endpoint::Socket(path.clone())))
 }
 
-/// The way to `process`, or without one to the only local server.
-pub fn local_endpoint(options: &Options, process: Option<&Process>) -> Result<Endpoint> {
-    let only = if process.is_none() { only_server()? } else { None };
-    let process = process.or(only.as_ref());
+fn abstract_name(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix('@')
+}
+
+/// `/proc/PID/root/…` would die with that process, so it stands for the server and its successors.
+fn inside_a_server(path: &Path) -> Option<Endpoint> {
+    let mut parts = path.strip_prefix("/proc").ok()?.iter();
+    let process = Process::find(parts.next()?.to_str()?.parse().ok()?)?;
+    let inner = Path::new("/").join(parts.as_path().strip_prefix("root").ok()?);
+    let server = LocalServer::chosen(process);
+    let can_follow = server.was_inspected() && server.process.is_named_like_a_server();
+    can_follow.then_some(Endpoint::Found(server, inner))
+}
+
+/// The way to the `chosen` process, or without one to the only local server.
+pub fn local_endpoint(options: &Options, chosen: Option<&Process>) -> Result<Endpoint> {
+    let only = if chosen.is_none() { only_server()? } else { None };
+    let process = chosen.or(only.as_ref());
     if let Some(process) = process {
         if let Some(socket) = socket_of(process) {
-            return Ok(Endpoint::Found(LocalServer::new(process.clone()), socket));
+            // Anyone could take such a name over, and there is no file by which to tell.
+            if let Some(name) = abstract_name(&socket) {
+                bail!("the server listens on an abstract socket: pass -S @{}", printable(name));
+            }
+            let server = match chosen {
+                Some(chosen) => LocalServer::chosen(chosen.clone()),
+                None => LocalServer::new(process.clone()),
+            };
+            return Ok(Endpoint::Found(server, socket));
         }
         if process.working_directory().is_some() {
             bail!(
@@ -113,7 +93,8 @@ pub fn only_server() -> Result<Option<Process>> {
 
 fn socket_of(process: &Process) -> Option<PathBuf> {
     let given = process.argument("socket").map(PathBuf::from);
-    let listening = identity::listening_sockets(process);
+    let mut listening = identity::listening_sockets(process);
+    listening.sort_by_key(|path| abstract_name(path).is_some());
     // MySQL's second socket speaks the X protocol.
     let is_classic = |path: &&PathBuf| !path.to_string_lossy().contains("mysqlx");
     let preferred = listening.iter().find(|path| Some(*path) == given.as_ref());

@@ -5,13 +5,15 @@
 
 use std::{
     collections::HashSet,
+    ffi::OsStr,
     net::IpAddr,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
 use mysql_async::{Conn, Result};
 
-use super::{Endpoint, sql};
+use super::{Endpoint, sql, statements};
 use crate::host::{FileId, Process};
 
 const TCP_ESTABLISHED: &str = "01";
@@ -34,22 +36,29 @@ impl Candidates {
         self,
         conn: &mut Conn,
         endpoint: &Endpoint,
-        datadir: &str,
+        datadir: &Path,
     ) -> Result<Option<Process>> {
+        let works_in_datadir =
+            |process: &Process| file_id(process, datadir) == process.working_directory();
+        let mut candidates = self.0;
+        candidates.retain(|(process, _)| works_in_datadir(process));
+        if let Some((process, _)) = candidates.iter().find(|it| listens_at(&it.0, endpoint)) {
+            return Ok(Some(process.clone()));
+        }
+        if candidates.is_empty() {
+            return Ok(None);
+        }
+
         // The server's view of us holds through proxies and address translation.
-        let query = "SELECT HOST FROM information_schema.PROCESSLIST WHERE ID = CONNECTION_ID()";
-        let client = sql::if_allowed(sql::scalar(conn, query).await)?.flatten();
-        let client_port = client.and_then(|client| client.rsplit_once(':')?.1.parse::<u16>().ok());
-        let socket_file = endpoint.socket_file();
-        let answers = |(process, earlier): &(Process, HashSet<u64>)| {
-            let holds_connection = match client_port {
-                Some(port) => tcp_sockets(process, TCP_ESTABLISHED)
-                    .any(|socket| socket.remote_port == port && !earlier.contains(&socket.inode)),
-                None => socket_file.is_some_and(|file| listens_at(process, file)),
-            };
-            holds_connection && file_id(process, datadir.as_ref()) == process.working_directory()
+        let rows = sql::if_allowed(statements::OWN_ADDRESS.rows(conn).await)?.unwrap_or_default();
+        let client = sql::first_value(&rows).unwrap_or_default();
+        let client_port = client.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
+        let holds_connection = |(process, earlier): &(Process, HashSet<u64>)| {
+            tcp_sockets(process, TCP_ESTABLISHED).any(|socket| {
+                Some(socket.remote_port) == client_port && !earlier.contains(&socket.inode)
+            })
         };
-        Ok(self.0.into_iter().find(answers).map(|(process, _)| process))
+        Ok(candidates.into_iter().find(holds_connection).map(|(process, _)| process))
     }
 }
 
@@ -61,37 +70,51 @@ pub fn listener(endpoint: &Endpoint) -> Option<Process> {
         Endpoint::Tcp { host, port } => {
             let is_local =
                 host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-            let network = FileId::of("/proc/self/ns/net").ok().filter(|_| is_local)?;
             servers.find(|server| {
-                FileId::of(server.path("ns/net")).ok() == Some(network)
+                is_local
+                    && shares_our_network(server)
                     && tcp_sockets(server, TCP_LISTEN).any(|socket| socket.local_port == *port)
             })
         }
-        _ => {
-            let file = endpoint.socket_file()?;
-            servers.find(|server| listens_at(server, file))
-        }
+        _ => servers.find(|server| listens_at(server, endpoint)),
     }
 }
 
-/// The paths of a process's listening Unix sockets, oldest first.
+/// The paths of a process's listening Unix sockets, oldest first. An abstract one is `@NAME`.
 pub fn listening_sockets(process: &Process) -> Vec<PathBuf> {
     let held = process.socket_inodes();
-    let parse = |line: &str| {
-        let fields: Vec<_> = line.split_whitespace().collect();
-        let inode: u64 = fields.get(6)?.parse().ok()?;
-        let path = line.split_once(&format!(" {inode} "))?.1;
-        let is_wanted = fields[3] == UNIX_ACCEPTS_CONNECTIONS && !path.starts_with('@');
-        (is_wanted && held.contains(&inode)).then(|| (inode, PathBuf::from(path)))
+    let parse = |line: &[u8]| {
+        // The path is the rest of the line, and need not be text.
+        let mut rest = line;
+        let mut fields = [""; 7];
+        for field in &mut fields {
+            let (word, after) = rest.split_at(rest.iter().position(|&byte| byte == b' ')?);
+            (*field, rest) = (str::from_utf8(word).ok()?, after.trim_ascii_start());
+        }
+        let [_, _, _, flags, _, _, inode] = fields;
+        let inode: u64 = inode.parse().ok()?;
+        let is_wanted = flags == UNIX_ACCEPTS_CONNECTIONS && held.contains(&inode);
+        is_wanted.then(|| (inode, PathBuf::from(OsStr::from_bytes(rest))))
     };
-    let table = process.read("net/unix").unwrap_or_default();
-    let mut sockets: Vec<_> = table.lines().filter_map(parse).collect();
+    let table = std::fs::read(process.path("net/unix")).unwrap_or_default();
+    let mut sockets: Vec<_> = table.split(|&byte| byte == b'\n').filter_map(parse).collect();
     sockets.sort();
     sockets.into_iter().map(|(_, path)| path).collect()
 }
 
-fn listens_at(process: &Process, socket_file: FileId) -> bool {
+/// False for TCP, where listening on a port proves nothing about who answers.
+fn listens_at(process: &Process, endpoint: &Endpoint) -> bool {
+    if let Endpoint::Abstract(_) = endpoint {
+        let name = PathBuf::from(endpoint.to_string());
+        return shares_our_network(process) && listening_sockets(process).contains(&name);
+    }
+    let Some(socket_file) = endpoint.socket_file() else { return false };
     listening_sockets(process).iter().any(|path| file_id(process, path) == Some(socket_file))
+}
+
+fn shares_our_network(process: &Process) -> bool {
+    let ours = FileId::of("/proc/self/ns/net").ok();
+    ours.is_some() && FileId::of(process.path("ns/net")).ok() == ours
 }
 
 fn file_id(process: &Process, path: &Path) -> Option<FileId> {

@@ -8,22 +8,9 @@ use crate::{
     model::{Layout, Role, text},
 };
 
-pub const VARIABLES: &[&str] = &[
-    "log_bin_basename",
-    "log_bin_index",
-    "relay_log_basename",
-    "relay_log_index",
-    "innodb_log_group_home_dir",
-    "innodb_doublewrite_dir",
-    "innodb_undo_directory",
-    "innodb_data_home_dir",
-    "innodb_data_file_path",
-    "innodb_temp_data_file_path",
-];
-
 pub fn resolve(variables: &NamedValues, process: &Process) -> Layout {
-    let datadir = Path::new(variables.text("datadir").unwrap_or("."));
-    let place = |variable| datadir.join(variables.text(variable).unwrap_or("."));
+    let datadir = variables.path("datadir").unwrap_or(".".as_ref());
+    let place = |variable| datadir.join(variables.path(variable).unwrap_or(".".as_ref()));
     let as_text = |path: PathBuf| text::from_bytes(path.as_os_str().as_encoded_bytes());
     let existing = |path: &Path| process.canonical(path).ok().map(as_text);
     // A log's base name is not a file, so only its directory can be resolved.
@@ -36,10 +23,10 @@ pub fn resolve(variables: &NamedValues, process: &Process) -> Layout {
         ("log_bin_basename", "log_bin_index", Role::Binlog),
         ("relay_log_basename", "relay_log_index", Role::Relay),
     ] {
-        if variables.text(basename).is_some() {
+        if variables.path(basename).is_some() {
             layout.numbered.extend(base(&place(basename)).map(|path| (path, role)));
         }
-        if let Some(index) = variables.text(index).and_then(|_| base(&place(index))) {
+        if let Some(index) = variables.path(index).and_then(|_| base(&place(index))) {
             // A rotation rewrites the index through two more files.
             let purge_list = format!("{}.~rec~", index.trim_end_matches(".index"));
             layout

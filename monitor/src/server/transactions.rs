@@ -1,84 +1,98 @@
 //! Chooses and reads the best counter of committed write transactions that a server offers.
 
-use mysql_async::{Conn, Result, Row, prelude::Queryable};
+use mysql_async::{Conn, Result, Row};
 
 use super::{
-    NamedValues, gtids,
-    sql::{column, if_allowed},
+    NamedValues, Profile,
+    errands::Unanswered,
+    gtids, replication,
+    sql::{column, if_allowed, named_column},
+    statements,
+    survey::Survey,
 };
 use crate::model::{
     Flavor, TransactionCounter,
     TransactionSource::{self, *},
 };
 
-pub const STATUS: &[&str] = &[
-    "binlog_commits",
-    "binlog_cache_use",
-    "binlog_stmt_cache_use",
-    "handler_rollback",
-    "com_xa_prepare",
-    "com_xa_rollback",
-    "com_reset",
-    "innodb_max_trx_id",
-    "slaves_running",
-];
-
-const ENABLE_METRIC: &str = "SET GLOBAL innodb_monitor_enable = 'trx_commits_insert_update'";
+const METRIC: &str = "trx_commits_insert_update";
 
 /// A counter, and how it may mislead.
-#[derive(Clone, Debug, Default)]
 pub struct Choice {
     pub source: Option<TransactionSource>,
     /// `None` when the counter is exact.
     pub caveat: Option<String>,
 }
 
-pub async fn choose(
-    conn: &mut Conn,
-    variables: &NamedValues,
-    status: &NamedValues,
-    replica: Option<bool>,
-) -> Result<Choice> {
-    let choice = |source, caveat: Option<String>| Ok(Choice { source: Some(source), caveat });
-    let is_applying = replica == Some(true) || status.is_on("slaves_running");
-    let logs_applied =
-        variables.is_on("log_replica_updates") || variables.is_on("log_slave_updates");
-    let misses_applied = !logs_applied && (is_applying || variables.is_on("wsrep_on"));
+pub fn binlog_has_every_commit(profile: &Profile, is_replica: bool) -> bool {
+    let is_on = |name| profile.variables.is_on(name);
+    let applies = is_replica || is_on("wsrep_on");
+    is_on("log_bin") && (!applies || is_on("log_replica_updates") || is_on("log_slave_updates"))
+}
 
-    if variables.is_on("log_bin") && !misses_applied {
-        let caveat = match is_filtered(conn).await? {
-            Some(false) => None,
-            Some(true) => {
-                Some("txn/s counts only the schemas that the binlog's filters let through".into())
-            }
-            None => Some(format!(
-                "txn/s may miss what the binlog filters out or a replica applies: to rule that out, GRANT {} ON *.*",
-                if status.has("binlog_commits") { "BINLOG MONITOR" } else { "REPLICATION CLIENT" }
-            )),
-        };
-        if status.has("binlog_commits") {
-            return choice(BinlogCommits, caveat);
+/// `status` only has to be recent.
+pub fn choose(profile: &Profile, survey: &Survey, status: &NamedValues) -> Choice {
+    if !binlog_has_every_commit(profile, survey.replica == Some(true)) {
+        return choose_from_innodb(profile, survey, status);
+    }
+    let source = if status.has("binlog_commits") {
+        BinlogCommits
+    } else if profile.variables.text("gtid_mode") == Some("ON") {
+        GtidExecuted
+    } else {
+        BinlogCacheUse
+    };
+    // MariaDB's status shows whether it applies.
+    let may_miss_applied = survey.replica.is_none()
+        && profile.flavor() != Flavor::MariaDB
+        && !binlog_has_every_commit(profile, true);
+    let caveat = match survey.has_binlog_filters {
+        Ok(false) if may_miss_applied => {
+            Some("txn/s is marked until the server has said whether it is a replica".into())
         }
-        let has_gtids = variables.text("gtid_mode") == Some("ON");
-        return choice(if has_gtids { GtidExecuted } else { BinlogCacheUse }, caveat);
-    }
+        Ok(false) => None,
+        Ok(true) => {
+            Some("txn/s counts only the schemas that the binlog's filters let through".into())
+        }
+        Err(Unanswered::Late) => {
+            Some("txn/s is marked until the server has said whether its binlog has filters".into())
+        }
+        Err(Unanswered::Refused) => Some(format!(
+            "txn/s may miss what the binlog filters out or a replica applies: to rule that out, \
+             GRANT {} ON *.*",
+            replication::binlog_privilege(profile.flavor())
+        )),
+    };
+    Choice { source: Some(source), caveat }
+}
 
-    let why = if variables.is_on("log_bin") { "applied work is not logged" } else { "no binlog" };
-    if commit_metric(conn).await?.is_some() {
-        let caveat = format!("{why}: txn/s also counts rolled-back writes and InnoDB's own");
-        return choice(InsertUpdateCommits, Some(caveat));
-    }
-    let estimate =
-        |error| Some(format!("{why}: txn/s is an estimate that {error}. Better: {ENABLE_METRIC}"));
-    if status.has("innodb_max_trx_id") && variables.flavor() == Flavor::MariaDB {
-        return choice(MaxTrxId, estimate("counts each rollback too"));
-    }
-    if status.has("innodb_max_trx_id") {
-        return choice(PerconaMaxTrxId, estimate("counts rollbacks, and UPDATEs up to 2×"));
-    }
-    let caveat =
-        format!("{why}: txn/s is unknown. For an estimate, have PROCESS, and {ENABLE_METRIC}");
-    Ok(Choice { source: None, caveat: Some(caveat) })
+fn choose_from_innodb(profile: &Profile, survey: &Survey, status: &NamedValues) -> Choice {
+    let has_binlog = profile.variables.is_on("log_bin");
+    let why = if has_binlog { "applied work is not logged" } else { "no binlog" };
+    let enable = match profile.managed_settings() {
+        Some(place) => format!("set innodb_monitor_enable to {METRIC} in the {place}"),
+        None => format!("SET GLOBAL innodb_monitor_enable = '{METRIC}'"),
+    };
+    let estimate = "txn/s is an estimate for InnoDB tables only";
+    let (source, caveat) = if survey.has_commit_metric == Ok(true) {
+        (
+            Some(InsertUpdateCommits),
+            format!("{estimate}, and counts rollbacks and InnoDB's own work"),
+        )
+    } else if status.has("innodb_max_trx_id") && profile.flavor() == Flavor::MariaDB {
+        (Some(MaxTrxId), format!("{estimate}, and counts each rollback too. Better: {enable}"))
+    } else if status.has("innodb_max_trx_id") {
+        let errors = "counts rollbacks, and UPDATEs up to 2×";
+        (Some(PerconaMaxTrxId), format!("{estimate}, and {errors}. Better: {enable}"))
+    } else if survey.has_commit_metric == Err(Unanswered::Late) {
+        // It is the only counter left, so the counters' own connection may as well try it.
+        (Some(InsertUpdateCommits), format!("{estimate}. If it is unknown: {enable}"))
+    } else if survey.has_commit_metric == Err(Unanswered::Refused) {
+        (None, format!("txn/s is unknown. For an estimate, GRANT PROCESS ON *.*, and {enable}"))
+    } else {
+        (None, format!("txn/s is unknown. For an estimate: {enable}"))
+    };
+    Choice { source, caveat: Some(format!("{why}: {caveat}")) }
 }
 
 /// Reads a counter that is not in the status. Call it first: the status then includes every XA
@@ -87,17 +101,18 @@ pub async fn query(conn: &mut Conn, choice: &Choice) -> Result<Option<Transactio
     let is_exact = choice.caveat.is_none();
     Ok(match choice.source {
         Some(GtidExecuted) => {
-            let query = "SELECT @@GLOBAL.gtid_executed, @@GLOBAL.gtid_purged";
-            let rows: Vec<Row> = conn.query(query).await?;
+            let rows = statements::GTIDS.rows(conn).await?;
             let size = |index| gtids::count(&column(rows.first()?, index)?);
             size(0).zip(size(1)).map(|(executed, purged)| TransactionCounter {
                 purged,
                 ..TransactionCounter::new(GtidExecuted, executed, is_exact)
             })
         }
-        Some(InsertUpdateCommits) => commit_metric(conn)
-            .await?
-            .map(|count| TransactionCounter::new(InsertUpdateCommits, count, false)),
+        Some(InsertUpdateCommits) => {
+            let rows = if_allowed(statements::COMMIT_METRIC.rows(conn).await)?.unwrap_or_default();
+            commit_metric(&rows)
+                .map(|count| TransactionCounter::new(InsertUpdateCommits, count, false))
+        }
         _ => None,
     })
 }
@@ -144,34 +159,9 @@ pub fn disturbances(first: TransactionCounter, now: TransactionCounter) -> Vec<S
 }
 
 /// `None` while the metric is switched off. MariaDB and MySQL say so in different columns.
-async fn commit_metric(conn: &mut Conn) -> Result<Option<u64>> {
-    let query = "SELECT * FROM information_schema.INNODB_METRICS \
-                 WHERE NAME = 'trx_commits_insert_update'";
-    let Some(row) = first_row(conn, query).await? else { return Ok(None) };
-    let is_enabled = named(&row, "STATUS").is_some_and(|status| status == "enabled")
-        || named(&row, "ENABLED").is_some_and(|enabled| enabled == "1");
-    Ok(named(&row, "COUNT").filter(|_| is_enabled).and_then(|count| count.parse().ok()))
-}
-
-/// `None` when the account may not ask.
-async fn is_filtered(conn: &mut Conn) -> Result<Option<bool>> {
-    let mut spellings = ["SHOW MASTER STATUS", "SHOW BINARY LOG STATUS"];
-    if ((8, 2, 0)..(10, 0, 0)).contains(&conn.server_version()) {
-        spellings.reverse();
-    }
-    for query in spellings {
-        if let Some(row) = first_row(conn, query).await? {
-            let is_set = |name| named(&row, name).is_some_and(|list| !list.is_empty());
-            return Ok(Some(is_set("Binlog_Do_DB") || is_set("Binlog_Ignore_DB")));
-        }
-    }
-    Ok(None)
-}
-
-async fn first_row(conn: &mut Conn, query: &str) -> Result<Option<Row>> {
-    Ok(if_allowed(conn.query_first(query).await)?.flatten())
-}
-
-fn named(row: &Row, name: &str) -> Option<String> {
-    column(row, row.columns_ref().iter().position(|column| column.name_str() == name)?)
+pub fn commit_metric(rows: &[Row]) -> Option<u64> {
+    let row = rows.first()?;
+    let is_enabled = named_column(row, "STATUS").is_some_and(|status| status == "enabled")
+        || named_column(row, "ENABLED").is_some_and(|enabled| enabled == "1");
+    if is_enabled { named_column(row, "COUNT")?.parse().ok() } else { None }
 }

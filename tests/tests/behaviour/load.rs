@@ -41,8 +41,8 @@ fn inserts_exactly_what_was_asked_and_leaves_nothing() {
                 (&json!(500), &json!(0))
             );
             assert_eq!(rows_written(&server) - written, f64::from(rows));
-            // The others are the trials of the INSERT privilege.
-            assert_eq!(client.status("Com_insert") - inserts, f64::from(statements + 2));
+            // The other is the trial of the INSERT privilege.
+            assert_eq!(client.status("Com_insert") - inserts, f64::from(statements + 1));
             assert!(client.status("Com_stmt_execute") - executions >= f64::from(statements));
             assert!(!server.has_schema(SCHEMA));
         }
@@ -135,7 +135,7 @@ fn a_timed_run_bounds_its_table_and_leaves_out_the_warm_up() {
         .fsynctop("load --yes --clients 2 --duration 10m --warmup 300ms --max-rows 50")
         .watch();
     load.settle();
-    wait_until("the table is emptied twice", || server.client().status("Com_truncate") >= 4.0);
+    wait_until("the table is emptied twice", || server.client().status("Com_truncate") >= 3.0);
     let measured = number(&load.summary()["load"]["rows"]);
     assert!(measured > 50.0 && rows_written(&server) - written > measured);
 }
@@ -201,4 +201,45 @@ fn the_limit_on_transactions_holds_through_every_key() {
     terminal.press("l");
     terminal.shows("--transactions allows");
     assert_eq!(rows_written(&server) - before, 300.0);
+}
+
+#[test]
+fn clean_up_gives_way_to_another_sessions_lock_and_the_next_run_takes_over() {
+    let waiting =
+        "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE STATE LIKE 'Waiting for%lock'";
+    for binary in servers() {
+        let server = Server::start(&binary);
+        for lock in
+            ["BEGIN; SELECT 1 FROM fsynctop_load.products LIMIT 1", "FLUSH TABLES WITH READ LOCK"]
+        {
+            let load = server.fsynctop("load --yes --clients 2 --duration 10m").watch();
+            let mut holder = server.client();
+            holder.run(lock);
+            load.end_with(Signal::INT).failed(1, &["another session's lock", "takes it over"]);
+            assert_eq!(server.client().number(waiting), 0.0);
+            drop(holder);
+            server.fsynctop("load --yes --transactions 10").json();
+            assert!(!server.has_schema(SCHEMA));
+        }
+        // As a run leaves it that is killed between its two CREATE statements.
+        server.sql("CREATE DATABASE fsynctop_load");
+        server.fsynctop("load --yes --transactions 10").json();
+    }
+}
+
+#[test]
+fn emptying_the_table_waits_for_the_loads_own_long_transactions() {
+    let is_slow = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
+    let slowed = is_slow.clone();
+    let order = std::sync::atomic::Ordering::Relaxed;
+    let latency =
+        move |path: &str| if slowed.load(order) && path.contains("binlog.0") { 3_500 } else { 0 };
+    let server = Server::builder(&any_server()).on_slow_disk(latency).start();
+    let load = server.fsynctop("load --yes --clients 1 --duration 10m --max-rows 1").watch();
+    let mut client = server.client();
+    is_slow.store(true, order);
+    let truncated = client.status("Com_truncate");
+    wait_until("the table is emptied twice", || client.status("Com_truncate") >= truncated + 2.0);
+    is_slow.store(false, order);
+    load.summary();
 }

@@ -50,8 +50,8 @@ fn shows_live_figures_and_obeys_keys() {
 
         terminal.press("++]");
         terminal.shows("load: 4 clients × 2 rows");
-        // The clients, the load's own connection, the monitor and this one.
-        wait_until("four clients", || server.client().status("Threads_connected") == 7.0);
+        // The clients, the load's own connection, the monitor's two and this one.
+        wait_until("four clients", || server.client().status("Threads_connected") == 8.0);
         terminal.press("-[");
         terminal.shows("load: 2 clients × 1 row");
 

@@ -210,3 +210,20 @@ fn the_panels_lock_outlasts_idleness_and_a_kill() {
     restore();
     assert_eq!(server.group_commit()[0], 100);
 }
+
+#[test]
+fn a_slow_login_does_not_void_the_journal() {
+    let server = tuned_server(&any_server());
+    start_tuner(&server).end_with(Signal::KILL);
+    let slow = Proxy::rewriting(&server, |statement| {
+        if statement.contains("UNIX_TIMESTAMP") {
+            std::thread::sleep(std::time::Duration::from_secs(4));
+        }
+        statement.into()
+    });
+    slow.fsynctop("tune --restore")
+        .env("HOME", &server.setup.directory.at("home"))
+        .run()
+        .succeeded();
+    assert_eq!(server.group_commit(), ORIGINAL);
+}

@@ -28,8 +28,8 @@ impl LoadControl {
             }
             LoadChange::Toggle if self.has_consent => return self.run(shape).await,
             LoadChange::Toggle => {
-                load::check(&self.destination, shape.clients).await?;
-                return Ok(Feedback::Ask(format!("{} Start {shape}?", self.destination.warning())));
+                let warning = load::check(&self.destination, shape.clients).await?;
+                return Ok(Feedback::Ask(format!("{warning} Start {shape}?")));
             }
             LoadChange::Clients(step) => shape.clients = doubled(shape.clients, step, MAX_CLIENTS),
             LoadChange::CommitSize(step) => {

@@ -49,8 +49,7 @@ pub async fn run(args: TuneArgs, run: Run) -> Result<()> {
         connector.endpoint
     );
     if !args.observe {
-        load::check(&destination, args.load.shape().clients).await?;
-        warning += &format!(" {}", destination.warning());
+        warning += &format!(" {}", load::check(&destination, args.load.shape().clients).await?);
     }
     console::obtain_consent(&warning, &run)?;
     run.shutdown.catch_signals().await?;
@@ -80,7 +79,10 @@ pub fn release(guard: Guard) -> Result<()> {
 }
 
 async fn restore(connector: Connector, run: &Run) -> Result<()> {
-    let report = settings::restore(connector).await?;
+    let report = settings::restore(connector.clone()).await?;
+    if let Some(notice) = connector.tls_fallback() {
+        console::say(&notice);
+    }
     match run.format {
         Format::Json => console::print_json(&json!({ "type": "restore", "actions": report })),
         _ if report.is_empty() => console::print("nothing to restore"),
@@ -90,12 +92,12 @@ async fn restore(connector: Connector, run: &Run) -> Result<()> {
 
 /// Explains itself when there are none.
 async fn has_settings_to_tune(connector: &Connector, run: &Run) -> Result<bool> {
-    let mut session = Session::open(connector.clone(), Wants::default()).await?;
-    let sample = session.sample().await?;
+    let mut session = Session::open(connector.clone(), None).await?;
+    let sample = session.sample(Wants::unhurried(false)).await?;
     session.close().await;
     let setting =
         sample.settings.group_commit.context("this server has no group-commit settings")?;
-    if let Some(changed) = settings::still_changed(&sample.server, sample.started_unix, setting) {
+    if let Some(changed) = settings::still_changed(&sample.server, sample.started, setting) {
         anyhow::bail!(changed);
     }
     if sample.settings.log_bin {

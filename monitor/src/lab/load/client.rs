@@ -10,7 +10,7 @@ use std::{
 
 use mysql_async::{Conn, Result, Statement, Value, prelude::Queryable};
 use tokio::{
-    sync::watch,
+    sync::{RwLock, watch},
     time::{Instant, sleep_until},
 };
 
@@ -32,6 +32,8 @@ pub struct Run {
     pub tickets: AtomicU64,
     /// Tickets that were used. One that waits for its turn is dropped when the run stops.
     pub begun: AtomicU64,
+    /// Each transaction holds it for reading, so that emptying the table waits for none of our own.
+    pub table_use: RwLock<()>,
     pub stopping: watch::Sender<bool>,
     pub meter: Meter,
 }
@@ -51,12 +53,16 @@ pub async fn work(mut conn: Conn, run: Arc<Run>) -> Result<Conn> {
     let title: Vec<u8> = (0..run.shape.row_bytes).map(|_| fastrand::lowercase() as u8).collect();
     while let Some(start) = next_start(&run).await {
         run.begun.fetch_add(1, Relaxed);
-        while let Err(error) = transact(&mut conn, &insert, &run.shape, &title).await {
+        while let Err(error) = transact(&mut conn, &insert, &run, &title).await {
             run.meter.update(|state| state.stats.get_or_insert_default().errors += 1);
             if !sql::error_code(&error).is_some_and(|code| TRANSIENT_ERRORS.contains(&code)) {
                 return Err(error);
             }
             conn.query_drop("ROLLBACK").await?;
+            // The lock that it waits for may be held for hours.
+            if *run.stopping.borrow() {
+                return Ok(conn);
+            }
         }
         run.meter.update(|state| {
             let stats = state.stats.get_or_insert_default();
@@ -90,7 +96,8 @@ async fn next_start(run: &Run) -> Option<Instant> {
     }
 }
 
-async fn transact(conn: &mut Conn, insert: &Statement, shape: &Shape, title: &[u8]) -> Result<()> {
+async fn transact(conn: &mut Conn, insert: &Statement, run: &Run, title: &[u8]) -> Result<()> {
+    let (_in_use, shape) = (run.table_use.read().await, &run.shape);
     let rows = rows_per_statement(shape);
     let values = || -> Vec<Value> {
         let row = |_| [Value::Int(fastrand::i64(1..=SHOPS)), Value::Bytes(title.to_vec())];

@@ -21,6 +21,7 @@ use crate::{
 pub use preflight::check;
 use worker::{Request, Worker};
 
+pub const DEFAULT_SCHEMA: &str = "fsynctop_load";
 pub const MAX_CLIENTS: u32 = 1_024;
 /// A multi-row statement has two placeholders a row, of 65,535 allowed.
 pub const MAX_COMMIT_SIZE: u32 = 32_767;
@@ -51,18 +52,6 @@ pub struct Destination {
     pub schema: String,
     /// A run that is not limited to a number of transactions empties the table at this size.
     pub max_rows: u64,
-}
-
-impl Destination {
-    /// What the user agrees to.
-    pub fn warning(&self) -> String {
-        format!(
-            "The load creates the table {}.products on {}, inserts into it, and drops it \
-             afterwards. Its writes reach the binlog and any replicas, and compete with the \
-             server's other work.",
-            self.schema, self.connector.endpoint
-        )
-    }
 }
 
 /// Where the clients leave their figures, for the monitor to collect at each cut.

@@ -1,52 +1,65 @@
-//! Reasons not to load a server. None of these checks writes anything.
+//! Reasons not to load a server.
 
 use anyhow::{Result, bail, ensure};
-use mysql_async::{Conn, prelude::Queryable};
+use mysql_async::{Conn, Row, prelude::Queryable};
 
 use super::{Destination, table};
-use crate::server::{NamedValues, sql};
+use crate::{
+    lab::sql::scalar,
+    model::Flavor,
+    server::{Login, NamedValues, Profile, replication, sql},
+};
 
-/// Left free for the monitor and for whoever has to log in to see what is going on.
-const SPARE_CONNECTIONS: u64 = 3;
+/// Left free for the monitor's two, the tuner's, and whoever logs in to see what is going on.
+const SPARE_CONNECTIONS: u64 = 4;
 const ACCESS_DENIED: [u16; 2] = [1044, 1142];
 
-/// Everything that can be checked before asking the user.
-pub async fn check(destination: &Destination, clients: u32) -> Result<()> {
-    let mut conn = destination.connector.connect().await?;
-    // A backup's global read lock would hold the trial statements for as long as it lasts.
-    sql::patiently(async move {
-        let mut outcome = check_server(&mut conn, &destination.schema).await;
-        if outcome.is_ok() {
-            outcome = check_connections(&mut conn, clients, 0).await;
-        }
+/// Checks all that can be checked by reading, and returns what the user is to agree to.
+pub async fn check(destination: &Destination, clients: u32) -> Result<String> {
+    sql::patiently(async {
+        let Login { mut conn, profile, .. } = Login::open(&destination.connector).await?;
+        let outcome = async {
+            check_writable(&mut conn, &profile).await?;
+            table::state(&mut conn, &destination.schema).await?;
+            check_connections(&mut conn, clients, 0).await
+        };
+        let outcome = outcome.await;
         let _ = conn.disconnect().await;
-        outcome
+        outcome.map(|()| warning(destination, &profile))
     })
     .await
 }
 
-pub(super) async fn check_server(conn: &mut Conn, schema: &str) -> Result<()> {
-    check_writable(conn).await?;
-    check_grants(conn, schema).await?;
-    table::is_left_over(conn, schema).await.map(drop)
+fn warning(destination: &Destination, profile: &Profile) -> String {
+    let mut warning = format!(
+        "The load creates the table {}.products on {}, inserts into it, and drops it afterwards. \
+         Its writes reach the binlog and any replicas, and compete with the server's other work.",
+        destination.schema, destination.connector.endpoint
+    );
+    if let Some(cluster) = profile.cluster() {
+        warning += &format!(
+            " This server is in a {cluster} cluster: every node applies these writes, and flow \
+             control can slow them all."
+        );
+    }
+    warning
 }
 
 /// Refuses a replica or a `read_only` server, even where the account could write.
-pub(super) async fn check_writable(conn: &mut Conn) -> Result<()> {
-    let read_only = sql::scalar(conn, "SELECT @@GLOBAL.read_only").await?;
+pub(super) async fn check_writable(conn: &mut Conn, profile: &Profile) -> Result<()> {
+    let read_only = scalar(conn, "SELECT @@GLOBAL.read_only").await?;
     ensure!(
         matches!(read_only.as_deref(), Some("0" | "OFF")),
         "the server is read_only: load a writable one, or use `fsynctop demo`"
     );
-    match sql::is_replica(conn).await? {
+    match is_replica(conn, profile).await? {
         Some(false) => Ok(()),
         Some(true) => bail!(
             "the server is a replica, where a load would create errant transactions: load its \
              source, or use `fsynctop demo`"
         ),
         None => {
-            let variables = NamedValues::variables(conn, &["version", "version_comment"]).await?;
-            let privilege = sql::replica_privilege(variables.flavor());
+            let privilege = replication::channel_privilege(profile.flavor());
             bail!(
                 "cannot tell whether the server is a replica: GRANT {privilege} ON *.* to this account"
             )
@@ -54,12 +67,28 @@ pub(super) async fn check_writable(conn: &mut Conn) -> Result<()> {
     }
 }
 
+/// `None` when the account may not ask.
+async fn is_replica(conn: &mut Conn, profile: &Profile) -> mysql_async::Result<Option<bool>> {
+    if profile.flavor() == Flavor::MariaDB {
+        // Unlike watching, a load must know of a named connection that is stopped.
+        let connections = sql::if_allowed(conn.query::<Row, _>("SHOW ALL SLAVES STATUS").await)?;
+        return Ok(connections.map(|connections| !connections.is_empty()));
+    }
+    for statement in replication::channel_statements(profile) {
+        if let Some(channels) = sql::if_allowed(statement.rows(conn).await)? {
+            return Ok(Some(replication::has_source(&channels)));
+        }
+    }
+    Ok(None)
+}
+
 /// `connected` of the clients are logged in already.
 pub(super) async fn check_connections(conn: &mut Conn, clients: u32, connected: u32) -> Result<()> {
     let number = |text: Option<String>| text.and_then(|text| text.parse::<u64>().ok());
-    let limit = number(sql::scalar(conn, "SELECT @@max_connections").await?);
-    let account_limit = number(sql::scalar(conn, "SELECT @@max_user_connections").await?);
-    let status = NamedValues::status(conn, &["threads_connected"]).await?;
+    let limit = number(scalar(conn, "SELECT @@max_connections").await?);
+    let account_limit = number(scalar(conn, "SELECT @@max_user_connections").await?);
+    let status = conn.query::<Row, _>("SHOW GLOBAL STATUS LIKE 'Threads_connected'").await?;
+    let status = NamedValues::from_rows(&status);
     let others = status.number("threads_connected").unwrap_or(0).saturating_sub(connected.into());
     for (name, limit, taken) in [
         ("max_connections", limit, others + SPARE_CONNECTIONS),
@@ -78,8 +107,9 @@ pub(super) async fn check_connections(conn: &mut Conn, clients: u32, connected: 
 }
 
 /// Each statement is bound to fail, and its error tells whether it was allowed. That sees through
-/// roles and wildcards, which parsing `SHOW GRANTS` would not.
-async fn check_grants(conn: &mut Conn, schema: &str) -> Result<()> {
+/// roles and wildcards, which parsing `SHOW GRANTS` would not. A cluster replicates DDL before it
+/// fails, so this needs the user's consent.
+pub(super) async fn check_grants(conn: &mut Conn, schema: &str) -> Result<()> {
     let schema = sql::quote_identifier(schema);
     let absent = format!("{schema}.fsynctop_absent_{:016x}", fastrand::u64(..));
     let mut missing = Vec::new();
@@ -88,9 +118,11 @@ async fn check_grants(conn: &mut Conn, schema: &str) -> Result<()> {
         ("INSERT", format!("INSERT INTO {absent} VALUES ()")),
         ("DROP", format!("TRUNCATE TABLE {absent}")),
     ] {
-        let code = conn.query_drop(statement).await.err().as_ref().and_then(sql::error_code);
-        if code.is_some_and(|code| ACCESS_DENIED.contains(&code)) {
-            missing.push(privilege);
+        let Err(error) = conn.query_drop(statement).await else { continue };
+        match sql::error_code(&error) {
+            Some(code) if ACCESS_DENIED.contains(&code) => missing.push(privilege),
+            Some(table::LOCK_WAIT_TIMEOUT) => return Err(table::explain(error)),
+            _ => {}
         }
     }
     ensure!(

@@ -1,10 +1,15 @@
 //! The load's table: made, recognised and removed without touching anything else.
 
-use anyhow::{Result, bail, ensure};
-use mysql_async::{Conn, prelude::Queryable};
+use anyhow::{Result, anyhow, bail, ensure};
+use mysql_async::{Conn, Error, prelude::Queryable};
 
-use crate::server::sql::quote_identifier;
+use super::DEFAULT_SCHEMA;
+use crate::{
+    lab::sql::try_lock,
+    server::sql::{error_code, quote_identifier},
+};
 
+pub const LOCK_WAIT_TIMEOUT: u16 = 1205;
 const MARK: &str = "made by the fsynctop load generator; safe to drop";
 
 pub fn name(schema: &str) -> String {
@@ -21,58 +26,93 @@ async fn contents(conn: &mut Conn, schema: &str) -> Result<Vec<bool>> {
     Ok(marks.into_iter().map(|mark| mark == 1).collect())
 }
 
-/// Whether a killed run left the schema behind. Any other existing schema is an error.
-pub async fn is_left_over(conn: &mut Conn, schema: &str) -> Result<bool> {
+/// What an earlier run has left.
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    Nothing,
+    EmptySchema,
+    Table,
+}
+
+/// Any other existing schema is an error.
+pub async fn state(conn: &mut Conn, schema: &str) -> Result<State> {
     let query = "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?";
     if conn.exec_first::<i64, _, _>(query, (schema,)).await?.is_none() {
-        return Ok(false);
+        return Ok(State::Nothing);
     }
-    ensure!(
-        contents(conn, schema).await? == [true],
-        "the schema {schema} exists and is not the load's own: name a new one with --schema"
-    );
-    Ok(true)
+    match contents(conn, schema).await?[..] {
+        [true] => Ok(State::Table),
+        // An empty schema bears no mark, so only its name can show that it is ours.
+        [] if schema == DEFAULT_SCHEMA => Ok(State::EmptySchema),
+        _ => bail!(
+            "the schema {schema} exists and is not the load's own: name a new one with --schema"
+        ),
+    }
 }
 
 /// Keeps a second load away for as long as `conn` lives.
 async fn lock(conn: &mut Conn, schema: &str) -> Result<()> {
     // Lock names are limited to 64 characters.
     let name = format!("fsynctop.load.{:08x}", crc32fast::hash(schema.as_bytes()));
-    let locked: Option<Option<i64>> = conn.exec_first("SELECT GET_LOCK(?, 1)", (name,)).await?;
     ensure!(
-        locked == Some(Some(1)),
+        try_lock(conn, &name, 1).await?,
         "another load is using the schema {schema}: wait for it, or pass --schema"
     );
     Ok(())
 }
 
-/// Takes the right to the schema, and tells whether it is there already.
-pub async fn claim(conn: &mut Conn, schema: &str) -> Result<bool> {
+/// Takes the right to the schema.
+pub async fn claim(conn: &mut Conn, schema: &str) -> Result<State> {
     lock(conn, schema).await?;
-    is_left_over(conn, schema).await
+    state(conn, schema).await
 }
 
-pub async fn create(conn: &mut Conn, schema: &str) -> Result<()> {
-    conn.query_drop(format!("CREATE DATABASE {}", quote_identifier(schema))).await?;
+/// Leads from `state` to an empty table.
+pub async fn set_up(conn: &mut Conn, schema: &str, state: State) -> Result<()> {
+    match state {
+        State::Table => return empty(conn, schema).await,
+        State::Nothing => {
+            define(conn, format!("CREATE DATABASE {}", quote_identifier(schema))).await?
+        }
+        State::EmptySchema => {}
+    }
     let definition = format!(
         "CREATE TABLE {} (id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY, \
          shop_id INT NOT NULL, title MEDIUMTEXT NOT NULL) ENGINE = InnoDB COMMENT '{MARK}'",
         name(schema)
     );
-    Ok(conn.query_drop(definition).await?)
+    define(conn, definition).await
 }
 
 pub async fn empty(conn: &mut Conn, schema: &str) -> Result<()> {
-    Ok(conn.query_drop(format!("TRUNCATE TABLE {}", name(schema))).await?)
+    define(conn, format!("TRUNCATE TABLE {}", name(schema))).await
 }
 
 pub async fn remove(conn: &mut Conn, schema: &str) -> Result<()> {
     lock(conn, schema).await?;
-    if contents(conn, schema).await?.contains(&true) {
-        conn.query_drop(format!("DROP TABLE {}", name(schema))).await?;
-    }
-    if !contents(conn, schema).await?.is_empty() {
+    let contents = contents(conn, schema).await?;
+    if contents.contains(&false) {
+        if contents.contains(&true) {
+            define(conn, format!("DROP TABLE {}", name(schema))).await?;
+        }
         bail!("someone else has put something in it");
     }
-    Ok(conn.query_drop(format!("DROP DATABASE IF EXISTS {}", quote_identifier(schema))).await?)
+    // In one statement, so that a failure leaves the marked table for the next run to recognise.
+    define(conn, format!("DROP DATABASE IF EXISTS {}", quote_identifier(schema))).await
+}
+
+/// The session's short `lock_wait_timeout` makes the server itself give up, so nothing stays queued.
+async fn define(conn: &mut Conn, statement: String) -> Result<()> {
+    conn.query_drop(statement).await.map_err(explain)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "gave up waiting for another session's lock: an open transaction that has used the load's \
+     table, or a global read lock or backup lock"
+)]
+pub struct Locked;
+
+pub fn explain(error: Error) -> anyhow::Error {
+    if error_code(&error) == Some(LOCK_WAIT_TIMEOUT) { anyhow!(Locked) } else { anyhow!(error) }
 }

@@ -19,7 +19,10 @@ use super::{
     client::{self, Run},
     preflight, table,
 };
-use crate::server::sql::{PATIENCE, patiently, plainly};
+use crate::server::{
+    Login,
+    sql::{PATIENCE, patiently, plainly},
+};
 
 const UPKEEP_PERIOD: Duration = Duration::from_millis(500);
 
@@ -35,7 +38,7 @@ pub struct Worker {
     meter: Meter,
     ending: watch::Sender<Ending>,
     /// Holds the schema's lock while there is a table.
-    keeper: Option<Conn>,
+    keeper: Option<Login>,
     has_table: bool,
     idle: Vec<Conn>,
     busy: JoinSet<mysql_async::Result<Conn>>,
@@ -118,20 +121,25 @@ impl Worker {
                 self.stop().await;
                 join_all(self.idle.drain(..).map(Conn::disconnect)).await;
                 patiently(self.remove_table()).await.map_err(|error| {
+                    let remedy = match error.is::<table::Locked>() {
+                        true => "the next load takes it over, or drop it by hand",
+                        false => "drop it by hand",
+                    };
                     let (schema, cause) = (&self.destination.schema, plainly(error));
-                    anyhow!("the schema {schema} is left on the server ({cause}): drop it by hand")
+                    anyhow!("the schema {schema} is left on the server ({cause}): {remedy}")
                 })?;
             }
         }
         Ok(())
     }
 
-    /// After a restart or `wait_timeout`.
+    /// After a restart, or a `KILL`.
     async fn forget_lost_connections(&mut self) {
-        for conn in self.keeper.iter_mut().chain(&mut self.idle) {
+        let keeper = self.keeper.as_mut().map(|keeper| &mut keeper.conn);
+        for conn in keeper.into_iter().chain(&mut self.idle) {
             let _ = conn.ping().await;
         }
-        self.keeper.take_if(|keeper| keeper.is_disconnected());
+        self.keeper.take_if(|keeper| keeper.conn.is_disconnected());
         self.idle.retain(|conn| !conn.is_disconnected());
     }
 
@@ -143,31 +151,30 @@ impl Worker {
         let keeper = match &mut self.keeper {
             Some(keeper) => {
                 // A switchover may have happened since the last run.
-                preflight::check_writable(keeper).await?;
+                preflight::check_writable(&mut keeper.conn, &keeper.profile).await?;
                 keeper
             }
             None => {
-                let mut keeper = connector.connect().await?;
-                preflight::check_server(&mut keeper, schema).await?;
-                let is_left_over = table::claim(&mut keeper, schema).await?;
+                let mut keeper = Login::open(connector).await?;
+                preflight::check_writable(&mut keeper.conn, &keeper.profile).await?;
+                preflight::check_grants(&mut keeper.conn, schema).await?;
+                let state = table::claim(&mut keeper.conn, schema).await?;
                 (self.has_table, self.rows_in_table) = (true, 0);
-                match is_left_over {
-                    true => table::empty(&mut keeper, schema).await?,
-                    false => table::create(&mut keeper, schema).await?,
-                }
+                table::set_up(&mut keeper.conn, schema, state).await?;
                 self.keeper.insert(keeper)
             }
         };
         let connected = (self.idle.len() + self.busy.len()) as u32;
         if shape.clients > connected {
-            preflight::check_connections(keeper, shape.clients, connected).await?;
+            preflight::check_connections(&mut keeper.conn, shape.clients, connected).await?;
         }
         for _ in connected..shape.clients {
             self.idle.push(connector.connect().await?);
         }
         let table = table::name(schema);
         try_join_all(self.idle.iter_mut().map(|conn| client::prepare(conn, &table, &shape)))
-            .await?;
+            .await
+            .map_err(table::explain)?;
         Ok(())
     }
 
@@ -181,6 +188,7 @@ impl Worker {
             started: Instant::now(),
             tickets: 0.into(),
             begun: 0.into(),
+            table_use: Default::default(),
             stopping: watch::Sender::new(false),
             meter: self.meter.clone(),
         });
@@ -221,7 +229,7 @@ impl Worker {
         if outcome.is_err() {
             self.idle.clear();
             if let Some(keeper) = self.keeper.take() {
-                let _ = timeout(UPKEEP_PERIOD, keeper.disconnect()).await;
+                let _ = timeout(UPKEEP_PERIOD, keeper.conn.disconnect()).await;
             }
         }
         let describe = |error| format!("the load stopped: {}", plainly(error));
@@ -240,9 +248,12 @@ impl Worker {
     async fn keep_up(&mut self) -> Result<()> {
         self.count_rows();
         let Some(keeper) = &mut self.keeper else { return Ok(()) };
-        preflight::check_writable(keeper).await?;
-        if self.rows_in_table >= self.destination.max_rows {
-            table::empty(keeper, &self.destination.schema).await?;
+        preflight::check_writable(&mut keeper.conn, &keeper.profile).await?;
+        if let Some(run) = &self.run
+            && self.rows_in_table >= self.destination.max_rows
+        {
+            let _unused = run.table_use.write().await;
+            table::empty(&mut keeper.conn, &self.destination.schema).await?;
             self.rows_in_table = 0;
         }
         Ok(())
@@ -255,12 +266,12 @@ impl Worker {
         self.forget_lost_connections().await;
         let mut keeper = match self.keeper.take() {
             Some(keeper) => keeper,
-            None => self.destination.connector.connect().await?,
+            None => Login::open(&self.destination.connector).await?,
         };
         // Dropping is a write too.
-        let writable = preflight::check_writable(&mut keeper).await;
+        let writable = preflight::check_writable(&mut keeper.conn, &keeper.profile).await;
         writable.map_err(|_| anyhow!("the server is now read_only or a replica"))?;
-        table::remove(&mut keeper, &self.destination.schema).await?;
-        Ok(keeper.disconnect().await?)
+        table::remove(&mut keeper.conn, &self.destination.schema).await?;
+        Ok(keeper.conn.disconnect().await?)
     }
 }

@@ -7,8 +7,9 @@ use mysql_async::{Conn, prelude::Queryable};
 
 use super::journal::{Change, Entry, Journal};
 use crate::{
+    lab::sql::{scalar, try_lock},
     model::{Flavor, GroupCommit},
-    server::{Connector, Session, Wants, sql},
+    server::{Connector, Login, sql},
 };
 
 /// The only names that ever reach a statement, whatever a journal says.
@@ -28,22 +29,32 @@ pub struct Changer {
     /// Holds the lock that keeps other tuners out.
     conn: Conn,
     pub flavor: Flavor,
+    managed_settings: Option<&'static str>,
     journal: Journal,
 }
 
 impl Changer {
     pub async fn open(connector: Connector, journal_directory: PathBuf) -> Result<Self> {
-        let session = Session::open(connector.clone(), Wants::default()).await?;
-        let server = session.server();
-        let journal = Journal::new(&journal_directory, &server, session.started_unix);
-        let mut conn = session.into_connection();
-        // The wait covers a killed tuner whose session the server has yet to notice.
-        let locked = sql::scalar(&mut conn, "SELECT GET_LOCK('fsynctop.settings', 2)").await?;
+        let Login { mut conn, profile, started, .. } = Login::open(&connector).await?;
         ensure!(
-            locked.as_deref() == Some("1"),
+            is_one_session(&mut conn).await?,
+            "{} is a proxy, which may send a change and its undoing to different servers: connect \
+             to the server directly to change its settings",
+            connector.endpoint
+        );
+        // The wait covers a killed tuner whose session the server has yet to notice.
+        ensure!(
+            try_lock(&mut conn, "fsynctop.settings", 2).await?,
             "another fsynctop is changing this server's settings: wait until it has finished"
         );
-        Ok(Self { connector, journal_directory, conn, flavor: server.flavor, journal })
+        Ok(Self {
+            journal: Journal::new(&journal_directory, &profile.server(None), started),
+            connector,
+            journal_directory,
+            conn,
+            flavor: profile.flavor(),
+            managed_settings: profile.managed_settings(),
+        })
     }
 
     pub fn has_changes(&self) -> Result<bool> {
@@ -60,18 +71,21 @@ impl Changer {
 
     async fn get(&mut self, name: &str) -> Result<u64> {
         ensure!(VARIABLES.contains(&name), "{name} is not a variable that fsynctop changes");
-        let value = sql::scalar(&mut self.conn, &format!("SELECT @@GLOBAL.{name}")).await?;
+        let value = scalar(&mut self.conn, &format!("SELECT @@GLOBAL.{name}")).await?;
         value.and_then(|it| it.parse().ok()).with_context(|| format!("{name} is not a number"))
     }
 
     async fn assign(&mut self, name: &str, value: u64) -> Result<()> {
         self.conn.query_drop(format!("SET GLOBAL {name} = {value}")).await.map_err(|error| {
-            let privilege = match self.flavor {
-                _ if sql::error_code(&error) != Some(NEEDS_PRIVILEGE) => return anyhow!(error),
-                Flavor::MariaDB => "BINLOG ADMIN",
-                _ => "SYSTEM_VARIABLES_ADMIN (on 5.7, SUPER)",
+            if sql::error_code(&error) != Some(NEEDS_PRIVILEGE) {
+                return anyhow!(error);
+            }
+            let remedy = match (self.managed_settings, self.flavor) {
+                (Some(place), _) => format!("on a managed server, change it in the {place}"),
+                (None, Flavor::MariaDB) => "GRANT BINLOG ADMIN ON *.* to it".into(),
+                (None, _) => "GRANT SYSTEM_VARIABLES_ADMIN (on 5.7, SUPER) ON *.* to it".into(),
             };
-            anyhow!("the account may not set {name}: GRANT {privilege} ON *.* to it")
+            anyhow!("the account may not set {name}: {remedy}")
         })
     }
 
@@ -145,4 +159,14 @@ impl Changer {
     pub async fn close(self) {
         let _ = self.conn.disconnect().await;
     }
+}
+
+/// Whether SET and SELECT both run in the session that greeted us. A tunnel passes this, and a
+/// proxy that chooses a server for each statement does not.
+async fn is_one_session(conn: &mut Conn) -> Result<bool> {
+    conn.query_drop("SET @fsynctop_session = CONNECTION_ID()").await?;
+    // The greeting has room for only the low 32 bits of an id.
+    let query =
+        "SELECT IF(@fsynctop_session = CONNECTION_ID(), CONNECTION_ID() & 0xFFFFFFFF, NULL)";
+    Ok(scalar(conn, query).await? == Some(conn.id().to_string()))
 }

@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::{host::Invoker, model::ServerInfo};
+use crate::{host::Invoker, model::ServerInfo, server::StartTime};
 
 const VERSION: u32 = 1;
 /// Two readings of one server's start can differ by the rounding of its uptime.
@@ -29,7 +29,7 @@ pub struct Entry {
     version: u32,
     /// For whoever reads the file.
     server: String,
-    /// A restart undoes every `SET GLOBAL`, and so the entry.
+    /// No earlier than the server's start. A restart undoes every `SET GLOBAL`, and so the entry.
     server_started_unix: u64,
     pub variables: BTreeMap<String, Change>,
 }
@@ -39,6 +39,7 @@ pub struct Entry {
 pub struct Journal {
     path: PathBuf,
     blank: Entry,
+    earliest_start_unix: u64,
     owner: Invoker,
 }
 
@@ -52,12 +53,17 @@ impl Journal {
             .context("there is no home for the settings journal: set FSYNCTOP_JOURNAL_DIR")
     }
 
-    pub fn new(directory: &Path, info: &ServerInfo, server_started_unix: u64) -> Self {
-        let server = format!("{} {}", info.address(), info.datadir);
-        let path =
-            directory.join(format!("settings-{:08x}.json", crc32fast::hash(server.as_bytes())));
-        let blank = Entry { version: VERSION, server, server_started_unix, ..Entry::default() };
-        Self { path, blank, owner: Invoker::current() }
+    pub fn new(directory: &Path, info: &ServerInfo, started: StartTime) -> Self {
+        let (server, owner) = (format!("{} {}", info.address(), info.datadir), Invoker::current());
+        let usual = format!("settings-{:08x}.json", crc32fast::hash(server.as_bytes()));
+        let garbled = owner.run(|| Ok(under_garbled_name(directory, &server))).unwrap_or_default();
+        let server_started_unix = started.latest_unix;
+        Self {
+            path: garbled.unwrap_or(directory.join(usual)),
+            blank: Entry { version: VERSION, server, server_started_unix, ..Entry::default() },
+            earliest_start_unix: started.earliest_unix,
+            owner,
+        }
     }
 
     /// An entry without variables when nothing is changed.
@@ -75,8 +81,10 @@ impl Journal {
             format!("the settings journal {name} is damaged: check the server's settings, then remove it")
         })?;
         ensure!(entry.version <= VERSION, "{name} was written by a newer fsynctop: use that one");
-        let start_differs_by = entry.server_started_unix.abs_diff(self.blank.server_started_unix);
-        Ok(if start_differs_by <= START_TOLERANCE_SECONDS { entry } else { self.blank.clone() })
+        // In doubt the entry is kept: restoring touches only values that it lists as ours.
+        let has_surely_restarted = self.earliest_start_unix
+            > entry.server_started_unix.saturating_add(START_TOLERANCE_SECONDS);
+        Ok(if has_surely_restarted { self.blank.clone() } else { entry })
     }
 
     /// Returns once the entry would survive a power cut. One without variables removes the file.
@@ -101,5 +109,65 @@ impl Journal {
                 self.path.display()
             )
         })
+    }
+}
+
+/// Version 0.1.0 named the file after the data directory as `SHOW` spelled it, which in some
+/// character sets is cut short or has a stand-in for what is not ASCII.
+fn under_garbled_name(directory: &Path, server: &str) -> Option<PathBuf> {
+    let plain_start =
+        &server[..server.find(|letter: char| !letter.is_ascii() || letter == '\\')?];
+    let is_garbled = |path: &PathBuf| -> Option<bool> {
+        let entry: Entry = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+        let rest = entry.server.strip_prefix(plain_start)?;
+        Some(rest.is_empty() || rest.starts_with(['?', char::REPLACEMENT_CHARACTER]))
+    };
+    let mut files = fs::read_dir(directory).ok()?.flatten().map(|entry| entry.path());
+    files.find(|path| is_garbled(path) == Some(true))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Flavor;
+
+    fn journal(directory: &Path, datadir: &str, [earliest, latest]: [u64; 2]) -> Journal {
+        let server = ServerInfo {
+            flavor: Flavor::MariaDB,
+            version: String::new(),
+            hostname: "db1".into(),
+            port: None,
+            socket: String::new(),
+            datadir: datadir.into(),
+            replica: None,
+        };
+        Journal::new(directory, &server, StartTime { earliest_unix: earliest, latest_unix: latest })
+    }
+
+    fn record_a_change(journal: &Journal) {
+        let mut entry = journal.read().unwrap();
+        entry.variables.insert("sync_binlog".into(), Change { original: 1, ours: vec![0] });
+        journal.write(&entry).unwrap();
+    }
+
+    #[test]
+    fn an_entry_is_void_only_after_a_sure_restart() {
+        let directory = tempfile::tempdir().unwrap();
+        record_a_change(&journal(directory.path(), "/d/", [990, 1_008]));
+        for (start, is_kept) in
+            [([1_000, 1_000], true), ([995, 1_030], true), ([1_020, 1_020], false)]
+        {
+            let entry = journal(directory.path(), "/d/", start).read().unwrap();
+            assert_eq!(!entry.variables.is_empty(), is_kept, "{start:?}");
+        }
+    }
+
+    #[test]
+    fn an_entry_under_a_garbled_data_directory_is_found() {
+        let directory = tempfile::tempdir().unwrap();
+        record_a_change(&journal(directory.path(), "/donn?es/", [1, 1]));
+        let changes =
+            |datadir| journal(directory.path(), datadir, [1, 1]).read().unwrap().variables;
+        assert_eq!([changes("/données/").len(), changes("/dépôt/").len()], [1, 0]);
     }
 }

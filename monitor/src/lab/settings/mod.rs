@@ -15,7 +15,7 @@ use tokio::{
 use crate::{
     host,
     model::{Flavor, GroupCommit, ServerInfo},
-    server::{Connector, sql::patiently},
+    server::{Connector, StartTime, sql::patiently},
 };
 use changer::Changer;
 pub use journal::Journal;
@@ -159,9 +159,8 @@ pub async fn restore(connector: Connector) -> Result<Vec<String>> {
 }
 
 /// What an unfinished run has changed on this server, judged by the values in force.
-pub fn still_changed(server: &ServerInfo, started_unix: u64, now: GroupCommit) -> Option<String> {
-    let entry =
-        Journal::new(&Journal::usual_directory().ok()?, server, started_unix).read().ok()?;
+pub fn still_changed(server: &ServerInfo, started: StartTime, now: GroupCommit) -> Option<String> {
+    let entry = Journal::new(&Journal::usual_directory().ok()?, server, started).read().ok()?;
     let values = GroupCommit::variables(server.flavor).into_iter().zip([now.delay_us, now.count]);
     let describe = |(name, value): (&str, u64)| {
         let change = entry
@@ -179,10 +178,7 @@ pub fn still_changed(server: &ServerInfo, started_unix: u64, now: GroupCommit) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        host::Invoker,
-        server::{sql, throwaway},
-    };
+    use crate::{host::Invoker, lab::sql, server::throwaway};
 
     /// Here rather than among the tests of the binary, which no input is known to make panic.
     #[tokio::test]
