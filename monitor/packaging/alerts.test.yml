@@ -11,7 +11,10 @@ tests:
         values: 0x9 500x9
       - series: fsynctop_durable{instance="db1", log="binlog"}
         values: 1x9 0x9
+      - series: fsynctop_gap_seconds_total{instance="db1"}
+        values: 0x9 60+60x9
     alert_rule_test:
+      - { eval_time: 12m, alertname: FsynctopFiguresMissing }
       - { eval_time: 9m, alertname: FsynctopSyncStalled }
       - { eval_time: 9m, alertname: FsynctopSyncErrors }
       - { eval_time: 9m, alertname: FsynctopEventsLost }
@@ -40,3 +43,9 @@ tests:
           - exp_labels: { instance: db1, log: binlog, severity: warning }
             exp_annotations:
               summary: Commits on db1 do not sync the binlog.
+      - eval_time: 19m
+        alertname: FsynctopFiguresMissing
+        exp_alerts:
+          - exp_labels: { instance: db1, severity: warning }
+            exp_annotations:
+              summary: Figures from db1 are missing; its log says why.

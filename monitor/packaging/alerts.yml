@@ -26,3 +26,10 @@ groups:
           severity: warning
         annotations:
           summary: Commits on {{ $labels.instance }} do not sync the {{ $labels.log }}.
+      - alert: FsynctopFiguresMissing
+        expr: rate(fsynctop_gap_seconds_total[5m]) > 0.5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Figures from {{ $labels.instance }} are missing; its log says why.

@@ -74,7 +74,7 @@ fn promtool_accepts_the_metrics_and_passes_the_rules_tests() {
     let rules = fs::read_to_string(packaging("alerts.yml")).unwrap();
     let words = rules.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let names: Vec<_> = words.filter(|word| word.starts_with("fsynctop_")).collect();
-    assert_eq!(names.len(), 4);
+    assert_eq!(names.len(), 5);
     names.iter().for_each(|name| assert_contains(&page, &format!("# TYPE {name} ")));
 }
 
