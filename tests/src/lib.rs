@@ -9,6 +9,7 @@ mod server;
 #[path = "../../monitor/src/storage/slow_disk/mod.rs"]
 mod slow_disk;
 mod sql;
+mod statements;
 mod syncer;
 mod terminal;
 mod tool;
@@ -29,6 +30,7 @@ pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
 pub use server::{Server, ServerBuilder, Sysbench, base_directory, free_port, is_mariadb};
 pub use sql::Client;
+pub use statements::{listed_statements, listing_of, sent_while_watching};
 pub use syncer::Syncer;
 pub use terminal::Terminal;
 pub use tool::{Finished, Fsynctop, Running, fsynctop, program};

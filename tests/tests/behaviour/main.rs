@@ -19,5 +19,6 @@ mod screen;
 mod servers;
 mod settings;
 mod stage;
+mod statements;
 mod storage;
 mod usage;

@@ -1,0 +1,55 @@
+//! The statements that the manual lists, and those that a server has been sent.
+
+use std::collections::BTreeSet;
+
+use crate::Server;
+
+pub fn listed_statements() -> BTreeSet<String> {
+    let blocks = include_str!("../../docs/statements.md").split("```sql").skip(1);
+    let statements = blocks.flat_map(|block| block.split_once("```").unwrap().0.split(';'));
+    let on_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    statements.map(on_one_line).filter(|statement| !statement.is_empty()).collect()
+}
+
+/// The entry of the manual that covers a statement: itself, or a longer list of variables.
+pub fn listing_of(statement: &str) -> Option<String> {
+    fn variables(statement: &str) -> Option<BTreeSet<&str>> {
+        let list = statement.strip_prefix("SELECT ")?.split(", ");
+        list.map(|variable| variable.strip_prefix("@@GLOBAL.")).collect()
+    }
+    let covers = |listed: &String| match (variables(statement), variables(listed)) {
+        (Some(sent), Some(allowed)) => sent.is_subset(&allowed),
+        _ => listed == statement,
+    };
+    listed_statements().into_iter().find(covers)
+}
+
+/// By its general log, what a server with TCP is sent in every way of watching.
+pub fn sent_while_watching(server: &Server) -> BTreeSet<String> {
+    let (log, port) = (server.setup.directory.at("general.log"), server.port());
+    let mut root = server.client();
+    root.run("CREATE USER few@localhost; GRANT SELECT ON performance_schema.* TO few@localhost");
+    root.run(&format!(
+        "SET sql_log_off = 1, GLOBAL general_log_file = '{log}', GLOBAL general_log = 1"
+    ));
+    for words in ["", "--no-ebpf", "-u few"] {
+        server.fsynctop(&format!("--duration 300ms --interval 100ms {words}")).json();
+    }
+    crate::fsynctop(&format!("--no-defaults --duration 100ms -h 127.0.0.1 -P {port}")).json();
+    server.fsynctop("doctor").json();
+    let mut terminal = server.fsynctop("").in_terminal(100, 30);
+    terminal.shows("txn per fsync");
+    terminal.press("vt");
+    terminal.shows("settings: locked");
+    terminal.quit();
+    root.run("SET GLOBAL general_log = 0");
+
+    // An entry is a time, an id with a command, and an argument, between tabs.
+    let log = std::fs::read_to_string(log).unwrap();
+    let statement = |line: &str| {
+        let (before, text) = line.rsplit_once('\t')?;
+        let is_login = [" Connect", " Quit", "Command"].iter().any(|end| before.ends_with(end));
+        (!is_login).then(|| text.to_owned())
+    };
+    log.lines().filter_map(statement).collect()
+}
