@@ -30,6 +30,9 @@ enum Task {
         /// Every server and kernel, and the long experiments (needs Debian 12 and micromamba)
         #[arg(long)]
         full: bool,
+        /// How long eight monitors watch each MySQL at once, with --full
+        #[arg(long, value_name = "SECONDS", default_value_t = 15)]
+        soak: u32,
         /// Run only the tests whose names contain one of these
         filters: Vec<String>,
     },
@@ -61,7 +64,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Demo { arguments } => demo(arguments),
-        Task::Test { full, filters } => test::run(full, &filters),
+        Task::Test { full, soak, filters } => test::run(full, soak, &filters),
         Task::Picture { light } => picture::print(light),
         Task::TestShipping => test::shipping(),
         Task::Bench { measures } => bench::run(&measures),

@@ -19,11 +19,12 @@ const KERNELS: [(&str, &str); 2] =
 const BEHAVIOUR: (&str, u8) = ("behaviour", 3);
 const EXPERIMENTS: (&str, u8) = ("experiments", 1);
 
-pub fn run(full: bool, filters: &[String]) -> Result<()> {
+pub fn run(full: bool, soak_seconds: u32, filters: &[String]) -> Result<()> {
     install::programs(&[("sysbench", "sysbench"), ("unshare", "util-linux"), ("pgrep", "procps")])?;
     let mut rig = Rig::new(&build_fsynctop(QUICK)?)?;
     if full {
         provide_everything(&mut rig)?;
+        rig.set("FSYNCTOP_TEST_SOAK_SECONDS", soak_seconds.to_string());
     } else {
         rig.set("FSYNCTOP_TEST_SERVERS", install::any_server()?);
     }

@@ -3,5 +3,6 @@
 mod disk;
 mod load;
 mod prometheus;
+mod stress;
 mod tune;
 mod verdict;
