@@ -21,4 +21,5 @@ mod settings;
 mod stage;
 mod statements;
 mod storage;
+mod transactions;
 mod usage;
