@@ -6,6 +6,7 @@ mod counters;
 mod demo;
 mod discovery;
 mod faults;
+mod figures;
 mod kernels;
 mod latency;
 mod load;
