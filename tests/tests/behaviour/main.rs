@@ -20,6 +20,7 @@ mod screen;
 mod servers;
 mod settings;
 mod stage;
+mod stalls;
 mod statements;
 mod storage;
 mod transactions;
