@@ -1,10 +1,8 @@
-//! Authentication and TLS.
-
-use std::process::Command;
+//! Authentication.
 
 use rig::*;
 
-fn over_tcp(server: &Server, host: &str, words: &str) -> Fsynctop {
+pub fn over_tcp(server: &Server, host: &str, words: &str) -> Fsynctop {
     let files = if words.contains("--defaults-file") { "" } else { "--no-defaults" };
     fsynctop(&format!("{files} --no-ebpf --duration 100ms -h {host} -P {} {words}", server.port()))
 }
@@ -68,79 +66,4 @@ fn caching_sha2_ed25519_and_socket_authentication() {
         server.fsynctop("--duration 100ms").as_nobody("-all").run().succeeded();
         server.fsynctop("--no-ebpf -u nobody").run().failed(1, &["login refused"]);
     }
-}
-
-/// Makes `NAME.pem` and `NAME.key`: an authority, or a certificate signed by `ca`.
-fn certificate(directory: &Scratch, name: &str, extra: &str) {
-    let words = format!(
-        "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={name} -keyout {name}.key -out {name}.pem {extra}"
-    );
-    output_of(Command::new("openssl").args(words.split_whitespace()).current_dir(directory.root()));
-}
-
-#[test]
-#[ignore = "needs --full"]
-fn each_ssl_mode_accepts_and_refuses_what_it_should() {
-    let pki = scratch();
-    let leaf = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE";
-    certificate(&pki, "ca", "");
-    certificate(&pki, "other-ca", "");
-    certificate(&pki, "client", leaf);
-    // Valid for the address, and so not for the name `localhost`.
-    certificate(&pki, "server", &format!("{leaf} -addext subjectAltName=IP:127.0.0.1"));
-    let bare_ssl = pki.write("my.cnf", "[client]\nskip-ssl\nssl\n");
-    let [ca, other_ca, cert, key] =
-        ["ca.pem", "other-ca.pem", "client.pem", "client.key"].map(|it| pki.at(it));
-    for binary in servers() {
-        let files = [("ca", "ca.pem"), ("cert", "server.pem"), ("key", "server.key")];
-        let with_file = |builder: ServerBuilder, (kind, file)| {
-            builder.option(format!("--ssl-{kind}={}", pki.at(file)))
-        };
-        let server = files.into_iter().fold(Server::builder(&binary).tcp(), with_file).start();
-        server.sql("CREATE USER secure REQUIRE SSL; CREATE USER certified REQUIRE X509");
-        for (host, words, refusal) in [
-            ("127.0.0.1", "--ssl-mode DISABLED".into(), Some("login refused")),
-            ("127.0.0.1", String::new(), None),
-            ("127.0.0.1", format!("--ssl-mode required --ssl-ca {other_ca}"), None),
-            ("127.0.0.1", format!("--ssl-mode VERIFY_CA --ssl-ca {ca}"), None),
-            ("localhost", format!("--ssl-mode VERIFY_CA --ssl-ca {ca}"), None),
-            (
-                "127.0.0.1",
-                format!("--ssl-mode VERIFY_CA --ssl-ca {other_ca}"),
-                Some("UnknownIssuer"),
-            ),
-            ("127.0.0.1", format!("--ssl-ca {other_ca}"), Some("UnknownIssuer")),
-            (
-                "127.0.0.1",
-                format!("--defaults-file {bare_ssl} --ssl-ca {other_ca}"),
-                Some("UnknownIssuer"),
-            ),
-            ("127.0.0.1", format!("--defaults-file {bare_ssl}"), None),
-            ("127.0.0.1", "--ssl-mode VERIFY_CA".into(), Some("needs --ssl-ca")),
-            ("127.0.0.1", format!("--ssl-mode VERIFY_IDENTITY --ssl-ca {ca}"), None),
-            (
-                "localhost",
-                format!("--ssl-mode VERIFY_IDENTITY --ssl-ca {ca}"),
-                Some("not valid for name"),
-            ),
-            (
-                "127.0.0.1",
-                format!("--ssl-mode VERIFY_IDENTITY --ssl-ca {other_ca}"),
-                Some("UnknownIssuer"),
-            ),
-            ("127.0.0.1", "--ssl-mode VERIFY_IDENTITY".into(), Some("UnknownIssuer")),
-            ("127.0.0.1", "-u certified".into(), Some("login refused")),
-            ("127.0.0.1", format!("-u certified --ssl-cert {cert} --ssl-key {key}"), None),
-        ] {
-            println!("{host} {words}");
-            let output = over_tcp(&server, host, &format!("-u secure {words}")).run();
-            match refusal {
-                Some(reason) => output.failed(1, &[reason]),
-                None => output.succeeded(),
-            };
-        }
-    }
-    let plain = Server::builder(&mariadb()).tcp().option("--skip-ssl").start();
-    over_tcp(&plain, "127.0.0.1", "--ssl-mode PREFERRED").run().succeeded();
-    over_tcp(&plain, "127.0.0.1", "--ssl-mode REQUIRED").run().failed(1, &["no TLS connection"]);
 }
