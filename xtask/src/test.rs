@@ -64,6 +64,10 @@ fn provide_everything(rig: &mut Rig) -> Result<()> {
     // Unpacked rather than installed, since these packages would start services.
     let unpacked = |name: &str, package: &str| install::unpacked(name, || Ok(package.into()));
     rig.set("FSYNCTOP_TEST_BUSYBOX", unpacked("busybox", "busybox-static")?.join("bin/busybox"));
+    rig.set(
+        "FSYNCTOP_TEST_GALERA",
+        unpacked("galera", "galera-4")?.join("usr/lib/libgalera_smm.so"),
+    );
     let prometheus = unpacked("prometheus", "prometheus")?;
     rig.set("FSYNCTOP_TEST_PROMETHEUS", prometheus.join("usr/bin/prometheus"));
     rig.set("FSYNCTOP_TEST_PROMTOOL", prometheus.join("usr/bin/promtool"));

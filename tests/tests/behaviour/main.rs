@@ -17,6 +17,7 @@ mod privileges;
 mod probe;
 mod recording;
 mod refusals;
+mod relatives;
 mod screen;
 mod servers;
 mod session_state;
