@@ -28,4 +28,5 @@ mod statements;
 mod storage;
 mod tls;
 mod transactions;
+mod unattended;
 mod usage;

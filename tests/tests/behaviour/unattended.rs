@@ -1,0 +1,115 @@
+//! Running for a long time with nobody there.
+
+use std::{
+    fs,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use rig::*;
+
+fn is_refused(line: &Value) -> bool {
+    line["notices"].to_string().contains("login refused")
+}
+
+#[test]
+fn an_account_that_was_locked_is_tried_again() {
+    let (server, port) = (Server::start(&any_server()), free_port());
+    server.sql("CREATE USER app@localhost");
+    let mut watch = server.fsynctop(&format!("-u app --metrics-listen {port}")).watch();
+    server.sql("ALTER USER app@localhost ACCOUNT LOCK");
+    server.kill_sessions_of("app");
+    let refusal = watch.until("the refusal", is_refused);
+    assert!(!http_get(port, "/metrics").unwrap().contains("fsynctop_durable"));
+    assert_contains(&refusal["notices"].to_string(), "ACCOUNT UNLOCK");
+    server.sql("ALTER USER app@localhost ACCOUNT UNLOCK");
+    watch.until("transactions", |line| line["transactions"].is_u64());
+}
+
+#[test]
+fn a_service_tries_its_first_login_again() {
+    let server = Server::start(&any_server());
+    let mut watch = server.fsynctop(&format!("-u app --metrics-listen {}", free_port())).watch();
+    assert!(is_refused(&watch.start));
+    server.sql("CREATE USER app@localhost");
+    watch.until("transactions", |line| line["transactions"].is_u64());
+}
+
+#[test]
+fn under_nohup_a_hangup_is_ignored() {
+    let (directory, mut syncer) = (scratch(), Syncer::start(None));
+    let mut watch = syncer.fsynctop("").under(&["nohup"]).watch();
+    signal(watch.pid(), Signal::HUP);
+    watch.settle();
+    syncer.sync(&directory.at("file"), 5);
+    assert_eq!(watch.summary()["syncs"], 5);
+}
+
+#[test]
+fn a_panic_in_another_thread_ends_it_with_1_and_the_terminal_restored() {
+    let (server, is_armed) = (Server::start(&any_server()), Arc::new(AtomicBool::new(false)));
+    let armed = is_armed.clone();
+    // The driver panics on a limit that is not a number.
+    let proxy = Proxy::rewriting(&server, move |statement| {
+        let is_spoilt = armed.load(Relaxed) && statement.contains("@@max_allowed_packet");
+        if is_spoilt { "SELECT 'x', 'y'" } else { statement }.into()
+    });
+    let mut terminal = proxy.fsynctop("--interval 100ms").in_terminal(100, 30);
+    terminal.shows("txn per fsync");
+    is_armed.store(true, Relaxed);
+    server.kill_sessions_of("root");
+    terminal.shows("internal error");
+    assert_eq!(terminal.wait(), Some(1));
+    assert!(terminal.is_restored() && terminal.screen().contains("panicked"));
+}
+
+#[test]
+fn a_container_with_a_uid_of_its_own_is_followed_through_a_restart() {
+    let container = Container::new("true");
+    let mut server = Server::builder(&any_server()).as_nobody().inside(&container).start();
+    let pid = server.pid();
+    let unasked = fsynctop("--no-defaults --no-ebpf").inside(&container).run();
+    let mut watches = [format!("--pid {pid}"), format!("-S /proc/{pid}/root{}", server.socket())]
+        .map(|words| fsynctop(&format!("--no-defaults {words}")).watch());
+    server.stop(Signal::KILL);
+    server.start_again();
+    for watch in &mut watches {
+        watch.until("the successor", |line| {
+            line["pid"] == server.pid() && line["transactions"] == 0
+        });
+    }
+    unasked.failed(1, &["no credentials", "pass --pid"]);
+}
+
+#[test]
+fn locked_memory_is_not_limited_by_the_unit_or_a_soft_limit() {
+    assert_contains(
+        &fs::read_to_string(packaging("fsynctop.service")).unwrap(),
+        "LimitMEMLOCK=infinity",
+    );
+    let syncer = Syncer::start(None);
+    let watch = syncer.fsynctop("").under(&["prlimit", "--memlock=4096:"]).watch();
+    let limits = fs::read_to_string(format!("/proc/{}/limits", watch.pid())).unwrap();
+    let row: Vec<_> =
+        limits.split_once("Max locked memory").unwrap().1.split_whitespace().collect();
+    assert_eq!(row[0], row[1]);
+}
+
+#[test]
+#[ignore = "needs --full"]
+fn refused_logins_over_tcp_add_no_broken_handshakes() {
+    let server = Server::builder(&mariadb()).tcp().option("--skip-ssl").start();
+    server.sql("CREATE USER app");
+    let words = format!("--no-defaults --no-ebpf -u app -h 127.0.0.1 -P {}", server.port());
+    let mut watch = fsynctop(&words).watch();
+    let mut root = server.client();
+    let [broken, aborted] =
+        ["Aborted_connects_preauth", "Aborted_connects"].map(|it| root.status(it));
+    root.run("ALTER USER app ACCOUNT LOCK");
+    server.kill_sessions_of("app");
+    watch.until("the refusal", is_refused);
+    wait_until("three refusals", || root.status("Aborted_connects") >= aborted + 3.0);
+    assert_eq!(root.status("Aborted_connects_preauth"), broken);
+}
