@@ -124,13 +124,10 @@ pub fn install_with_cargo(place: &Path) -> Result<[PathBuf; 2]> {
         let mut install = cargo();
         install.args(["install", "--locked", "--profile", QUICK, "--root", root]).args(source);
         // A packaged crate lacks the workspace's profile, without which nothing could be shared.
-        install.args([
-            "--config=profile.quick.inherits='dev'",
-            "--config=profile.quick.opt-level=1",
-            "--config=profile.quick.debug=false",
-        ]);
+        install
+            .args(["--config=profile.quick.inherits='dev'", "--config=profile.quick.debug=false"]);
         // Built differently, it cannot be mistaken for the checkout's own build later.
-        install.arg("--config=profile.quick.package.fsynctop.opt-level=0");
+        install.arg("--config=profile.quick.package.fsynctop.debug-assertions=false");
         install.arg("--target-dir").arg(target_directory()).current_dir(place).run()?;
         anyhow::Ok(place.join(root).join("bin/fsynctop"))
     };

@@ -92,8 +92,10 @@ fn demo(arguments: Vec<OsString>) -> Result<()> {
 
 fn lint() -> Result<()> {
     cargo().args(["fmt", "--all", "--check"]).run()?;
+    // In the tests' profile, so that build scripts and macros are compiled once for both.
     cargo()
-        .args(["clippy", "--locked", "--workspace", "--all-targets", "--", "-Dwarnings"])
+        .args(["clippy", "--profile", shell::QUICK, "--locked", "--workspace", "--all-targets"])
+        .args(["--", "-Dwarnings"])
         .run()?;
     ebpf::lint()
 }
