@@ -74,7 +74,8 @@ fn bpf_linker() -> Result<PathBuf> {
         install::debian(&[&format!("llvm-{LLVM}-dev")])?;
         let llvm = |question| Command::new(&llvm_config).arg(question).read();
         let mut install = cargo();
-        install.args(["install", "bpf-linker", "--version", BPF_LINKER, "--locked"]);
+        // LLVM does its work, so optimising the linker itself would only make it slower to build.
+        install.args(["install", "bpf-linker", "--version", BPF_LINKER, "--locked", "--debug"]);
         install.args(["--no-default-features", "--features", &format!("llvm-{LLVM}"), "--root"]);
         install.arg(directory).env("LLVM_PREFIX", llvm("--prefix")?);
         install.env("PATH", path_with(&[llvm("--bindir")?.as_ref()])?).run()
