@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{
     install,
     rig::{self, OWN_MOUNTS, Rig},
-    shell::{Run, build_fsynctop},
+    shell::{RELEASE, Run, build_fsynctop},
     test::MAIN_MYSQL,
 };
 
@@ -17,7 +17,7 @@ pub fn run(measures: &[String]) -> Result<()> {
         Command::new("python3").args(["-m", "venv"]).arg(directory).run()?;
         Command::new(directory.join("bin/pip")).args(["install", "--quiet", "dolphie"]).run()
     })?;
-    let mut rig = Rig::new(&build_fsynctop("release")?)?;
+    let mut rig = Rig::new(&build_fsynctop(RELEASE)?)?;
     rig.set("FSYNCTOP_TEST_SERVERS", install::mysql(MAIN_MYSQL)?);
     rig.set("FSYNCTOP_TEST_DOLPHIE", dolphie.join("bin/dolphie"));
     // bpftrace's `pid` is wrong inside a PID namespace.

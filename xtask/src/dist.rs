@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     install,
-    shell::{QUICK, Run, cargo, say, target_directory, workspace},
+    shell::{QUICK, RELEASE, Run, cargo, say, target_directory, workspace},
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -35,12 +35,14 @@ pub struct Artifacts {
     pub deb: PathBuf,
 }
 
-pub fn build() -> Result<Artifacts> {
+pub fn build(profile: &str) -> Result<Artifacts> {
     install::programs(&[("dpkg-deb", "dpkg")])?;
-    let output = target_directory().join("dist");
+    // Packages of another profile must not pass for a release.
+    let directory = if profile == RELEASE { "dist".into() } else { format!("dist-{profile}") };
+    let output = target_directory().join(directory);
     let _ = fs::remove_dir_all(&output);
     let root = output.join("root");
-    lay_out(&static_binary()?, &root.join("usr"))?;
+    lay_out(&static_binary(profile)?, &root.join("usr"))?;
     Command::new("chmod").args(["-R", "u=rwX,go=rX"]).arg(&root).run()?;
 
     let machine = std::env::consts::ARCH;
@@ -74,13 +76,13 @@ pub fn build() -> Result<Artifacts> {
     Ok(Artifacts { tarball, deb })
 }
 
-/// Only the last step needs the flags, so the dependencies are those of the usual release build.
-fn static_binary() -> Result<PathBuf> {
+/// Only the last step needs the flags, so the dependencies are those of the usual build.
+fn static_binary(profile: &str) -> Result<PathBuf> {
     let binary = target_directory().join("fsynctop-static");
     let mut build = cargo();
-    build.args(["rustc", "--release", "--locked", "--package", "fsynctop", "--"]);
+    build.args(["rustc", "--profile", profile, "--locked", "--package", "fsynctop", "--"]);
     build.args(["-Ctarget-feature=+crt-static", "-Cstrip=symbols"]).run()?;
-    fs::copy(target_directory().join("release/fsynctop"), &binary)?;
+    fs::copy(target_directory().join(profile).join("fsynctop"), &binary)?;
     Ok(binary)
 }
 

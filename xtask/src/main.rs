@@ -15,7 +15,7 @@ use std::{ffi::OsString, os::unix::process::CommandExt, process::ExitCode};
 use anyhow::Result;
 use clap::Parser;
 
-use shell::{Run, cargo};
+use shell::{QUICK, RELEASE, Run, cargo};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -37,7 +37,11 @@ enum Task {
         filters: Vec<String>,
     },
     /// Install the .deb, the tarball, the crate and the last commit, and run the demo of each
-    TestShipping,
+    TestShipping {
+        /// Package an unoptimised binary, which saves a release build
+        #[arg(long)]
+        quick: bool,
+    },
     /// Measure fsynctop beside bpftrace, dolphie, sysbench and fio (about 20 minutes)
     Bench {
         /// Take only these measures
@@ -66,9 +70,9 @@ fn main() -> ExitCode {
         Task::Demo { arguments } => demo(arguments),
         Task::Test { full, soak, filters } => test::run(full, soak, &filters),
         Task::Picture { light } => picture::print(light),
-        Task::TestShipping => test::shipping(),
+        Task::TestShipping { quick } => test::shipping(if quick { QUICK } else { RELEASE }),
         Task::Bench { measures } => bench::run(&measures),
-        Task::Dist => dist::build().map(drop),
+        Task::Dist => dist::build(RELEASE).map(drop),
         Task::Lint => lint(),
         Task::BuildEbpf { check } => ebpf::build(check),
     };
@@ -82,7 +86,7 @@ fn demo(arguments: Vec<OsString>) -> Result<()> {
     let names_server =
         arguments.iter().any(|it| it.to_string_lossy().starts_with("--server-binary"));
     let server = (!names_server).then(install::any_server).transpose()?;
-    let mut demo = shell::as_root(shell::build_fsynctop(shell::QUICK)?, "tracing");
+    let mut demo = shell::as_root(shell::build_fsynctop(QUICK)?, "tracing");
     demo.arg("demo").args(arguments);
     if let Some(server) = server {
         demo.arg("--server-binary").arg(server);
@@ -94,7 +98,7 @@ fn lint() -> Result<()> {
     cargo().args(["fmt", "--all", "--check"]).run()?;
     // In the tests' profile, so that build scripts and macros are compiled once for both.
     cargo()
-        .args(["clippy", "--profile", shell::QUICK, "--locked", "--workspace", "--all-targets"])
+        .args(["clippy", "--profile", QUICK, "--locked", "--workspace", "--all-targets"])
         .args(["--", "-Dwarnings"])
         .run()?;
     ebpf::lint()

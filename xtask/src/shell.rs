@@ -37,6 +37,7 @@ pub fn cargo() -> Command {
 
 /// The profile of everything that is neither shipped nor timed.
 pub const QUICK: &str = "quick";
+pub const RELEASE: &str = "release";
 
 pub fn build_fsynctop(profile: &str) -> Result<PathBuf> {
     cargo().args(["build", "--profile", profile, "--locked", "--package", "fsynctop"]).run()?;

@@ -80,8 +80,8 @@ fn provide_everything(rig: &mut Rig) -> Result<()> {
 }
 
 /// Installs the product in each way that the docs offer, and runs its demo.
-pub fn shipping() -> Result<()> {
-    let (artifacts, installed) = (dist::build()?, tempfile::tempdir()?);
+pub fn shipping(profile: &str) -> Result<()> {
+    let (artifacts, installed) = (dist::build(profile)?, tempfile::tempdir()?);
     let binaries = dist::install_with_cargo(installed.path())?;
     let mut rig = Rig::new(&binaries[0])?;
     rig.set("FSYNCTOP_TEST_SERVERS", install::mariadb()?);
