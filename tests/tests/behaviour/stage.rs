@@ -80,14 +80,14 @@ fn presentation_mode_has_large_digits_in_each_theme() {
 #[test]
 fn the_slowest_sync_is_listed_with_its_thread_and_file() {
     let directory = scratch();
-    let _disk =
-        FuseDisk::slow(&directory.root(), |path| if path.ends_with("slow") { 700 } else { 1 });
+    let _disk = FuseDisk::slow(&directory.root(), |_| 700);
     let mut syncer = Syncer::start(None);
     let watch = syncer.fsynctop("").watch();
     let mut terminal = syncer.fsynctop("--interval 200ms").in_terminal(120, 30);
     terminal.shows("files");
     terminal.press("m");
-    syncer.sync(&directory.at("quick"), 100);
+    // The lightest shade needs a cell with 64 times as many, however these fall into intervals.
+    syncer.sync("/dev/null", 5_000);
     syncer.sync(&directory.at("slow"), 1);
     let screen = terminal.until("the slow one on top", |screen| {
         let mut list = screen.lines().skip_while(|line| !line.contains("start, UTC"));
