@@ -69,10 +69,13 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.press("?");
         terminal.shows("committed write transaction");
 
-        terminal.press("x lw");
+        terminal.press("x l");
+        // Until a quiet interval has shown, the last commit could still arrive after the reset.
         terminal.until("the stopped load", |screen| {
-            screen.contains("load: off") && screen.contains("window 10s")
+            screen.contains("load: off") && Terminal::tile(screen, "txn/s") == Some(0.0)
         });
+        terminal.press("w");
+        terminal.shows("window 10s");
         terminal.press("www");
         terminal.until("the whole run", |it| {
             it.contains("window all") && Terminal::tile(it, "txn/s") > Some(10.0)
