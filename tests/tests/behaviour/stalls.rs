@@ -127,17 +127,22 @@ fn counters_go_on_while_a_replicas_relay_log_is_stalled() {
     }
 }
 
+/// Statements that contain `text` wait while the gate is shut.
+fn proxy_holding_up(server: &Server, text: &'static str, gate: &Gate) -> Proxy {
+    let pass = gate.passage();
+    Proxy::rewriting(server, move |statement| {
+        if statement.contains(text) {
+            pass();
+        }
+        statement.into()
+    })
+}
+
 #[test]
 #[ignore = "needs --full"]
 fn a_slow_or_refused_optional_statement_blanks_only_its_own_figure() {
     let (server, gate) = (Server::start(&mysql()), Gate::default());
-    let pass = gate.passage();
-    let slow = Proxy::rewriting(&server, move |statement| {
-        if statement.contains("events_statements_summary") {
-            pass();
-        }
-        statement.into()
-    });
+    let slow = proxy_holding_up(&server, "events_statements_summary", &gate);
     let mut watch = slow.fsynctop("").watch();
     gate.shut();
     assert_counts_for(&mut watch, 4.0);
@@ -181,13 +186,7 @@ fn with_room_for_two_connections_a_statement_that_was_slow_comes_back() {
     server.sql(
         "CREATE USER two@localhost WITH MAX_USER_CONNECTIONS 2; GRANT ALL ON *.* TO two@localhost",
     );
-    let pass = gate.passage();
-    let proxy = Proxy::rewriting(&server, move |statement| {
-        if statement.contains("performance_schema.threads") {
-            pass();
-        }
-        statement.into()
-    });
+    let proxy = proxy_holding_up(&server, "performance_schema.threads", &gate);
     let mut watch = proxy.fsynctop("-u two").watch();
     gate.shut();
     assert_counts_for(&mut watch, 3.0);
