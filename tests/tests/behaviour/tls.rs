@@ -30,15 +30,20 @@ fn server_with_certificate(binary: &Path, pki: &Scratch) -> Server {
     builder.start()
 }
 
-#[test]
-#[ignore = "needs --full"]
-fn each_ssl_mode_accepts_and_refuses_what_it_should() {
+fn two_authorities_and_a_server() -> Scratch {
     let pki = scratch();
     certificate(&pki, "ca", "");
     certificate(&pki, "other-ca", "");
-    certificate(&pki, "client", LEAF);
     // Valid for the address, and so not for the name `localhost`.
     certificate(&pki, "server", &format!("{LEAF} -addext subjectAltName=IP:127.0.0.1"));
+    pki
+}
+
+#[test]
+#[ignore = "needs --full"]
+fn each_ssl_mode_accepts_and_refuses_what_it_should() {
+    let pki = two_authorities_and_a_server();
+    certificate(&pki, "client", LEAF);
     let bare_ssl = pki.write("my.cnf", "[client]\nskip-ssl\nssl\n");
     let [ca, other_ca, cert, key] =
         ["ca.pem", "other-ca.pem", "client.pem", "client.key"].map(|it| pki.at(it));
@@ -95,10 +100,7 @@ fn each_ssl_mode_accepts_and_refuses_what_it_should() {
 #[test]
 #[ignore = "needs --full"]
 fn security_options_act_as_in_the_stock_client_or_are_refused_by_name() {
-    let pki = scratch();
-    certificate(&pki, "ca", "");
-    certificate(&pki, "other-ca", "");
-    certificate(&pki, "server", &format!("{LEAF} -addext subjectAltName=IP:127.0.0.1"));
+    let pki = two_authorities_and_a_server();
     let [right, wrong] = ["ca", "other-ca"].map(|name| {
         let directory = pki.make_directory(&format!("{name}.d"));
         std::fs::copy(pki.at(&format!("{name}.pem")), format!("{directory}/ca.pem")).unwrap();
