@@ -8,6 +8,8 @@ mod lab;
 mod model;
 mod server;
 mod storage;
+#[cfg(test)]
+mod testing;
 mod trace;
 mod ui;
 

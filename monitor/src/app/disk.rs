@@ -54,25 +54,19 @@ pub async fn run(args: DiskArgs, run: Run) -> Result<()> {
         ensure!(!*interrupted.borrow(), "interrupted");
         let latency = measured.histogram.latency().context("no sync was made")?;
         let step = Step { pattern, writers, syncs_per_second: measured.syncs_per_second, latency };
-        let line = json!({
-            "type": "step",
-            "pattern": pattern.name(),
-            "value": writers,
-            "syncs_per_second": json::rounded(step.syncs_per_second),
-            "latency_us": json::latency(&measured.histogram),
-        });
+        let line = step.json(&measured.histogram);
         progress.done(|| {
             if is_json { console::print_json(&line) } else { console::print(&step.row()) }
         })?;
         steps.push(step);
     }
     drop(progress);
-    conclude(&steps, is_json)
+    console::print(&conclusion(&steps, is_json))
 }
 
 const PATTERNS: [Pattern; 2] = [Pattern::Overwrite, Pattern::Append];
 
-fn conclude(steps: &[Step], is_json: bool) -> Result<()> {
+fn conclusion(steps: &[Step], is_json: bool) -> String {
     let point = |step: &Step| {
         (
             step.pattern.name().chars().next().unwrap_or('?'),
@@ -111,10 +105,20 @@ fn conclude(steps: &[Step], is_json: bool) -> Result<()> {
             text::factor(factor)
         ));
     }
-    if is_json { console::print_json(&summary) } else { console::print(&lines.join("\n")) }
+    if is_json { json::line(&summary) } else { lines.join("\n") }
 }
 
 impl Step {
+    fn json(&self, histogram: &crate::model::Histogram) -> serde_json::Value {
+        json!({
+            "type": "step",
+            "pattern": self.pattern.name(),
+            "value": self.writers,
+            "syncs_per_second": json::rounded(self.syncs_per_second),
+            "latency_us": json::latency(histogram),
+        })
+    }
+
     fn row(&self) -> String {
         let start = [
             self.pattern.name().into(),
@@ -123,5 +127,32 @@ impl Step {
         ];
         let Latency { mean, p50, p99, .. } = self.latency;
         STEPS.row(start.into_iter().chain([mean, p50, p99].map(text::micros)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{model::Histogram, testing::assert_snapshot};
+
+    #[test]
+    fn the_report() {
+        let (mut steps, mut text, mut lines) = (Vec::new(), vec![STEPS.heading()], Vec::new());
+        for (pattern, alone_us) in [(Pattern::Overwrite, 300), (Pattern::Append, 1_100)] {
+            for writers in WRITERS {
+                let mut histogram = Histogram::default();
+                histogram.record((alone_us + u64::from(writers * writers)) * 1_000);
+                let latency = histogram.latency().unwrap();
+                let syncs_per_second = f64::from(writers) * 1e6 / latency.mean;
+                let step = Step { pattern, writers, syncs_per_second, latency };
+                text.push(step.row());
+                lines.push(json::line(&step.json(&histogram)));
+                steps.push(step);
+            }
+        }
+        text.push(conclusion(&steps, false));
+        lines.push(conclusion(&steps, true));
+        assert_snapshot!("disk-text", text.join("\n"));
+        assert_snapshot!("disk-json", lines.join("\n"));
     }
 }

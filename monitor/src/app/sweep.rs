@@ -101,15 +101,15 @@ async fn sweep(
         steps.push(step);
     }
     drop(progress);
-    conclude(args.axis, &steps, is_json)
+    console::print(&conclusion(args.axis, &steps, is_json))
 }
 
-fn conclude(axis: Axis, steps: &[Step], is_json: bool) -> Result<()> {
+fn conclusion(axis: Axis, steps: &[Step], is_json: bool) -> String {
     let curve: Vec<_> = steps.iter().map(|step| (step.value, step.rows_per_second())).collect();
     let knee = knee(&curve);
     let first_spill = steps.iter().find(|step| step.spills() > Some(0.0)).map(|step| step.value);
     if is_json {
-        return console::print_json(
+        return json::line(
             &json!({ "type": "summary", "knee": knee, "binlog_cache_spills_from": first_spill }),
         );
     }
@@ -136,7 +136,7 @@ fn conclude(axis: Axis, steps: &[Step], is_json: bool) -> Result<()> {
     lines.extend(first_spill.map(|value| {
         format!("From {}, transactions outgrow binlog_cache_size and spill to a file.", name(value))
     }));
-    console::print(&lines.join("\n"))
+    lines.join("\n")
 }
 
 impl Step {
@@ -180,5 +180,36 @@ impl Step {
             or_unknown(latency, |latency| text::micros(latency.p99)),
             if self.spills() > Some(0.0) { " spills" } else { "" }.into(),
         ])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_snapshot, recorded};
+
+    #[test]
+    fn the_report() {
+        let base =
+            Shape { clients: 1, commit_size: 1, multi_row: false, row_bytes: 32, rate: None };
+        for (name, axis, recording, picked) in [
+            ("clients", Axis::Clients, "tour-v1.fsr", [2, 28, 40]),
+            ("rows", Axis::CommitSize, "0.1.0/variants.fsr", [4, 8, 12]),
+        ] {
+            let reports = recorded(recording);
+            let step = |(value, index): (u32, usize)| {
+                let interval = reports[index].interval.clone();
+                let load = interval.load.clone().unwrap();
+                Step { value, shape: axis.shape_at(value, base), load, interval }
+            };
+            let steps: Vec<_> = [1, 2, 16].into_iter().zip(picked).map(step).collect();
+            let mut text = vec![STEPS.heading()];
+            text.extend(steps.iter().map(Step::row));
+            text.push(conclusion(axis, &steps, false));
+            assert_snapshot!(format!("sweep-{name}-text"), text.join("\n"));
+            let mut lines: Vec<_> = steps.iter().map(|step| json::line(&step.json())).collect();
+            lines.push(conclusion(axis, &steps, true));
+            assert_snapshot!(format!("sweep-{name}-json"), lines.join("\n"));
+        }
     }
 }

@@ -176,10 +176,37 @@ fn escape(label: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::{assert_snapshot, recorded};
 
     #[test]
     fn a_servers_text_stays_inside_its_label() {
         assert_eq!(escape("8\"} 1\nevil{a=\"\\"), r#"8\"} 1\\nevil{a=\"\\"#);
+    }
+
+    fn page_after(recording: &str) -> String {
+        let mut metrics = Metrics::default();
+        for report in recorded(recording) {
+            metrics.add(&report);
+        }
+        metrics.render()
+    }
+
+    #[test]
+    fn the_page() {
+        assert_snapshot!("metrics-traced", page_after("0.1.0/mariadb.fsr"));
+        assert_snapshot!("metrics-counters", page_after("0.1.0/partial.fsr"));
+    }
+
+    #[test]
+    fn every_released_metric_is_still_there_with_its_labels() {
+        let page = page_after("0.1.0/mariadb.fsr");
+        for released in include_str!("../../../tests/fixtures/0.1.0/metrics.txt").lines() {
+            let mut words = released.split(' ');
+            let name = words.next();
+            let sample = page.lines().find(|line| line.split(['{', ' ']).next() == name);
+            let sample = sample.unwrap_or_else(|| panic!("{released} is gone"));
+            assert!(words.all(|label| sample.contains(&format!("{label}=\""))), "{released}");
+        }
     }
 
     #[test]

@@ -230,3 +230,72 @@ fn change_text(Estimate { ratio, low, high }: Estimate) -> String {
     let [ratio, low, high] = [ratio, low, high].map(|it| format!("{:+.0}%", (it - 1.0) * 100.0));
     format!("{ratio:>6}  ({low} to {high})")
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+    use crate::{
+        export::json::line,
+        lab::tune::{self, Bench},
+        testing::assert_snapshot,
+    };
+
+    /// A server on which a delay saves syncs, and a group that cannot fill pays all of it.
+    #[derive(Default)]
+    struct Imagined(Vec<(Trial, Measurement)>);
+
+    impl Bench for Imagined {
+        async fn measure(&mut self, trial: Trial) -> anyhow::Result<Measurement> {
+            let GroupCommit { delay_us, count } = trial.setting;
+            let fills = count < u64::from(trial.clients);
+            let waited_us = if fills { 0.0 } else { 2.0 * delay_us as f64 };
+            let transaction_us = 4_000.0 + waited_us + (self.0.len() % 5) as f64 * 30.0;
+            let measured = Measurement {
+                seconds: 1.0,
+                per_second: f64::from(trial.clients) * 1e6 / transaction_us,
+                p99_us: Some(2.0 * transaction_us),
+                syncs_per_transaction: Some(2.0 / (2 + count) as f64),
+            };
+            self.0.push((trial, measured));
+            Ok(measured)
+        }
+
+        fn trials_left(&self) -> u32 {
+            110 - self.0.len() as u32
+        }
+    }
+
+    #[test]
+    fn the_report() {
+        let no_delay = GroupCommit::default();
+        let too_long = GroupCommit { delay_us: 100_000, count: 16 };
+        for (name, current, goal, is_observed) in [
+            ("syncs", no_delay, Goal::Syncs, false),
+            ("keep", no_delay, Goal::Throughput, false),
+            ("cliff", too_long, Goal::P99, false),
+            ("observed", no_delay, Goal::Syncs, true),
+        ] {
+            let flavor = Flavor::MariaDB;
+            let baseline = Baseline { flavor, current, writers: 16, log_sync_us: 1_000.0 };
+            let mut bench = Imagined::default();
+            let recommendation = match is_observed {
+                true => tune::observe(&mut bench, baseline, goal).now_or_never(),
+                false => tune::search(&mut bench, baseline, goal).now_or_never(),
+            };
+            let outcome = Outcome {
+                baseline,
+                goal,
+                is_observed,
+                is_applied: name == "cliff",
+                trials: &bench.0,
+                recommendation: &recommendation.unwrap().unwrap(),
+            };
+            assert_snapshot!(format!("tune-{name}-text"), outcome.text());
+            let (trial, measured) = &bench.0[3];
+            let lines = [trial_json(trial, measured, flavor), outcome.json()];
+            assert_snapshot!(format!("tune-{name}-json"), lines.each_ref().map(line).join("\n"));
+        }
+    }
+}

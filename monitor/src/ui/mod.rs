@@ -13,6 +13,8 @@ mod notes;
 mod screen;
 mod settings;
 mod stage;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod tiles;
 mod tour;

@@ -1,0 +1,22 @@
+//! What the unit tests share.
+
+use std::{fs::File, path::Path};
+
+use crate::{export::recording::Reader, model::Report};
+
+/// The reports of a recording in `tests/fixtures`. The first is the start, with no figures.
+pub fn recorded(name: &str) -> Vec<Report> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures").join(name);
+    let mut reader = Reader::open(File::open(path).unwrap()).unwrap();
+    std::iter::from_fn(|| reader.next().unwrap()).collect()
+}
+
+/// Compares text with the file of this name in the `snapshots` beside the calling file.
+macro_rules! assert_snapshot {
+    ($name:expr, $text:expr) => {
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!($name, $text);
+        })
+    };
+}
+pub(crate) use assert_snapshot;

@@ -1,0 +1,153 @@
+//! Every view at two sizes, from fixed recordings.
+
+use crossterm::event::KeyCode;
+use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
+
+use super::{Abilities, Dialog, Look, Page, Palette, Playback, TOUR, View, draw};
+use crate::{
+    model::Report,
+    testing::{assert_snapshot, recorded},
+};
+
+const SIZES: [(u16, u16); 2] = [(80, 24), (160, 48)];
+const PAGES: [(&str, &str); 5] =
+    [("files", ""), ("why", "v"), ("settings", "t"), ("heatmap", "m"), ("stage", "p")];
+
+/// A live view that has been given these reports.
+fn view_of(reports: &[Report]) -> View {
+    let look = Look { palette: Palette::Dark, ascii: false };
+    let mut view = View::new(reports[0].context.clone(), look, Page::Files);
+    view.abilities = Abilities { load: true, settings: true, durability: false };
+    for report in &reports[1..] {
+        view.push(report.clone());
+    }
+    view
+}
+
+fn pressed(mut view: View, keys: &str) -> View {
+    for key in keys.chars() {
+        view.press(KeyCode::Char(key).into());
+    }
+    view
+}
+
+fn frame(view: &View, (width, height): (u16, u16)) -> Buffer {
+    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+    terminal.draw(|frame| draw(frame, view)).unwrap().buffer.clone()
+}
+
+fn letters(buffer: &Buffer) -> String {
+    let rows = buffer.content.chunks(buffer.area.width.into());
+    let rows = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
+    rows.map(|row| format!("{}\n", row.trim_end())).collect()
+}
+
+/// A letter for each cell's style, and below them what each stands for.
+fn styles(buffer: &Buffer) -> String {
+    let (mut picture, mut known) = (String::new(), Vec::new());
+    for row in buffer.content.chunks(buffer.area.width.into()) {
+        for cell in row {
+            let style = format!("{:?} on {:?}, {:?}", cell.fg, cell.bg, cell.modifier);
+            if !known.contains(&style) {
+                known.push(style.clone());
+            }
+            let mut named = ('a'..).zip(&known);
+            picture.extend(named.find(|(_, other)| **other == style).map(|(letter, _)| letter));
+        }
+        picture.push('\n');
+    }
+    picture.extend(('a'..).zip(known).map(|(letter, style)| format!("{letter}: {style}\n")));
+    picture
+}
+
+fn assert_screens(name: &str, view: &View) {
+    for (width, height) in SIZES {
+        assert_snapshot!(
+            format!("{name}-{width}x{height}"),
+            letters(&frame(view, (width, height)))
+        );
+    }
+}
+
+#[test]
+fn each_page_of_each_recording() {
+    for (name, file) in [
+        ("mysql", "tour-v1.fsr"),
+        ("mariadb", "0.1.0/mariadb.fsr"),
+        ("counters", "0.1.0/counters.fsr"),
+        ("trouble", "0.1.0/variants.fsr"),
+    ] {
+        let reports = recorded(file);
+        for (page, key) in PAGES {
+            assert_screens(&format!("{name}-{page}"), &pressed(view_of(&reports), key));
+        }
+    }
+}
+
+#[test]
+fn colours() {
+    let reports = recorded("0.1.0/variants.fsr");
+    for (page, key) in PAGES.into_iter().chain([("light", "c"), ("help", "?")]) {
+        let view = pressed(view_of(&reports), key);
+        assert_snapshot!(format!("colours-{page}"), styles(&frame(&view, (120, 36))));
+    }
+}
+
+#[test]
+fn the_viewers_choices() {
+    let reports = recorded("tour-v1.fsr");
+    for (name, keys) in [("mono", "cc"), ("sorted", "sSjjww "), ("reset", "r"), ("help", "?")] {
+        assert_screens(name, &pressed(view_of(&reports), keys));
+    }
+    let mut view = view_of(&reports);
+    view.look.ascii = true;
+    assert_screens("ascii", &view);
+    assert_snapshot!("narrow", letters(&frame(&view_of(&reports), (50, 16))));
+}
+
+#[test]
+fn dialogs() {
+    let mut view = view_of(&recorded("tour-v1.fsr"));
+    view.dialog = Some(Dialog::Consent("The load inserts into a table of its own. ".repeat(3)));
+    assert_screens("consent", &view);
+    view.dialog = Some(Dialog::Message("The load is off.".into()));
+    assert_screens("message", &view);
+}
+
+#[test]
+fn the_demos_unlocked_settings_without_durability() {
+    let mut view = view_of(&recorded("0.1.0/variants.fsr")[..10]);
+    (view.abilities.durability, view.settings_are_unlocked) = (true, true);
+    assert_screens("unlocked", &pressed(view, "t"));
+}
+
+#[test]
+fn a_replay() {
+    let reports = recorded("tour-v1.fsr");
+    let mut view = view_of(&reports[..20]);
+    let unix_ms = reports[19].interval.end_unix_ms;
+    view.abilities = Abilities::default();
+    view.playback = Some(Playback { is_playing: true, speed: 2.0, unix_ms, progress: 0.43 });
+    assert_screens("replay", &view);
+    assert_screens("replay-help", &pressed(view, "?"));
+}
+
+#[test]
+fn the_tour() {
+    let reports = recorded("tour-v1.fsr");
+    let mut view = view_of(&reports[..1]);
+    view.begin_tour();
+    assert_screens("tour-measuring", &view);
+    // Each step begins at a mark. Live, that mark is the step itself, and not a recording's words.
+    let steps = reports[1..].chunk_by(|_, next| next.interval.marks.is_empty());
+    for (number, (step, reports)) in (1..).zip(TOUR.iter().zip(steps)) {
+        let mut first = reports[0].clone();
+        first.interval.marks = vec![step.title.into()];
+        for report in [&first].into_iter().chain(&reports[1..]) {
+            view.push(report.clone());
+        }
+        assert_screens(&format!("tour-{number}"), &view);
+        view.press(KeyCode::Right.into());
+    }
+    assert_screens("tour-help", &pressed(view, "?"));
+}

@@ -1,0 +1,107 @@
+//! What the binary prints without a server: its help, and replays of the released recordings.
+
+use std::{fs, path::PathBuf, process::Command};
+
+use serde_json::Value;
+
+const COMMANDS: [&str; 9] =
+    ["watch", "demo", "load", "tune", "sweep", "disk", "replay", "doctor", "completions"];
+
+/// A file that version 0.1.0 wrote. The directory's README says how.
+fn released(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/0.1.0").join(name)
+}
+
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().expect("fsynctop starts");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+fn fsynctop() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fsynctop"));
+    command.env_clear().env("LANG", "C.UTF-8");
+    command
+}
+
+/// Watching is what the binary does without a subcommand.
+fn help(command: &str) -> String {
+    output_of(fsynctop().args((command != "watch").then_some(command)).arg("--help"))
+}
+
+fn replay(recording: &str, format: &str) -> String {
+    let file = released(&format!("{recording}.fsr"));
+    output_of(fsynctop().arg("replay").arg(file).args(["--format", format]))
+}
+
+fn assert_snapshot(name: &str, text: &str) {
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(name, text);
+    });
+}
+
+#[test]
+fn each_commands_help() {
+    for command in COMMANDS {
+        assert_snapshot(&format!("help-{command}"), &help(command));
+    }
+}
+
+#[test]
+fn replays_as_text_and_json() {
+    for recording in ["variants", "partial", "mariadb", "counters"] {
+        for format in ["text", "json"] {
+            assert_snapshot(&format!("{format}-{recording}"), &replay(recording, format));
+        }
+    }
+}
+
+/// A later version may add fields at any depth, but not change or drop one.
+fn assert_keeps_every_field(now: &Value, released: &Value, place: &str) {
+    match (now, released) {
+        (Value::Object(now), Value::Object(released)) => {
+            for (name, value) in released {
+                let place = format!("{place}.{name}");
+                let kept = now.get(name).unwrap_or_else(|| panic!("{place} is gone"));
+                assert_keeps_every_field(kept, value, &place);
+            }
+        }
+        (Value::Array(now), Value::Array(released)) if now.len() == released.len() => {
+            for (kept, value) in now.iter().zip(released) {
+                assert_keeps_every_field(kept, value, &format!("{place}[]"));
+            }
+        }
+        _ => assert_eq!(now, released, "{place}"),
+    }
+}
+
+#[test]
+fn released_recordings_replay_to_the_released_fields_and_figures() {
+    let parse = |lines: &str| -> Value {
+        lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
+    };
+    for recording in ["variants", "partial", "mariadb", "counters"] {
+        let expected = fs::read_to_string(released(&format!("{recording}.jsonl"))).unwrap();
+        assert_keeps_every_field(&parse(&replay(recording, "json")), &parse(&expected), recording);
+    }
+}
+
+#[test]
+fn every_released_flag_is_still_there() {
+    let flags = fs::read_to_string(released("flags.txt")).unwrap();
+    for command in COMMANDS {
+        let help = help(command);
+        // A flag that is only mentioned in another's description does not count.
+        let defined: Vec<_> = help
+            .lines()
+            .flat_map(|line| line.split_whitespace().take_while(|word| word.starts_with('-')))
+            .filter_map(|word| word.split([',', '[']).next())
+            .collect();
+        let expected: Vec<_> =
+            flags.lines().filter_map(|line| line.strip_prefix(command)).map(str::trim).collect();
+        assert!(!expected.is_empty(), "{command}");
+        for flag in expected {
+            assert!(defined.contains(&flag), "{command} has lost {flag}");
+        }
+    }
+}
