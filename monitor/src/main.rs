@@ -1,29 +1,30 @@
 //! fsynctop: how many transactions ride on each disk flush of a MySQL or MariaDB server.
+//!
+//! docs/architecture.md draws the modules and the threads, and `tests/layout.rs` keeps the imports
+//! going one way.
 
-mod app;
 mod cli;
-mod export;
+mod commands;
 mod host;
 mod lab;
 mod model;
-mod server;
-mod storage;
+mod mysql;
+mod output;
+mod pipeline;
+mod recording;
+mod runtime;
 #[cfg(test)]
 mod testing;
 mod trace;
 mod ui;
+mod workflow;
 
 use std::process::ExitCode;
 
+use crate::{cli::Invocation, runtime::Run};
+
 fn main() -> ExitCode {
     host::use_only_built_in_name_services();
-    let invocation = cli::parse(std::env::args_os());
-    app::run(invocation)
-}
-
-/// Property tests run the same cases every time.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(2020), failure_persistence: None, ..Config::default() }
+    let Invocation { command, format, yes } = cli::parse(std::env::args_os());
+    runtime::run_to_end(|shutdown| command.run(Run { format, yes, shutdown }))
 }

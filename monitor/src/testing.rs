@@ -2,7 +2,7 @@
 
 use std::{fs::File, path::Path};
 
-use crate::{export::recording::Reader, model::Report};
+use crate::{model::Report, recording::Reader};
 
 /// The reports of a recording in `tests/fixtures`. The first is the start, with no figures.
 pub fn recorded(name: &str) -> Vec<Report> {
@@ -20,3 +20,9 @@ macro_rules! assert_snapshot {
     };
 }
 pub(crate) use assert_snapshot;
+
+/// Property tests run the same cases every time.
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(2020), failure_persistence: None, ..Config::default() }
+}

@@ -6,7 +6,7 @@ mod container;
 mod disk;
 mod proxy;
 mod server;
-#[path = "../../monitor/src/storage/slow_disk/mod.rs"]
+#[path = "../../monitor/src/lab/demo/slow_disk/mod.rs"]
 mod slow_disk;
 mod sql;
 mod statements;

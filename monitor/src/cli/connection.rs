@@ -4,26 +4,29 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use crate::server::options::{FileChoice, Options, Password, Secret, SslMode, TlsOptions};
+use crate::{
+    mysql::options::{FileChoice, Options, Password, Secret, SslMode, TlsOptions},
+    workflow::ConnectionSettings,
+};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Connection")]
 pub struct ConnectionArgs {
     /// Server to reach over TCP; `localhost` means the socket
     #[arg(short = 'h', long)]
-    pub host: Option<String>,
+    host: Option<String>,
     /// TCP port [default: 3306]
     #[arg(short = 'P', long, value_parser = value_parser!(u16).range(1..))]
-    pub port: Option<u16>,
+    port: Option<u16>,
     /// Unix socket [default: the local server's]
     #[arg(short = 'S', long, value_name = "PATH")]
-    pub socket: Option<PathBuf>,
+    socket: Option<PathBuf>,
     /// Account to log in with
     #[arg(short, long)]
-    pub user: Option<String>,
+    user: Option<String>,
     /// Prompt for the password; -pSECRET also works, but other users can see it
     #[arg(short, long, require_equals = true, value_name = "SECRET")]
-    pub password: Option<Option<Secret>>,
+    password: Option<Option<Secret>>,
     /// Read only this option file
     #[arg(long, value_name = "FILE", conflicts_with = "no_defaults")]
     defaults_file: Option<PathBuf>,
@@ -38,7 +41,7 @@ pub struct ConnectionArgs {
     no_defaults: bool,
     /// Use this entry of mysql_config_editor's
     #[arg(long, value_name = "NAME")]
-    pub login_path: Option<String>,
+    login_path: Option<String>,
     /// TLS over TCP [default: PREFERRED, or VERIFY_CA with --ssl-ca]
     #[arg(long, value_name = "MODE", ignore_case = true)]
     ssl_mode: Option<SslMode>,
@@ -59,48 +62,38 @@ pub struct ConnectionArgs {
     enable_cleartext_plugin: bool,
     /// Process to trace, and to trust with the login [default: the server's]
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
-    pub pid: Option<u32>,
+    pid: Option<u32>,
     /// Do not trace: take sync counts from the server's counters
     #[arg(long)]
-    pub no_ebpf: bool,
+    no_ebpf: bool,
 }
 
 impl ConnectionArgs {
-    pub fn names_a_server(&self) -> bool {
-        self.host.is_some()
-            || self.port.is_some()
-            || self.socket.is_some()
-            || self.login_path.is_some()
-    }
-
-    pub fn file_choice(&self) -> FileChoice {
-        FileChoice {
+    pub fn settings(self) -> ConnectionSettings {
+        let files = FileChoice {
             no_defaults: self.no_defaults,
-            defaults_file: self.defaults_file.clone(),
-            defaults_extra_file: self.defaults_extra_file.clone(),
-            group_suffix: self.defaults_group_suffix.clone(),
-            login_path: self.login_path.clone(),
-        }
-    }
-
-    pub fn options(&self) -> Options {
-        let flags = self.clone();
-        Options {
-            host: flags.host,
-            port: flags.port,
-            socket: flags.socket,
-            user: flags.user,
-            password: flags.password.map(|given| given.map_or(Password::Prompt, Password::Given)),
-            allows_cleartext: flags.enable_cleartext_plugin,
+            defaults_file: self.defaults_file,
+            defaults_extra_file: self.defaults_extra_file,
+            group_suffix: self.defaults_group_suffix,
+            login_path: self.login_path,
+        };
+        let options = Options {
+            host: self.host,
+            port: self.port,
+            socket: self.socket,
+            user: self.user,
+            password: self.password.map(|given| given.map_or(Password::Prompt, Password::Given)),
+            allows_cleartext: self.enable_cleartext_plugin,
             tls: TlsOptions {
-                mode: flags.ssl_mode,
-                ca: flags.ssl_ca,
-                ca_directory: flags.ssl_capath,
-                cert: flags.ssl_cert,
-                key: flags.ssl_key,
+                mode: self.ssl_mode,
+                ca: self.ssl_ca,
+                ca_directory: self.ssl_capath,
+                cert: self.ssl_cert,
+                key: self.ssl_key,
                 ..TlsOptions::default()
             },
             ..Options::default()
-        }
+        };
+        ConnectionSettings { files, options, pid: self.pid, no_ebpf: self.no_ebpf }
     }
 }

@@ -4,8 +4,9 @@ use clap::{Args, value_parser};
 
 use super::values;
 use crate::{
-    lab::load::{DEFAULT_SCHEMA, Destination, MAX_CLIENTS, MAX_COMMIT_SIZE, Shape},
-    server::Connector,
+    lab::load::{DEFAULT_SCHEMA, MAX_CLIENTS, MAX_COMMIT_SIZE},
+    model::Shape,
+    workflow::LoadSettings,
 };
 
 const DEFAULT_CLIENTS: u32 = 16;
@@ -53,19 +54,22 @@ pub struct CountedLoadArgs {
 }
 
 impl LoadArgs {
-    pub fn shape(&self) -> Shape {
-        Shape {
+    pub fn settings(self) -> LoadSettings {
+        let shape = Shape {
             clients: self.clients.unwrap_or(DEFAULT_CLIENTS),
             commit_size: self.commit_size,
             multi_row: self.multi_row,
             row_bytes: self.row_bytes,
             rate: self.rate,
-        }
-    }
-
-    pub fn destination(&self, connector: Connector) -> Destination {
+        };
         let default_rows = DEFAULT_TABLE_BYTES / (u64::from(self.row_bytes) + ROW_OVERHEAD_BYTES);
         let max_rows = self.max_rows.unwrap_or(default_rows);
-        Destination { connector, schema: self.schema.clone(), max_rows }
+        LoadSettings { shape, schema: self.schema, max_rows, transactions: None }
+    }
+}
+
+impl CountedLoadArgs {
+    pub fn settings(self) -> LoadSettings {
+        LoadSettings { transactions: self.transactions, ..self.load.settings() }
     }
 }

@@ -1,22 +1,23 @@
-//! The command line.
+//! The command line: from flags to plain settings.
 
 mod connection;
 mod lab;
 mod load;
 mod values;
 mod view;
+mod watching;
 
-use std::{ffi::OsString, io::IsTerminal, path::PathBuf, time::Duration};
+use std::{ffi::OsString, io::IsTerminal, path::PathBuf};
 
 use clap::{
-    ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum,
-    error::ErrorKind, parser::ValueSource,
+    ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind,
+    parser::ValueSource,
 };
+use connection::ConnectionArgs;
+use lab::{DiskArgs, LoadCommandArgs, SweepArgs, TuneArgs};
+use watching::{DemoArgs, ReplayArgs, WatchArgs};
 
-pub use connection::ConnectionArgs;
-pub use lab::{DiskArgs, SweepArgs, TuneArgs};
-pub use load::CountedLoadArgs;
-pub use view::{ViewArgs, locale_is_utf8};
+use crate::{commands::Command, runtime::Format};
 
 /// Shows live how many transactions ride on each fsync of a MySQL, Percona or MariaDB server.
 ///
@@ -25,9 +26,9 @@ pub use view::{ViewArgs, locale_is_utf8};
 #[derive(Parser)]
 #[command(name = "fsynctop", version, disable_help_flag = true, args_override_self = true)]
 #[command(max_term_width = 100)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CommandArgs>,
     #[command(flatten)]
     watch: WatchArgs,
     /// Output [default: tui on a terminal, else text]
@@ -41,17 +42,8 @@ pub struct Cli {
     help: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Format {
-    Tui,
-    Text,
-    Json,
-}
-
 #[derive(Subcommand)]
-pub enum Command {
-    #[command(skip)]
-    Watch(WatchArgs),
+enum CommandArgs {
     /// Start a throwaway server, load it and watch it
     Demo(DemoArgs),
     /// Run a load, and print what it cost in syncs
@@ -71,69 +63,6 @@ pub enum Command {
     /// Write the manual pages into a directory
     #[command(hide = true)]
     ManPages { directory: PathBuf },
-}
-
-#[derive(Args)]
-pub struct WatchArgs {
-    #[command(flatten)]
-    pub connection: ConnectionArgs,
-    /// Only trace, without logging in: any process, with --pid
-    #[arg(long, conflicts_with_all = ["no_ebpf", "start_load"], help_heading = "Connection")]
-    pub no_sql: bool,
-    #[command(flatten)]
-    pub view: ViewArgs,
-    /// Start the built-in load at once; it asks first
-    #[arg(long = "load", help_heading = "Load")]
-    pub start_load: bool,
-    #[command(flatten)]
-    pub load: CountedLoadArgs,
-}
-
-#[derive(Args)]
-pub struct DemoArgs {
-    /// The mysqld or mariadbd to run [default: the first one found]
-    #[arg(long, value_name = "PATH")]
-    pub server_binary: Option<PathBuf>,
-    /// Run the server on a simulated disk whose syncs take this long, such as 4ms
-    #[arg(long, value_name = "D", value_parser = values::disk_latency)]
-    pub disk_latency: Option<Duration>,
-    /// Tell the story of group commit in five steps, on a simulated disk where FUSE allows
-    #[arg(long, conflicts_with_all = ["clients", "commit_size", "rate", "transactions"])]
-    pub tour: bool,
-    /// Do not trace: take sync counts from the server's counters
-    #[arg(long)]
-    pub no_ebpf: bool,
-    #[command(flatten)]
-    pub view: ViewArgs,
-    #[command(flatten)]
-    pub load: CountedLoadArgs,
-}
-
-#[derive(Args)]
-pub struct ReplayArgs {
-    /// A file written by --record
-    pub file: PathBuf,
-    #[command(flatten)]
-    pub view: ViewArgs,
-}
-
-#[derive(Args)]
-pub struct LoadCommandArgs {
-    #[command(flatten)]
-    pub connection: ConnectionArgs,
-    #[command(flatten)]
-    pub load: CountedLoadArgs,
-    /// Stop after this long [default: 10s]
-    #[arg(long, value_name = "D", value_parser = values::duration, help_heading = "Load")]
-    pub duration: Option<Duration>,
-    /// Run this long before measuring
-    #[arg(long, value_name = "D", value_parser = values::duration, conflicts_with = "transactions",
-        help_heading = "Load")]
-    pub warmup: Option<Duration>,
-    /// Time between progress lines
-    #[arg(long, value_name = "D", default_value = "1s", value_parser = values::interval,
-        help_heading = "Load")]
-    pub interval: Duration,
 }
 
 /// What was asked for.
@@ -162,25 +91,42 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Invocation {
     if cli.format == Some(Format::Tui) && !std::io::stdout().is_terminal() {
         usage_error("--format tui needs a terminal: use --format text or json");
     }
-    Invocation {
-        command: cli.command.unwrap_or(Command::Watch(cli.watch)),
-        format: cli.format.unwrap_or(if has_terminal { Format::Tui } else { Format::Text }),
-        yes: cli.yes,
+    let format = cli.format.unwrap_or(if has_terminal { Format::Tui } else { Format::Text });
+    let command = match cli.command {
+        Some(subcommand) => subcommand.settings(format),
+        None => cli.watch.settings().map(Command::Watch),
+    };
+    let command = command.unwrap_or_else(|problem| usage_error(&problem));
+    Invocation { command, format, yes: cli.yes }
+}
+
+impl CommandArgs {
+    /// An error is wrong usage that clap's rules cannot express.
+    fn settings(self, format: Format) -> Result<Command, String> {
+        Ok(match self {
+            Self::Demo(flags) => Command::Demo(flags.settings(format)?),
+            Self::Load(flags) => Command::Load(flags.settings()),
+            Self::Tune(flags) => Command::Tune(flags.settings()?),
+            Self::Sweep(flags) => Command::Sweep(flags.settings()?),
+            Self::Disk(flags) => Command::Disk(flags.settings()),
+            Self::Replay(flags) => Command::Replay(flags.settings()),
+            Self::Doctor(flags) => Command::Doctor(flags.settings()),
+            Self::Completions { shell } => Command::Completions(completions(shell)),
+            Self::ManPages { directory } => {
+                Command::ManPages { directory, definition: Cli::command().into() }
+            }
+        })
     }
 }
 
-pub fn completions(shell: clap_complete::Shell) -> String {
+fn completions(shell: clap_complete::Shell) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "fsynctop", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 
-pub fn write_man_pages(directory: &std::path::Path) -> std::io::Result<()> {
-    clap_mangen::generate_to(Cli::command().disable_help_subcommand(true), directory)
-}
-
 /// Exits with status 2.
-pub fn usage_error(message: &str) -> ! {
+fn usage_error(message: &str) -> ! {
     Cli::command().error(ErrorKind::InvalidValue, message).exit()
 }
 

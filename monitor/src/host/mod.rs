@@ -1,10 +1,12 @@
-//! This machine: its clocks, its processes and the user behind sudo.
+//! This machine: its clocks, its processes and devices, and the user behind sudo.
 
 pub mod clock;
+mod devices;
 mod invoker;
 mod process;
 mod rooted;
 
+pub use devices::Mounts;
 pub use invoker::Invoker;
 pub use process::{FileId, Process, descriptor_path};
 

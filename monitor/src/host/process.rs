@@ -2,8 +2,8 @@
 
 use std::{
     collections::HashSet,
-    fs,
-    io::{self, Read},
+    fs, io,
+    io::Read,
     os::{
         fd::{AsFd, AsRawFd, OwnedFd},
         unix::fs::MetadataExt,

@@ -56,7 +56,7 @@ mod tests {
     use rustix::fs::{ResolveFlags, openat2};
 
     use super::*;
-    use crate::{host::FileId, seeded};
+    use crate::{host::FileId, testing::seeded};
 
     const NAMES: [&str; 9] = ["a", "b", "..", ".", "absolute", "up", "near", "loop", "etc"];
 

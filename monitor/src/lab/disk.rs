@@ -37,7 +37,7 @@ impl Pattern {
 #[repr(align(4096))]
 struct Block([u8; BLOCK_BYTES as usize]);
 
-pub struct Step {
+pub struct DiskMeasurement {
     pub syncs_per_second: f64,
     /// Of the write and its sync together.
     pub histogram: Histogram,
@@ -72,7 +72,7 @@ impl Scratch {
         writers: u32,
         duration: Duration,
         interrupted: &watch::Receiver<bool>,
-    ) -> Result<Step> {
+    ) -> Result<DiskMeasurement> {
         let files: Vec<_> =
             (0..writers).map(|it| self.prepare(it, pattern)).collect::<Result<_>>()?;
         let started = Instant::now();
@@ -90,7 +90,7 @@ impl Scratch {
         for outcome in outcomes {
             histogram.merge(&outcome.context("a write or sync failed")?);
         }
-        Ok(Step { syncs_per_second: histogram.count() as f64 / seconds, histogram })
+        Ok(DiskMeasurement { syncs_per_second: histogram.count() as f64 / seconds, histogram })
     }
 
     fn prepare(&self, number: u32, pattern: Pattern) -> Result<File> {

@@ -1,5 +1,6 @@
 //! Experiments: everything that writes to a server or a disk.
 
+pub mod demo;
 pub mod disk;
 pub mod load;
 pub mod settings;

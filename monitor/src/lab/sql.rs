@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use mysql_async::{Conn, Row, prelude::Queryable};
 
-use crate::server::sql::{describe, error_code, first_value};
+use crate::mysql::sql::{describe, error_code, first_value};
 
 /// The first column of the first row.
 pub async fn scalar(conn: &mut Conn, query: &str) -> mysql_async::Result<Option<String>> {

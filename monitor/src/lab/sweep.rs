@@ -2,7 +2,8 @@
 
 use clap::ValueEnum;
 
-use super::load::{MAX_CLIENTS, MAX_COMMIT_SIZE, Shape};
+use super::load::{MAX_CLIENTS, MAX_COMMIT_SIZE};
+use crate::model::Shape;
 
 /// The knee is the first step that reaches this share of the best.
 pub const KNEE_SHARE: f64 = 0.8;

@@ -3,9 +3,8 @@
 use std::{collections::BTreeMap, fmt};
 
 use super::{
-    Context, FileKey, Interval, Latency, Role, SyncStats,
-    role::rotation_group,
-    text::{self, qualified},
+    Context, FileKey, Interval, Latency, Role, SyncStats, role::rotation_group, text,
+    text::qualified,
 };
 
 /// A sync in flight for this long is worth an alert.

@@ -129,7 +129,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::seeded;
+    use crate::testing::seeded;
 
     fn histogram_of(samples: &[u64]) -> Histogram {
         let mut histogram = Histogram::default();

@@ -4,16 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FileKey, Histogram, Role, Signals, Syncs, TransactionSource, ratio};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Transactions {
-    pub count: u64,
-    /// The time for which transactions are known.
-    pub seconds: f64,
-    pub source: TransactionSource,
-    pub exact: bool,
-}
+use super::{FileKey, Histogram, Role, Signals, Syncs, Transactions, ratio};
 
 /// Transactions and syncs from only the time in which both are fully known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ mod mounts;
 mod napkin;
 mod reading;
 mod role;
+mod shape;
 mod signals;
 mod syncs;
 pub mod text;
@@ -25,14 +26,15 @@ pub use context::{Context, Flavor, GroupCommit, Mode, Report, ServerInfo, Settin
 pub use describe::{FileRow, alerts, file_rows};
 pub use histogram::{Histogram, Latency};
 pub use history::{Change, History, Window};
-pub use interval::{InFlight, Interval, LoadStats, Transactions};
+pub use interval::{InFlight, Interval, LoadStats};
 pub use mounts::MountLevels;
 pub use napkin::napkin_line;
 pub use reading::{CountedSyncs, Epoch, Reading};
 pub use role::{FileName, Layout, Role};
+pub use shape::Shape;
 pub use signals::{Levels, Signal, Signals};
 pub use syncs::{FileKey, SlowSync, SyncStats, Syncs};
-pub use transactions::{TransactionCounter, TransactionSource};
+pub use transactions::{TransactionCounter, TransactionSource, Transactions};
 pub use verdict::verdict;
 
 /// A quotient that is unknown, rather than infinite, when there is nothing to divide by.

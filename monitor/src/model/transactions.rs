@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Transactions;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TransactionSource {
@@ -38,6 +36,15 @@ impl TransactionSource {
     fn steps_per_transaction(self) -> u64 {
         if self == Self::MaxTrxId { 2 } else { 1 }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Transactions {
+    pub count: u64,
+    /// The time for which transactions are known.
+    pub seconds: f64,
+    pub source: TransactionSource,
+    pub exact: bool,
 }
 
 /// A counter's value, with the counts of what else moves it.

@@ -8,7 +8,6 @@ use aya::{
     maps::{Map, MapData, RingBuf},
     programs::{ProgramError, TracePoint, trace_point::TracePointLink},
 };
-
 use rustix::mount::{MountFlags, mount};
 
 use super::{

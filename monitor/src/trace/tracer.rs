@@ -7,7 +7,8 @@ use anyhow::{Context, Result, anyhow};
 use super::{
     probe::{Links, Probe, SYNCS, WRITES},
     records::Target,
-    stuck::{self, StuckSync, Threads},
+    stuck,
+    stuck::{StuckSync, Threads},
     sync_writes::SyncWriteWatch,
 };
 use crate::{

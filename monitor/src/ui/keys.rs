@@ -2,53 +2,9 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::{Dialog, Palette, TOUR, View, view::Page};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Step {
-    Up,
-    Down,
-}
-
-/// What a key asks of the program, beyond changing the view.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Action {
-    Quit,
-    Suspend,
-    Redraw,
-    /// The answer to a `Dialog::Consent`.
-    Answer(bool),
-    Load(LoadChange),
-    Settings(SettingsChange),
-    Playback(PlaybackChange),
-    Tour(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum PlaybackChange {
-    Pause,
-    Speed(Step),
-    /// By this many intervals.
-    Seek(isize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LoadChange {
-    Toggle,
-    Clients(Step),
-    CommitSize(Step),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SettingsChange {
-    Unlock,
-    Delay(Step),
-    Count(Step),
-    Originals,
-    Keep,
-    RedoDurability,
-    BinlogDurability,
-}
+use super::{
+    Action, Dialog, LoadChange, Page, Palette, PlaybackChange, SettingsChange, Step, TOUR, View,
+};
 
 /// The keys that work, for the help.
 pub fn descriptions(view: &View) -> Vec<(&'static str, &'static str)> {

@@ -1,28 +1,22 @@
 //! The terminal view: draws what it is given, and turns keys into actions.
 
-mod bars;
-mod chart;
-mod dialog;
-mod files;
-mod footer;
-mod header;
-mod heatmap;
-mod histogram;
+mod action;
+mod columns;
 mod keys;
-mod notes;
+mod page;
+mod panels;
+mod scene;
 mod screen;
-mod settings;
-mod stage;
+mod script;
+mod state;
 #[cfg(test)]
 mod tests;
 mod theme;
-mod tiles;
-mod tour;
-mod view;
-mod why;
+mod widgets;
 
-pub use keys::{Action, LoadChange, PlaybackChange, SettingsChange, Step};
+pub use action::{Action, LoadChange, PlaybackChange, SettingsChange, Step};
+pub use page::Page;
 pub use screen::draw;
+pub use script::{TOUR, TourStep};
+pub use state::{Abilities, Dialog, Playback, View};
 pub use theme::{Look, Palette};
-pub use tour::{TOUR, TourStep};
-pub use view::{Abilities, Dialog, Page, Playback, View};

@@ -11,11 +11,14 @@ use ratatui::{
 };
 
 use super::{
-    View, chart, dialog, files, footer, header, heatmap, histogram, notes, settings, stage,
+    Page, View,
+    panels::{
+        chart, dialog, files, footer, header, heatmap, histogram, notes, settings, stage, tiles,
+        tour, why,
+    },
+    scene::Scene,
     theme::Theme,
-    tiles, tour,
-    view::{Page, Snapshot},
-    why,
+    widgets::rows::take_rows,
 };
 use crate::model::text;
 
@@ -24,13 +27,6 @@ const MIN_PANEL_HEIGHT: u16 = 5;
 const MIN_WIDTH_FOR_TWO_PANELS: u16 = 72;
 
 const MAX_FILES_HEIGHT: u16 = 16;
-
-/// What every panel draws from.
-pub(super) struct Scene<'a> {
-    pub view: &'a View,
-    pub snapshot: Snapshot<'a>,
-    pub theme: Theme,
-}
 
 pub fn draw(frame: &mut Frame, view: &View) {
     let scene = Scene { view, snapshot: view.snapshot(), theme: Theme::new(view.look.palette) };
@@ -51,13 +47,6 @@ pub fn draw(frame: &mut Frame, view: &View) {
             cell.set_char(cell.symbol().chars().next().map_or(' ', text::ascii_for));
         }
     }
-}
-
-/// Cuts `height` rows, or as many as there are, off the top of `area`.
-pub(super) fn take_rows(area: &mut Rect, height: u16) -> Rect {
-    let taken = Rect { height: height.min(area.height), ..*area };
-    (area.y, area.height) = (area.y + taken.height, area.height - taken.height);
-    taken
 }
 
 fn overview(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {

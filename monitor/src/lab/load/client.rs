@@ -14,15 +14,15 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Meter, Shape};
-use crate::server::sql;
+use super::Meter;
+use crate::{model::Shape, mysql::sql};
 
 /// Lock wait timeout and deadlock: the transaction is tried again.
 const TRANSIENT_ERRORS: [u16; 2] = [1205, 1213];
 const SHOPS: i64 = 1_000;
 
 /// What the clients of one run share.
-pub struct Run {
+pub struct SharedRun {
     pub shape: Shape,
     pub table: String,
     pub limit: Option<u64>,
@@ -48,7 +48,7 @@ fn rows_per_statement(shape: &Shape) -> usize {
 }
 
 /// Returns the connection when the run is over.
-pub async fn work(mut conn: Conn, run: Arc<Run>) -> Result<Conn> {
+pub async fn work(mut conn: Conn, run: Arc<SharedRun>) -> Result<Conn> {
     let insert = prepare(&mut conn, &run.table, &run.shape).await?;
     let title: Vec<u8> = (0..run.shape.row_bytes).map(|_| fastrand::lowercase() as u8).collect();
     while let Some(start) = next_start(&run).await {
@@ -75,7 +75,7 @@ pub async fn work(mut conn: Conn, run: Arc<Run>) -> Result<Conn> {
 }
 
 /// Waits for the next transaction's turn, and gives the time from which its latency counts.
-async fn next_start(run: &Run) -> Option<Instant> {
+async fn next_start(run: &SharedRun) -> Option<Instant> {
     if *run.stopping.borrow() {
         return None;
     }
@@ -96,7 +96,12 @@ async fn next_start(run: &Run) -> Option<Instant> {
     }
 }
 
-async fn transact(conn: &mut Conn, insert: &Statement, run: &Run, title: &[u8]) -> Result<()> {
+async fn transact(
+    conn: &mut Conn,
+    insert: &Statement,
+    run: &SharedRun,
+    title: &[u8],
+) -> Result<()> {
     let (_in_use, shape) = (run.table_use.read().await, &run.shape);
     let rows = rows_per_statement(shape);
     let values = || -> Vec<Value> {

@@ -7,7 +7,7 @@ use super::{Destination, table};
 use crate::{
     lab::sql::scalar,
     model::Flavor,
-    server::{Login, NamedValues, Profile, replication, sql},
+    mysql::{Login, NamedValues, Profile, replication, sql},
 };
 
 /// Left free for the monitor's two, the tuner's, and whoever logs in to see what is going on.

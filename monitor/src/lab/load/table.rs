@@ -3,14 +3,27 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use mysql_async::{Conn, Error, prelude::Queryable};
 
-use super::DEFAULT_SCHEMA;
 use crate::{
     lab::sql::try_lock,
-    server::sql::{error_code, quote_identifier},
+    mysql::{
+        Connector,
+        sql::{error_code, quote_identifier},
+    },
 };
 
 pub const LOCK_WAIT_TIMEOUT: u16 = 1205;
 const MARK: &str = "made by the fsynctop load generator; safe to drop";
+
+pub const DEFAULT_SCHEMA: &str = "fsynctop_load";
+
+/// Where the rows go.
+#[derive(Clone)]
+pub struct Destination {
+    pub connector: Connector,
+    pub schema: String,
+    /// A run that is not limited to a number of transactions empties the table at this size.
+    pub max_rows: u64,
+}
 
 pub fn name(schema: &str) -> String {
     format!("{}.products", quote_identifier(schema))
@@ -28,22 +41,22 @@ async fn contents(conn: &mut Conn, schema: &str) -> Result<Vec<bool>> {
 
 /// What an earlier run has left.
 #[derive(Clone, Copy, PartialEq)]
-pub enum State {
+pub enum Leftovers {
     Nothing,
     EmptySchema,
     Table,
 }
 
 /// Any other existing schema is an error.
-pub async fn state(conn: &mut Conn, schema: &str) -> Result<State> {
+pub async fn state(conn: &mut Conn, schema: &str) -> Result<Leftovers> {
     let query = "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?";
     if conn.exec_first::<i64, _, _>(query, (schema,)).await?.is_none() {
-        return Ok(State::Nothing);
+        return Ok(Leftovers::Nothing);
     }
     match contents(conn, schema).await?[..] {
-        [true] => Ok(State::Table),
+        [true] => Ok(Leftovers::Table),
         // An empty schema bears no mark, so only its name can show that it is ours.
-        [] if schema == DEFAULT_SCHEMA => Ok(State::EmptySchema),
+        [] if schema == DEFAULT_SCHEMA => Ok(Leftovers::EmptySchema),
         _ => bail!(
             "the schema {schema} exists and is not the load's own: name a new one with --schema"
         ),
@@ -62,19 +75,19 @@ async fn lock(conn: &mut Conn, schema: &str) -> Result<()> {
 }
 
 /// Takes the right to the schema.
-pub async fn claim(conn: &mut Conn, schema: &str) -> Result<State> {
+pub async fn claim(conn: &mut Conn, schema: &str) -> Result<Leftovers> {
     lock(conn, schema).await?;
     state(conn, schema).await
 }
 
 /// Leads from `state` to an empty table.
-pub async fn set_up(conn: &mut Conn, schema: &str, state: State) -> Result<()> {
+pub async fn set_up(conn: &mut Conn, schema: &str, state: Leftovers) -> Result<()> {
     match state {
-        State::Table => return empty(conn, schema).await,
-        State::Nothing => {
+        Leftovers::Table => return empty(conn, schema).await,
+        Leftovers::Nothing => {
             define(conn, format!("CREATE DATABASE {}", quote_identifier(schema))).await?
         }
-        State::EmptySchema => {}
+        Leftovers::EmptySchema => {}
     }
     let definition = format!(
         "CREATE TABLE {} (id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY, \

@@ -14,26 +14,25 @@ use tokio::{
     time::{Instant, interval, timeout},
 };
 
-use super::{
-    Destination, Ending, Meter, Shape,
-    client::{self, Run},
-    preflight, table,
-};
-use crate::server::{
-    Login,
-    sql::{PATIENCE, patiently, plainly},
+use super::{Destination, Meter, client, client::SharedRun, ending::Ending, preflight, table};
+use crate::{
+    model::Shape,
+    mysql::{
+        Login,
+        sql::{PATIENCE, patiently, plainly},
+    },
 };
 
 const UPKEEP_PERIOD: Duration = Duration::from_millis(500);
 
-pub enum Request {
+pub enum LoadRequest {
     Prepare(Shape),
     Run(Shape, Option<u64>),
     Stop,
     Remove,
 }
 
-pub struct Worker {
+pub struct LoadWorker {
     destination: Destination,
     meter: Meter,
     ending: watch::Sender<Ending>,
@@ -42,7 +41,7 @@ pub struct Worker {
     has_table: bool,
     idle: Vec<Conn>,
     busy: JoinSet<mysql_async::Result<Conn>>,
-    run: Option<Arc<Run>>,
+    run: Option<Arc<SharedRun>>,
     /// What is left of the limit on transactions, as of the last stop.
     transactions_left: Option<u64>,
     rows_in_table: u64,
@@ -50,7 +49,7 @@ pub struct Worker {
     tickets_counted: u64,
 }
 
-impl Worker {
+impl LoadWorker {
     pub fn new(destination: Destination, meter: Meter, ending: watch::Sender<Ending>) -> Self {
         Self {
             destination,
@@ -69,7 +68,7 @@ impl Worker {
 
     pub async fn serve(
         mut self,
-        mut inbox: mpsc::Receiver<(Request, oneshot::Sender<Result<()>>)>,
+        mut inbox: mpsc::Receiver<(LoadRequest, oneshot::Sender<Result<()>>)>,
         mut interrupted: watch::Receiver<bool>,
     ) {
         let mut upkeep = interval(UPKEEP_PERIOD);
@@ -79,7 +78,7 @@ impl Worker {
             tokio::select! {
                 request = inbox.recv() => {
                     let Some((request, reply)) = request else { break };
-                    let is_last = matches!(request, Request::Remove);
+                    let is_last = matches!(request, LoadRequest::Remove);
                     let _ = reply.send(self.handle(request).await.map_err(plainly));
                     if is_last {
                         break;
@@ -99,13 +98,13 @@ impl Worker {
                 }
             }
         }
-        let _ = self.handle(Request::Remove).await;
+        let _ = self.handle(LoadRequest::Remove).await;
     }
 
-    async fn handle(&mut self, request: Request) -> Result<()> {
+    async fn handle(&mut self, request: LoadRequest) -> Result<()> {
         match request {
-            Request::Prepare(shape) => patiently(self.prepare(shape)).await?,
-            Request::Run(shape, limit) => {
+            LoadRequest::Prepare(shape) => patiently(self.prepare(shape)).await?,
+            LoadRequest::Run(shape, limit) => {
                 ensure!(
                     self.transactions_left != Some(0),
                     "the load has made all the transactions that --transactions allows"
@@ -116,8 +115,8 @@ impl Worker {
                 self.transactions_left = limit.or(self.transactions_left);
                 self.start(shape).await;
             }
-            Request::Stop => self.stop().await,
-            Request::Remove => {
+            LoadRequest::Stop => self.stop().await,
+            LoadRequest::Remove => {
                 self.stop().await;
                 join_all(self.idle.drain(..).map(Conn::disconnect)).await;
                 patiently(self.remove_table()).await.map_err(|error| {
@@ -181,7 +180,7 @@ impl Worker {
     async fn start(&mut self, shape: Shape) {
         let surplus = self.idle.split_off(self.idle.len().min(shape.clients as usize));
         join_all(surplus.into_iter().map(Conn::disconnect)).await;
-        let run = Arc::new(Run {
+        let run = Arc::new(SharedRun {
             shape,
             table: table::name(&self.destination.schema),
             limit: self.transactions_left,

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use mysql_async::{Conn, prelude::Queryable};
 
-use super::journal::{Change, Entry, Journal};
+use super::journal::{ChangedVariable, Entry, Journal};
 use crate::{
     lab::sql::{scalar, try_lock},
     model::{Flavor, GroupCommit},
-    server::{Connector, Login, sql},
+    mysql::{Connector, Login, sql},
 };
 
 /// The only names that ever reach a statement, whatever a journal says.
@@ -106,7 +106,8 @@ impl Changer {
         for &(name, value) in steps {
             let current = self.get(name).await?;
             let change = entry.variables.entry(name.into());
-            let change = change.or_insert(Change { original: current, ours: vec![current] });
+            let change =
+                change.or_insert(ChangedVariable { original: current, ours: vec![current] });
             ensure!(change.ours.contains(&current), "someone else has set {name} to {current}");
             change.ours = vec![current, value];
         }
@@ -135,7 +136,7 @@ impl Changer {
         let mut changes: Vec<_> = entry.variables.iter().collect();
         changes.sort_by_key(|(name, _)| (*name == delay) != delay_shrinks);
         let mut report = Vec::new();
-        for (name, Change { original, ours }) in changes {
+        for (name, ChangedVariable { original, ours }) in changes {
             let current = self.get(name).await?;
             if current == *original {
                 continue;

@@ -2,8 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, DirBuilder, File},
-    io::{self, ErrorKind, Write},
+    fs,
+    fs::{DirBuilder, File},
+    io,
+    io::{ErrorKind, Write},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
@@ -11,14 +13,14 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::{host::Invoker, model::ServerInfo, server::StartTime};
+use crate::{host::Invoker, model::ServerInfo, mysql::StartTime};
 
 const VERSION: u32 = 1;
 /// Two readings of one server's start can differ by the rounding of its uptime.
 const START_TOLERANCE_SECONDS: u64 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
+pub struct ChangedVariable {
     pub original: u64,
     /// The values that the variable may hold because of us: the last one set, and the next.
     pub ours: Vec<u64>,
@@ -31,7 +33,7 @@ pub struct Entry {
     server: String,
     /// No earlier than the server's start. A restart undoes every `SET GLOBAL`, and so the entry.
     server_started_unix: u64,
-    pub variables: BTreeMap<String, Change>,
+    pub variables: BTreeMap<String, ChangedVariable>,
 }
 
 /// One server's file.
@@ -146,7 +148,9 @@ mod tests {
 
     fn record_a_change(journal: &Journal) {
         let mut entry = journal.read().unwrap();
-        entry.variables.insert("sync_binlog".into(), Change { original: 1, ours: vec![0] });
+        entry
+            .variables
+            .insert("sync_binlog".into(), ChangedVariable { original: 1, ours: vec![0] });
         journal.write(&entry).unwrap();
     }
 

@@ -6,7 +6,9 @@ mod journal;
 use std::{panic::AssertUnwindSafe, path::PathBuf, thread::JoinHandle, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use changer::Changer;
 use futures_util::FutureExt;
+pub use journal::Journal;
 use tokio::{
     sync::{mpsc, oneshot, watch},
     time::{sleep, timeout},
@@ -15,10 +17,8 @@ use tokio::{
 use crate::{
     host,
     model::{Flavor, GroupCommit, ServerInfo},
-    server::{Connector, StartTime, sql::patiently},
+    mysql::{Connector, StartTime, sql::patiently},
 };
-use changer::Changer;
-pub use journal::Journal;
 
 const HOW_TO_RESTORE: &str = "run `fsynctop tune --restore`";
 /// The lock goes with its connection. Using that keeps an idle killer away, and shows a loss.
@@ -26,13 +26,13 @@ const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
 /// A refused login must not be repeated until the account is locked.
 const PERIOD_AFTER_FAILURE: Duration = Duration::from_secs(25);
 
-enum Request {
+enum GuardRequest {
     GroupCommit(GroupCommit),
     Variable(&'static str, u64),
     Keep,
 }
 
-type Envelope = (Request, oneshot::Sender<Result<()>>);
+type Envelope = (GuardRequest, oneshot::Sender<Result<()>>);
 
 /// The right to change one server's settings. A thread of its own restores them on a signal, even
 /// while the rest of the program is blocked, and dropping the guard waits for that thread.
@@ -81,16 +81,16 @@ impl Guard {
     }
 
     pub async fn set_group_commit(&self, setting: GroupCommit) -> Result<()> {
-        self.ask(Request::GroupCommit(setting)).await
+        self.ask(GuardRequest::GroupCommit(setting)).await
     }
 
     pub async fn set_variable(&self, name: &'static str, value: u64) -> Result<()> {
-        self.ask(Request::Variable(name, value)).await
+        self.ask(GuardRequest::Variable(name, value)).await
     }
 
     /// Leaves the present values in force, until the server restarts.
     pub async fn keep(&self) -> Result<()> {
-        self.ask(Request::Keep).await
+        self.ask(GuardRequest::Keep).await
     }
 
     /// Restores the originals, and says what that took.
@@ -106,7 +106,7 @@ impl Guard {
         thread.join().map_err(|_| anyhow!("restoring them failed"))?
     }
 
-    async fn ask(&self, request: Request) -> Result<()> {
+    async fn ask(&self, request: GuardRequest) -> Result<()> {
         let (reply, answer) = oneshot::channel();
         if let Some(requests) = &self.requests {
             let _ = requests.send((request, reply)).await;
@@ -143,9 +143,11 @@ async fn serve(
             }
         };
         let _ = reply.send(match request {
-            Request::GroupCommit(setting) => patiently(changer.set_group_commit(setting)).await,
-            Request::Variable(name, value) => patiently(changer.set(&[(name, value)])).await,
-            Request::Keep => changer.forget(),
+            GuardRequest::GroupCommit(setting) => {
+                patiently(changer.set_group_commit(setting)).await
+            }
+            GuardRequest::Variable(name, value) => patiently(changer.set(&[(name, value)])).await,
+            GuardRequest::Keep => changer.forget(),
         });
     }
 }
@@ -178,7 +180,10 @@ pub fn still_changed(server: &ServerInfo, started: StartTime, now: GroupCommit) 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{host::Invoker, lab::sql, server::throwaway};
+    use crate::{
+        host::Invoker,
+        lab::{demo::throwaway, sql},
+    };
 
     /// Here rather than among the tests of the binary, which no input is known to make panic.
     #[tokio::test]

@@ -1,9 +1,10 @@
 //! The whole search, on a simulated server whose truth is known.
 
+use anyhow::Result;
 use futures_util::FutureExt;
 
 use super::*;
-use crate::model::Flavor;
+use crate::model::{Flavor, GroupCommit};
 
 const RUNS: u64 = 1_000;
 /// Each trial's own scatter, and the step of a drift that wanders.

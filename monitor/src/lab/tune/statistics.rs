@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Challenger, Goal, Measurement};
+use super::{Goal, Measurement};
 use crate::model::GroupCommit;
 
 /// A gain smaller than this is not worth a change, however certain.
@@ -23,6 +23,15 @@ pub struct Estimate {
     pub ratio: f64,
     pub low: f64,
     pub high: f64,
+}
+
+/// Each estimate is the challenger's figure over the current setting's.
+#[derive(Debug)]
+pub struct Challenger {
+    pub setting: GroupCommit,
+    pub throughput: Option<Estimate>,
+    pub p99: Option<Estimate>,
+    pub syncs: Option<Estimate>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

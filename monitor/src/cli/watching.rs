@@ -1,0 +1,92 @@
+//! The flags of the commands that show a view.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::Args;
+
+use super::{connection::ConnectionArgs, load::CountedLoadArgs, values, view::ViewArgs};
+use crate::{
+    commands::{demo::DemoSettings, replay::ReplaySettings, watch::WatchSettings},
+    runtime::Format,
+};
+
+#[derive(Args)]
+pub struct WatchArgs {
+    #[command(flatten)]
+    connection: ConnectionArgs,
+    /// Only trace, without logging in: any process, with --pid
+    #[arg(long, conflicts_with_all = ["no_ebpf", "start_load"], help_heading = "Connection")]
+    no_sql: bool,
+    #[command(flatten)]
+    view: ViewArgs,
+    /// Start the built-in load at once; it asks first
+    #[arg(long = "load", help_heading = "Load")]
+    start_load: bool,
+    #[command(flatten)]
+    load: CountedLoadArgs,
+}
+
+#[derive(Args)]
+pub struct DemoArgs {
+    /// The mysqld or mariadbd to run [default: the first one found]
+    #[arg(long, value_name = "PATH")]
+    server_binary: Option<PathBuf>,
+    /// Run the server on a simulated disk whose syncs take this long, such as 4ms
+    #[arg(long, value_name = "D", value_parser = values::disk_latency)]
+    disk_latency: Option<Duration>,
+    /// Tell the story of group commit in five steps, on a simulated disk where FUSE allows
+    #[arg(long, conflicts_with_all = ["clients", "commit_size", "rate", "transactions"])]
+    tour: bool,
+    /// Do not trace: take sync counts from the server's counters
+    #[arg(long)]
+    no_ebpf: bool,
+    #[command(flatten)]
+    view: ViewArgs,
+    #[command(flatten)]
+    load: CountedLoadArgs,
+}
+
+#[derive(Args)]
+pub struct ReplayArgs {
+    /// A file written by --record
+    file: PathBuf,
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+impl WatchArgs {
+    pub fn settings(self) -> Result<WatchSettings, String> {
+        if self.load.transactions.is_some() && !self.start_load {
+            return Err("--transactions limits the built-in load: add --load".into());
+        }
+        Ok(WatchSettings {
+            connection: self.connection.settings(),
+            no_sql: self.no_sql,
+            view: self.view.settings(),
+            starts_load: self.start_load,
+            load: self.load.settings(),
+        })
+    }
+}
+
+impl DemoArgs {
+    pub fn settings(self, format: Format) -> Result<DemoSettings, String> {
+        if self.tour && format != Format::Tui {
+            return Err("--tour is advanced by key, and so needs a terminal".into());
+        }
+        Ok(DemoSettings {
+            server_binary: self.server_binary,
+            disk_latency: self.disk_latency,
+            is_tour: self.tour,
+            no_ebpf: self.no_ebpf,
+            view: self.view.settings(),
+            load: self.load.settings(),
+        })
+    }
+}
+
+impl ReplayArgs {
+    pub fn settings(self) -> ReplaySettings {
+        ReplaySettings { file: self.file, view: self.view.settings() }
+    }
+}

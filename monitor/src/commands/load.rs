@@ -1,0 +1,89 @@
+//! `fsynctop load`: run a load, and print what it cost in syncs.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::{
+    lab::{
+        load,
+        load::{Load, Meter},
+    },
+    model::{Report, ratio, text},
+    output::json,
+    pipeline::{Monitor, Schedule, Subject},
+    runtime::{Format, Run, console},
+    workflow::{ConnectionSettings, LoadSettings, clean_up, print_until_done},
+};
+
+/// Less of the requested rate than this is worth a message.
+const RATE_KEPT: f64 = 0.98;
+
+pub struct LoadRunSettings {
+    pub connection: ConnectionSettings,
+    pub load: LoadSettings,
+    /// `None` when a number of transactions ends the run.
+    pub duration: Option<Duration>,
+    pub warmup: Option<Duration>,
+    pub interval: Duration,
+}
+
+pub async fn run(settings: LoadRunSettings, run: Run) -> Result<()> {
+    let (subject, connector) = settings.connection.resolve()?;
+    let destination = settings.load.destination(connector);
+    run.obtain_consent(&load::check(&destination, settings.load.shape.clients).await?)?;
+    run.shutdown.catch_signals().await?;
+    let meter = Meter::default();
+    let load = Load::new(destination, meter.clone(), run.shutdown.subscribe())?;
+    let outcome = measure(&settings, subject, &load, meter, &run).await;
+    clean_up::remove_load(&load, outcome).await
+}
+
+async fn measure(
+    settings: &LoadRunSettings,
+    subject: Subject,
+    load: &Load,
+    meter: Meter,
+    run: &Run,
+) -> Result<()> {
+    let (shape, limit) = (settings.load.shape, settings.load.transactions);
+    load.prepare(shape).await?;
+    if let Some(warmup) = settings.warmup {
+        load.run(shape, None).await?;
+        run.shutdown.unless_requested(tokio::time::sleep(warmup)).await;
+        load.stop().await?;
+    }
+    let duration = settings.duration;
+    let mut monitor = Monitor::start(
+        subject,
+        Schedule { interval: settings.interval, duration },
+        meter,
+        Default::default(),
+    )
+    .await?;
+    load.run(shape, limit).await?;
+    let printer = print_until_done(&mut monitor, Some(load), duration, run).await?;
+    let Some(target) = shape.rate else { return printer.summary() };
+
+    let shortfall = shortfall(&printer.total, target);
+    if shortfall > 1.0 - RATE_KEPT {
+        console::say(&format!(
+            "the load fell {:.0}% short of {} txn/s; its latency counts from each transaction's intended start",
+            shortfall * 100.0,
+            text::rate(target)
+        ));
+    }
+    if run.format != Format::Json {
+        return printer.summary();
+    }
+    let mut summary = json::summary(&printer.total);
+    summary["load"]["target_per_second"] = target.into();
+    summary["load"]["shortfall"] = json::rounded(shortfall).into();
+    console::print_json(&summary)
+}
+
+/// The share of the requested transactions that did not happen.
+fn shortfall(Report { interval, .. }: &Report, target: f64) -> f64 {
+    let done = interval.load.as_ref().map_or(0, |load| load.transactions);
+    (1.0 - ratio(done as f64, target * interval.seconds).unwrap_or(1.0)).max(0.0)
+}

@@ -1,0 +1,33 @@
+//! `fsynctop`: watch a server, with or without the built-in load.
+
+use anyhow::Result;
+
+use crate::{
+    lab::load,
+    runtime::Run,
+    workflow::{ConnectionSettings, LoadSettings, ViewSettings, Watching},
+};
+
+pub struct WatchSettings {
+    pub connection: ConnectionSettings,
+    pub no_sql: bool,
+    pub view: ViewSettings,
+    pub starts_load: bool,
+    pub load: LoadSettings,
+}
+
+pub async fn run(settings: WatchSettings, run: Run) -> Result<()> {
+    let WatchSettings { connection, no_sql, view, starts_load, load } = settings;
+    let mut subject =
+        if no_sql { connection.resolve_without_sql()? } else { connection.resolve()?.0 };
+    subject.is_unattended = view.taps.metrics_listen.is_some();
+    if starts_load && let Some(connector) = &subject.connector {
+        let destination = load.destination(connector.clone());
+        run.obtain_consent(&load::check(&destination, load.shape.clients).await?)?;
+    }
+    run.shutdown.catch_signals().await?;
+    let taps = view.open_taps()?;
+    let watching =
+        Watching { subject, view, load, starts_load, demo_directory: None, is_tour: false, taps };
+    watching.run(run).await
+}

@@ -1,0 +1,199 @@
+//! The file operations that a database server needs, passed to the backing directory.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    fs::{DirBuilder, File, Permissions},
+    io,
+    os::unix::fs::{DirBuilderExt, DirEntryExt, FileExt, PermissionsExt},
+    path::Path,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use fuser::*;
+use rustix::fs::{CWD, FallocateFlags};
+
+use super::nodes::Nodes;
+
+/// Nothing else changes the backing directory.
+const TTL: Duration = Duration::from_secs(60);
+const GENERATION: Generation = Generation(0);
+
+/// Runs in place of a sync, with the file's path, on a thread of its own.
+pub type OnSync = Arc<dyn Fn(&Path) -> io::Result<()> + Send + Sync>;
+
+pub struct Passthrough {
+    pub nodes: Nodes,
+    pub on_sync: OnSync,
+}
+
+/// Answers with the outcome of a block in which `?` works.
+macro_rules! answer {
+    ($reply:ident, $work:expr, |$value:pat_param| $success:expr) => {{
+        let work = || -> io::Result<_> { $work };
+        match work() {
+            Ok($value) => $success,
+            Err(error) => $reply.error(error.into()),
+        }
+    }};
+    ($reply:ident, $work:expr) => {
+        answer!($reply, $work, |()| $reply.ok())
+    };
+}
+
+impl Passthrough {
+    fn sync(&self, inode: INodeNo, reply: ReplyEmpty) {
+        let (path, on_sync) =
+            (self.nodes.path(inode).and_then(fs::read_link), self.on_sync.clone());
+        std::thread::spawn(move || answer!(reply, on_sync(&path?)));
+    }
+}
+
+// Laid out by hand: one line for each of the trait's many unused arguments would bury the logic.
+#[rustfmt::skip]
+impl Filesystem for Passthrough {
+    fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        answer!(reply, self.nodes.look_up(parent, name), |it| reply.entry(&TTL, &it, GENERATION));
+    }
+
+    fn forget(&self, _: &Request, inode: INodeNo, lookups: u64) {
+        self.nodes.forget(inode, lookups);
+    }
+
+    fn getattr(&self, _: &Request, inode: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        answer!(reply, self.nodes.attributes(inode), |it| reply.attr(&TTL, &it));
+    }
+
+    fn setattr(
+        &self, _: &Request, inode: INodeNo, mode: Option<u32>, _: Option<u32>, _: Option<u32>,
+        size: Option<u64>, _: Option<TimeOrNow>, _: Option<TimeOrNow>, _: Option<SystemTime>,
+        _: Option<FileHandle>, _: Option<SystemTime>, _: Option<SystemTime>, _: Option<SystemTime>,
+        _: Option<BsdFileFlags>, _: bool, reply: ReplyAttr,
+    ) {
+        answer!(reply, {
+            let path = self.nodes.path(inode)?;
+            if let Some(mode) = mode {
+                fs::set_permissions(&path, Permissions::from_mode(mode))?;
+            }
+            if let Some(size) = size {
+                File::options().write(true).open(&path)?.set_len(size)?;
+            }
+            self.nodes.attributes(inode)
+        }, |it| reply.attr(&TTL, &it));
+    }
+
+    fn mkdir(
+        &self, _: &Request, parent: INodeNo, name: &OsStr, mode: u32, _: u32, _: Owner,
+        reply: ReplyEntry,
+    ) {
+        answer!(reply, {
+            DirBuilder::new().mode(mode).create(self.nodes.child(parent, name)?)?;
+            self.nodes.look_up(parent, name)
+        }, |it| reply.entry(&TTL, &it, GENERATION));
+    }
+
+    fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        answer!(reply, fs::remove_file(self.nodes.child(parent, name)?));
+    }
+
+    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        answer!(reply, fs::remove_dir(self.nodes.child(parent, name)?));
+    }
+
+    fn rename(
+        &self, _: &Request, parent: INodeNo, name: &OsStr, new_parent: INodeNo, new_name: &OsStr,
+        flags: RenameFlags, _: Option<Owner>, reply: ReplyEmpty,
+    ) {
+        let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
+        answer!(reply, {
+            let (from, to) = (self.nodes.child(parent, name)?, self.nodes.child(new_parent, new_name)?);
+            Ok(rustix::fs::renameat_with(CWD, from, CWD, to, flags)?)
+        });
+    }
+
+    fn open(&self, _: &Request, inode: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
+        answer!(reply, self.nodes.open(self.nodes.path(inode)?, flags.0, 0), |handle| {
+            reply.opened(handle, FopenFlags::empty())
+        });
+    }
+
+    fn create(
+        &self, _: &Request, parent: INodeNo, name: &OsStr, mode: u32, _: u32, flags: i32, _: bool,
+        _: Owner, reply: ReplyCreate,
+    ) {
+        answer!(reply, {
+            let handle = self.nodes.open(self.nodes.child(parent, name)?, flags | libc::O_CREAT, mode)?;
+            Ok((handle, self.nodes.look_up(parent, name)?))
+        }, |(handle, it)| reply.created(&TTL, &it, GENERATION, handle, FopenFlags::empty()));
+    }
+
+    fn read(
+        &self, _: &Request, _: INodeNo, handle: FileHandle, offset: u64, size: u32, _: OpenFlags,
+        _: Option<LockOwner>, reply: ReplyData,
+    ) {
+        answer!(reply, {
+            let mut bytes = vec![0; size as usize];
+            let length = self.nodes.file(handle)?.read_at(&mut bytes, offset)?;
+            bytes.truncate(length);
+            Ok(bytes)
+        }, |bytes| reply.data(&bytes));
+    }
+
+    fn write(
+        &self, _: &Request, _: INodeNo, handle: FileHandle, offset: u64, bytes: &[u8], _: WriteFlags,
+        _: OpenFlags, _: Option<LockOwner>, reply: ReplyWrite,
+    ) {
+        answer!(reply, self.nodes.file(handle)?.write_all_at(bytes, offset), |()| {
+            reply.written(bytes.len() as u32)
+        });
+    }
+
+    fn fallocate(
+        &self, _: &Request, _: INodeNo, handle: FileHandle, offset: u64, length: u64, mode: i32,
+        reply: ReplyEmpty,
+    ) {
+        let mode = FallocateFlags::from_bits_retain(mode as u32);
+        answer!(reply, Ok(rustix::fs::fallocate(self.nodes.file(handle)?, mode, offset, length)?));
+    }
+
+    fn release(
+        &self, _: &Request, _: INodeNo, handle: FileHandle, _: OpenFlags, _: Option<LockOwner>,
+        _: bool, reply: ReplyEmpty,
+    ) {
+        self.nodes.close(handle);
+        reply.ok();
+    }
+
+    fn fsync(&self, _: &Request, inode: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        self.sync(inode, reply);
+    }
+
+    fn fsyncdir(&self, _: &Request, inode: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        self.sync(inode, reply);
+    }
+
+    fn readdir(
+        &self, _: &Request, inode: INodeNo, _: FileHandle, after: u64, mut reply: ReplyDirectory,
+    ) {
+        // Inode numbers serve as positions, which stay valid while files are being removed.
+        answer!(reply, fs::read_dir(self.nodes.path(inode)?)?.collect::<io::Result<Vec<_>>>(), |mut all| {
+            all.sort_by_key(DirEntryExt::ino);
+            for entry in all.iter().filter(|entry| entry.ino() > after) {
+                let kind = entry.file_type().ok().and_then(FileType::from_std);
+                let kind = kind.unwrap_or(FileType::RegularFile);
+                if reply.add(INodeNo(entry.ino()), entry.ino(), kind, entry.file_name()) {
+                    break;
+                }
+            }
+            reply.ok();
+        });
+    }
+
+    fn statfs(&self, _: &Request, inode: INodeNo, reply: ReplyStatfs) {
+        answer!(reply, Ok(rustix::fs::statvfs(self.nodes.path(inode)?)?), |it| {
+            let (block, name, fragment) = (it.f_bsize as u32, it.f_namemax as u32, it.f_frsize as u32);
+            reply.statfs(it.f_blocks, it.f_bfree, it.f_bavail, it.f_files, it.f_ffree, block, name, fragment)
+        });
+    }
+}

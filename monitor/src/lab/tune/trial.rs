@@ -1,0 +1,71 @@
+//! One trial of one setting, and what it is judged by.
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde::Serialize;
+
+use crate::model::GroupCommit;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Goal {
+    /// The most transactions a second
+    Throughput,
+    /// The lowest 99th percentile of latency, for at most 10% of throughput
+    P99,
+    /// The fewest syncs a transaction, for at most 10% of throughput
+    Syncs,
+}
+
+impl Goal {
+    /// The figure that the goal is about, such that more is better.
+    pub(super) fn score(self, measurement: &Measurement) -> Option<f64> {
+        match self {
+            Self::Throughput => Some(measurement.per_second),
+            Self::P99 => measurement.p99_us.map(f64::recip),
+            Self::Syncs => measurement.syncs_per_transaction.map(f64::recip),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Screen,
+    Cliff,
+    Confirm,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Trial {
+    pub phase: Phase,
+    pub setting: GroupCommit,
+    pub clients: u32,
+    /// On real traffic, the rate just before. The trial ends as soon as it does harm to that.
+    pub usual_rate: Option<f64>,
+}
+
+impl Trial {
+    /// A drop of 15%, and by more than arrivals at random would explain.
+    pub fn does_harm(&self, measured: &Measurement) -> bool {
+        self.usual_rate.is_some_and(|usual| {
+            let (expected, seen) =
+                (usual * measured.seconds, measured.per_second * measured.seconds);
+            seen < 0.85 * expected && expected - seen > 3.0 * expected.sqrt()
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Measurement {
+    pub seconds: f64,
+    pub per_second: f64,
+    pub p99_us: Option<f64>,
+    pub syncs_per_transaction: Option<f64>,
+}
+
+/// Where trials run: a server, or in tests a simulation.
+pub trait Bench {
+    async fn measure(&mut self, trial: Trial) -> Result<Measurement>;
+    fn trials_left(&self) -> u32;
+}

@@ -1,0 +1,223 @@
+//! Logs in to one server, as often as needed.
+
+use std::{
+    os::fd::OwnedFd,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use mysql_async::{Conn, DriverError, Error, OptsBuilder};
+
+use super::{
+    ConnectError, Endpoint,
+    options::{Options, Password, Secret, SslMode},
+    refusal,
+    refusal::TLS_IS_REQUIRED,
+    tls::Tls,
+};
+use crate::{
+    host::{FileId, Invoker, descriptor_path},
+    mysql::{sql, statements},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(5);
+/// Keeps a firewall from forgetting an idle connection, and shows when one has.
+const KEEPALIVE: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct Connector {
+    pub endpoint: Endpoint,
+    user: String,
+    password: Option<Secret>,
+    password_hint: Option<String>,
+    allows_cleartext: bool,
+    tls: Tls,
+    invoker: Invoker,
+    learnt: Arc<Mutex<Learnt>>,
+}
+
+/// What earlier logins have found out. Finding it out costs the server an aborted connection.
+#[derive(Default)]
+struct Learnt {
+    /// The socket whose owner passed the check, held open so that its inode is not reused.
+    approved_socket: Option<OwnedFd>,
+    plain_text: Option<PlainText>,
+}
+
+#[derive(Clone)]
+enum PlainText {
+    ServerHasNoTls,
+    HandshakeFailed(String),
+}
+
+impl Connector {
+    /// Prompts for the password if the options say so.
+    pub fn new(endpoint: Endpoint, options: Options, invoker: Invoker) -> anyhow::Result<Self> {
+        let tls = match endpoint {
+            Endpoint::Tcp { .. } => Tls::new(&options.tls, &invoker)?,
+            _ => Tls { mode: SslMode::Disabled, driver_options: None },
+        };
+        let password = match options.password {
+            Some(Password::Given(secret)) => Some(secret),
+            Some(Password::Prompt) => Some(prompt_for_password()?),
+            None => None,
+        };
+        let user = options.user.or_else(Invoker::process_owner_name).unwrap_or("root".into());
+        Ok(Self {
+            endpoint,
+            user,
+            password,
+            password_hint: options.password_hint,
+            allows_cleartext: options.allows_cleartext,
+            tls,
+            invoker,
+            learnt: Arc::default(),
+        })
+    }
+
+    /// A connection whose session state does not depend on the server's defaults.
+    pub async fn connect(&self) -> Result<Conn, ConnectError> {
+        let connect = async {
+            let mut conn = self.log_in().await?;
+            statements::SET_UP_SESSION
+                .rows(&mut conn)
+                .await
+                .map_err(|error| self.explain(&error))?;
+            Ok(conn)
+        };
+        tokio::time::timeout(TIMEOUT, connect).await.unwrap_or_else(|_| {
+            let silence = format!("no answer in {} seconds", TIMEOUT.as_secs());
+            Err(refusal::unreachable(&self.endpoint, silence))
+        })
+    }
+
+    /// A notice, if the server offers TLS and the connections go without.
+    pub fn tls_fallback(&self) -> Option<String> {
+        match self.learnt().plain_text.as_ref()? {
+            PlainText::ServerHasNoTls => None,
+            PlainText::HandshakeFailed(problem) => {
+                Some(format!("the connection is not encrypted, since TLS failed: {problem}"))
+            }
+        }
+    }
+
+    pub fn explain(&self, error: &Error) -> ConnectError {
+        refusal::explain(error, &self.endpoint, self.password_hint.as_deref())
+    }
+
+    pub fn reaches_several_servers(&self) -> ConnectError {
+        ConnectError::Refused(format!(
+            "{} is a proxy that sends our statements to different servers: connect to one server \
+             directly",
+            self.endpoint
+        ))
+    }
+
+    fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn log_in(&self) -> Result<Conn, ConnectError> {
+        let socket = self.endpoint.open_socket();
+        let socket = socket.map_err(|error| refusal::unreachable(&self.endpoint, error))?;
+        let options = OptsBuilder::default()
+            .user(Some(&self.user))
+            .pass(self.password.as_ref().map(Secret::expose))
+            .enable_cleartext_plugin(self.allows_cleartext)
+            .socket(socket.as_ref().map(descriptor_path))
+            // Otherwise the driver logs in again at the server's socket path on this machine.
+            .prefer_socket(false)
+            .connect_attribute("program_name", "fsynctop");
+        let options = match (&self.endpoint, &socket) {
+            (Endpoint::Tcp { host, port }, _) => {
+                let options = options.ip_or_hostname(host).tcp_port(*port);
+                return self.log_in_over_tcp(options.tcp_keepalive(Some(KEEPALIVE))).await;
+            }
+            (Endpoint::Abstract(name), _) => options.socket(Some(format!("\0{name}"))),
+            (Endpoint::DefaultSocket(_) | Endpoint::Found(..), Some(socket)) => {
+                self.check_owner(socket).await?;
+                options
+            }
+            _ => options,
+        };
+        Conn::new(options).await.map_err(|error| self.explain(&error))
+    }
+
+    async fn log_in_over_tcp(&self, options: OptsBuilder) -> Result<Conn, ConnectError> {
+        let known = self.learnt().plain_text.clone();
+        let plain_text = match known {
+            Some(plain_text) => plain_text,
+            None => {
+                match Conn::new(options.clone().ssl_opts(self.tls.driver_options.clone())).await {
+                    Ok(conn) => return Ok(conn),
+                    Err(error) => {
+                        self.fall_back_after(&error).ok_or_else(|| self.explain(&error))?
+                    }
+                }
+            }
+        };
+        let outcome = Conn::new(options).await;
+        // Each try of TLS that fails counts against this host, so there is another only when the
+        // server may have restarted, or has begun to offer and demand TLS.
+        let may_have_changed = match (&outcome, &plain_text) {
+            (Err(Error::Server(error)), PlainText::ServerHasNoTls) => error.code == TLS_IS_REQUIRED,
+            (outcome, _) => matches!(outcome, Err(Error::Io(_))),
+        };
+        self.learnt().plain_text = (!may_have_changed).then(|| plain_text.clone());
+        outcome.map_err(|error| match (self.explain(&error), plain_text) {
+            (ConnectError::Refused(_), PlainText::HandshakeFailed(problem)) => {
+                let cause = sql::describe(&error);
+                ConnectError::Refused(format!(
+                    "login refused without TLS: {cause}. TLS failed: {problem}"
+                ))
+            }
+            (explained, _) => explained,
+        })
+    }
+
+    fn fall_back_after(&self, error: &Error) -> Option<PlainText> {
+        if self.tls.mode != SslMode::Preferred {
+            return None;
+        }
+        if matches!(error, Error::Driver(DriverError::NoClientSslFlagFromServer)) {
+            return Some(PlainText::ServerHasNoTls);
+        }
+        // The stock client would have encrypted a clear-text password here.
+        (refusal::is_tls_failure(error) && !self.allows_cleartext)
+            .then(|| PlainText::HandshakeFailed(refusal::tls_problem(error)))
+    }
+
+    /// Anyone can name a process `mysqld`, or listen in /tmp.
+    async fn check_owner(&self, socket: &OwnedFd) -> Result<(), ConnectError> {
+        let approved = self.learnt().approved_socket.as_ref().and_then(FileId::of_open);
+        if approved.is_some() && approved == FileId::of_open(socket) {
+            return Ok(());
+        }
+        let stream = tokio::net::UnixStream::connect(descriptor_path(socket)).await;
+        let peer = stream.and_then(|stream| stream.peer_cred());
+        let owner = peer.map_err(|error| refusal::unreachable(&self.endpoint, error))?.uid();
+        let (is_chosen, flag) = match &self.endpoint {
+            Endpoint::Found(server, _) if server.owner == Some(owner) => {
+                (server.is_chosen, format!("--pid {}", server.process.pid))
+            }
+            other => (false, format!("-S {other}")),
+        };
+        if is_chosen || self.invoker.trusts(rustix::process::Uid::from_raw(owner)) {
+            self.learnt().approved_socket = socket.try_clone().ok();
+            return Ok(());
+        }
+        Err(ConnectError::Refused(format!(
+            "{} belongs to uid {owner}, not to root, mysql or you, so it got no credentials: if \
+             you trust it, pass {flag}",
+            self.endpoint
+        )))
+    }
+}
+
+fn prompt_for_password() -> anyhow::Result<Secret> {
+    rpassword::prompt_password("Enter password: ").map(Secret::from).map_err(|error| {
+        anyhow::anyhow!(
+            "cannot prompt for a password ({error}): use an option file or --login-path"
+        )
+    })
+}

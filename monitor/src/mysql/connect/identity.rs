@@ -1,0 +1,145 @@
+//! Proves which process is at the other end of a connection.
+//!
+//! Names, ports and paths all repeat across containers and tunnels, so the proof is that the
+//! process holds the socket itself.
+
+use std::{
+    collections::HashSet,
+    ffi::OsStr,
+    net::IpAddr,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
+
+use mysql_async::{Conn, Result};
+
+use super::Endpoint;
+use crate::{
+    host::{FileId, Process},
+    mysql::{sql, statements},
+};
+
+const TCP_ESTABLISHED: &str = "01";
+const TCP_LISTEN: &str = "0A";
+const UNIX_ACCEPTS_CONNECTIONS: &str = "00010000";
+
+/// The processes that might answer, with the sockets that they held before we connected.
+pub struct Candidates(Vec<(Process, HashSet<u64>)>);
+
+impl Candidates {
+    pub fn before_connecting(also: Option<&Process>) -> Self {
+        let with_sockets = |process: Process| {
+            let sockets = process.socket_inodes();
+            (process, sockets)
+        };
+        Self(Process::servers().into_iter().chain(also.cloned()).map(with_sockets).collect())
+    }
+
+    pub async fn identify(
+        self,
+        conn: &mut Conn,
+        endpoint: &Endpoint,
+        datadir: &Path,
+    ) -> Result<Option<Process>> {
+        let works_in_datadir =
+            |process: &Process| file_id(process, datadir) == process.working_directory();
+        let mut candidates = self.0;
+        candidates.retain(|(process, _)| works_in_datadir(process));
+        if let Some((process, _)) = candidates.iter().find(|it| listens_at(&it.0, endpoint)) {
+            return Ok(Some(process.clone()));
+        }
+        if candidates.is_empty() {
+            return Ok(None);
+        }
+
+        // The server's view of us holds through proxies and address translation.
+        let rows = sql::if_allowed(statements::OWN_ADDRESS.rows(conn).await)?.unwrap_or_default();
+        let client = sql::first_value(&rows).unwrap_or_default();
+        let client_port = client.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
+        let holds_connection = |(process, earlier): &(Process, HashSet<u64>)| {
+            tcp_sockets(process, TCP_ESTABLISHED).any(|socket| {
+                Some(socket.remote_port) == client_port && !earlier.contains(&socket.inode)
+            })
+        };
+        Ok(candidates.into_iter().find(holds_connection).map(|(process, _)| process))
+    }
+}
+
+/// The server that listens at an endpoint, judged without logging in. Good for tracing alone.
+pub fn listener(endpoint: &Endpoint) -> Option<Process> {
+    let mut servers = Process::servers().into_iter();
+    match endpoint {
+        Endpoint::Found(server, _) => server.current(),
+        Endpoint::Tcp { host, port } => {
+            let is_local =
+                host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+            servers.find(|server| {
+                is_local
+                    && shares_our_network(server)
+                    && tcp_sockets(server, TCP_LISTEN).any(|socket| socket.local_port == *port)
+            })
+        }
+        _ => servers.find(|server| listens_at(server, endpoint)),
+    }
+}
+
+/// The paths of a process's listening Unix sockets, oldest first. An abstract one is `@NAME`.
+pub fn listening_sockets(process: &Process) -> Vec<PathBuf> {
+    let held = process.socket_inodes();
+    let parse = |line: &[u8]| {
+        // The path is the rest of the line, and need not be text.
+        let mut rest = line;
+        let mut fields = [""; 7];
+        for field in &mut fields {
+            let (word, after) = rest.split_at(rest.iter().position(|&byte| byte == b' ')?);
+            (*field, rest) = (str::from_utf8(word).ok()?, after.trim_ascii_start());
+        }
+        let [_, _, _, flags, _, _, inode] = fields;
+        let inode: u64 = inode.parse().ok()?;
+        let is_wanted = flags == UNIX_ACCEPTS_CONNECTIONS && held.contains(&inode);
+        is_wanted.then(|| (inode, PathBuf::from(OsStr::from_bytes(rest))))
+    };
+    let table = std::fs::read(process.path("net/unix")).unwrap_or_default();
+    let mut sockets: Vec<_> = table.split(|&byte| byte == b'\n').filter_map(parse).collect();
+    sockets.sort();
+    sockets.into_iter().map(|(_, path)| path).collect()
+}
+
+/// False for TCP, where listening on a port proves nothing about who answers.
+fn listens_at(process: &Process, endpoint: &Endpoint) -> bool {
+    if let Endpoint::Abstract(_) = endpoint {
+        let name = PathBuf::from(endpoint.to_string());
+        return shares_our_network(process) && listening_sockets(process).contains(&name);
+    }
+    let Some(socket_file) = endpoint.socket_file() else { return false };
+    listening_sockets(process).iter().any(|path| file_id(process, path) == Some(socket_file))
+}
+
+fn shares_our_network(process: &Process) -> bool {
+    let ours = FileId::of("/proc/self/ns/net").ok();
+    ours.is_some() && FileId::of(process.path("ns/net")).ok() == ours
+}
+
+fn file_id(process: &Process, path: &Path) -> Option<FileId> {
+    FileId::of_open(&process.locate(path).ok()?)
+}
+
+struct TcpSocket {
+    local_port: u16,
+    remote_port: u16,
+    inode: u64,
+}
+
+fn tcp_sockets(process: &Process, state: &str) -> impl Iterator<Item = TcpSocket> {
+    let held = process.socket_inodes();
+    let port = |address: &str| u16::from_str_radix(address.rsplit_once(':')?.1, 16).ok();
+    let parse = |line: &str| {
+        let fields: Vec<_> = line.split_whitespace().collect();
+        let inode = fields.get(9)?.parse().ok().filter(|inode| held.contains(inode))?;
+        let socket =
+            TcpSocket { local_port: port(fields[1])?, remote_port: port(fields[2])?, inode };
+        (fields[3] == state).then_some(socket)
+    };
+    let tables = ["net/tcp", "net/tcp6"].map(|table| process.read(table).unwrap_or_default());
+    tables.concat().lines().filter_map(parse).collect::<Vec<_>>().into_iter()
+}

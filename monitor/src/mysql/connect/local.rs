@@ -1,0 +1,42 @@
+//! A server's process on this machine, followed through restarts.
+
+use crate::host::{FileId, Process};
+
+#[derive(Clone, Debug)]
+pub struct LocalServer {
+    pub process: Process,
+    /// The user has named it, and so trusts its owner.
+    pub is_chosen: bool,
+    pub owner: Option<u32>,
+    datadir: Option<FileId>,
+}
+
+impl LocalServer {
+    pub fn new(process: Process) -> Self {
+        let (datadir, owner) = (process.working_directory(), owner_of(&process));
+        Self { process, is_chosen: false, datadir, owner }
+    }
+
+    pub fn chosen(process: Process) -> Self {
+        Self { is_chosen: true, ..Self::new(process) }
+    }
+
+    pub fn was_inspected(&self) -> bool {
+        self.datadir.is_some()
+    }
+
+    /// The process, or else the server that now works in its data directory as the same user.
+    pub fn current(&self) -> Option<Process> {
+        if self.process.is_alive() {
+            return Some(self.process.clone());
+        }
+        self.datadir.filter(|_| self.process.is_named_like_a_server())?;
+        Process::servers().into_iter().find(|server| {
+            server.working_directory() == self.datadir && owner_of(server) == self.owner
+        })
+    }
+}
+
+fn owner_of(process: &Process) -> Option<u32> {
+    process.status_number("status", "Uid")
+}

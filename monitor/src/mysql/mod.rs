@@ -1,0 +1,19 @@
+//! The database server: finding it, logging in and reading its counters.
+
+mod connect;
+pub mod grants;
+mod read;
+mod sampler;
+mod session;
+pub mod sql;
+mod statements;
+mod values;
+
+pub use connect::{
+    ConnectError, Connector, Endpoint, LocalServer, Login, Profile, StartTime, discover, listener,
+    options,
+};
+pub use read::replication;
+pub use sampler::Sampler;
+pub use session::{Peer, Sample, Session, Wants};
+pub use values::NamedValues;

@@ -1,0 +1,224 @@
+//! Runs the optional statements away from the counters' connection.
+//!
+//! They share a second connection. One that is late keeps that connection to itself until it
+//! returns, and the others get a new one. So a slow statement blanks only its own figure, and a
+//! stalled server never has more than one copy of it waiting.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use mysql_async::{Conn, Error, Row};
+use tokio::{
+    task::JoinHandle,
+    time::{Instant, timeout_at},
+};
+
+use crate::mysql::{ConnectError, Connector, Profile, connect::Retry, sql, statements::Statement};
+
+/// After a refused statement, which is unlikely to go better at once.
+const REST_AFTER_REFUSAL: Duration = Duration::from_secs(30);
+/// A slow statement rests this many times as long as it took, to spare the server.
+const REST_FACTOR: u32 = 4;
+
+/// How long an answer holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Validity {
+    /// It belongs to one sample, and is worthless if it comes late.
+    Moment,
+    For(Duration),
+    Session,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unanswered {
+    Late,
+    Refused,
+}
+
+pub type Answer = Result<Arc<[Row]>, Unanswered>;
+
+/// The time that the errands of one sample may take together.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    length: Duration,
+    end: Instant,
+}
+
+impl Allowance {
+    pub fn from_now(length: Duration) -> Self {
+        Self { length, end: Instant::now() + length }
+    }
+}
+
+struct Errand {
+    validity: Validity,
+    under_way: Option<JoinHandle<Attempt>>,
+    /// `None` when the answer holds for good.
+    due: Option<Instant>,
+    is_slow: bool,
+    answer: Answer,
+}
+
+enum Attempt {
+    Ran { conn: Conn, is_new_login: bool, rows: mysql_async::Result<Vec<Row>>, took: Duration },
+    NoLogin(ConnectError),
+}
+
+pub struct Errands {
+    connector: Connector,
+    profile: Profile,
+    idle: Option<Conn>,
+    errands: HashMap<Statement, Errand>,
+    /// With the time at which to try again.
+    failed_login: Option<(ConnectError, Instant)>,
+    retry: Retry,
+}
+
+impl Errands {
+    pub fn new(connector: Connector, profile: Profile) -> Self {
+        let (errands, retry) = (HashMap::new(), Retry::new(true));
+        Self { connector, profile, idle: None, errands, failed_login: None, retry }
+    }
+
+    /// Never takes longer than the allowance.
+    pub async fn ask(
+        &mut self,
+        statement: Statement,
+        validity: Validity,
+        allowance: Allowance,
+    ) -> Answer {
+        let mut errand = self.errands.remove(&statement).unwrap_or_else(|| Errand::new(validity));
+        if let Some(late) = errand.under_way.take_if(|task| task.is_finished())
+            && let Ok(outcome) = late.await
+        {
+            self.settle(&mut errand, outcome, allowance);
+        }
+        if validity == Validity::Moment && errand.answer.is_ok() {
+            errand.answer = Err(Unanswered::Late);
+        }
+        if self.may_start(&errand, allowance) {
+            // Nobody waits for one that was slow last time, until it has been quick again.
+            let conn = if self.may_share(&errand) { self.idle.take() } else { None };
+            let end = if errand.is_slow { Instant::now() } else { allowance.end };
+            let mut task =
+                tokio::spawn(run(statement, conn, self.connector.clone(), self.profile.clone()));
+            match timeout_at(end, &mut task).await {
+                Ok(Ok(outcome)) => self.settle(&mut errand, outcome, allowance),
+                Ok(Err(_panic)) => {}
+                Err(_late) => errand.under_way = Some(task),
+            }
+        }
+        let answer = errand.answer.clone();
+        self.errands.insert(statement, errand);
+        answer
+    }
+
+    /// Why there is no second connection.
+    pub fn login_failure(&self) -> Option<&ConnectError> {
+        self.failed_login.as_ref().filter(|_| self.idle.is_none()).map(|(error, _)| error)
+    }
+
+    pub async fn close(mut self) {
+        if let Some(conn) = self.idle.take() {
+            let _ = conn.disconnect().await;
+        }
+    }
+
+    /// A slow one gets a connection of its own, unless the server has refused us one.
+    fn may_share(&self, errand: &Errand) -> bool {
+        !errand.is_slow || self.failed_login.is_some()
+    }
+
+    fn may_start(&self, errand: &Errand, allowance: Allowance) -> bool {
+        let now = Instant::now();
+        let may_log_in = self.failed_login.as_ref().is_none_or(|(_, again)| now >= *again);
+        let has_connection = self.idle.is_some() && self.may_share(errand);
+        errand.under_way.is_none()
+            && errand.due.is_some_and(|due| due <= now)
+            && now < allowance.end
+            && (has_connection || may_log_in)
+    }
+
+    fn settle(&mut self, errand: &mut Errand, outcome: Attempt, allowance: Allowance) {
+        let now = Instant::now();
+        let (conn, rows, took) = match outcome {
+            Attempt::Ran { conn, is_new_login, rows, took } => {
+                if is_new_login {
+                    (self.failed_login, self.retry) = (None, Retry::new(true));
+                }
+                (conn, rows, took)
+            }
+            Attempt::NoLogin(error) => {
+                let pause = self.retry.pause_after(&error).unwrap_or(REST_AFTER_REFUSAL);
+                self.failed_login = Some((error, now + pause));
+                return;
+            }
+        };
+        errand.is_slow = took > allowance.length;
+        let rest = if errand.is_slow { took * REST_FACTOR } else { Duration::ZERO };
+        match rows {
+            Ok(rows) => {
+                errand.answer = Ok(rows.into());
+                errand.due = match errand.validity {
+                    Validity::Moment => Some(now + rest.min(REST_AFTER_REFUSAL)),
+                    Validity::For(period) => Some(now + period),
+                    Validity::Session => None,
+                };
+            }
+            Err(Error::Server(error)) if !sql::ends_the_session(error.code) => {
+                errand.answer = Err(Unanswered::Refused);
+                errand.due = Some(now + REST_AFTER_REFUSAL);
+            }
+            // The next sample logs in again.
+            Err(_) => return,
+        }
+        match self.idle {
+            None => self.idle = Some(conn),
+            Some(_) => _ = tokio::spawn(conn.disconnect()),
+        }
+    }
+}
+
+impl Errand {
+    fn new(validity: Validity) -> Self {
+        let answer = Err(Unanswered::Late);
+        Self { validity, under_way: None, due: Some(Instant::now()), is_slow: false, answer }
+    }
+}
+
+impl Drop for Errand {
+    fn drop(&mut self) {
+        if let Some(task) = &self.under_way {
+            task.abort();
+        }
+    }
+}
+
+async fn run(
+    statement: Statement,
+    conn: Option<Conn>,
+    connector: Connector,
+    profile: Profile,
+) -> Attempt {
+    let is_new_login = conn.is_none();
+    let conn = match conn {
+        Some(conn) => Ok(conn),
+        None => join(&connector, profile).await,
+    };
+    let mut conn = match conn {
+        Ok(conn) => conn,
+        Err(error) => return Attempt::NoLogin(error),
+    };
+    let started = Instant::now();
+    let rows = statement.rows(&mut conn).await;
+    Attempt::Ran { conn, is_new_login, rows, took: started.elapsed() }
+}
+
+/// A load balancer may send a second connection to another server.
+async fn join(connector: &Connector, mut profile: Profile) -> Result<Conn, ConnectError> {
+    let mut conn = connector.connect().await?;
+    if profile.refresh(&mut conn).await.map_err(|error| connector.explain(&error))? {
+        return Ok(conn);
+    }
+    let _ = conn.disconnect().await;
+    Err(connector.reaches_several_servers())
+}

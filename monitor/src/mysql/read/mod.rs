@@ -1,0 +1,11 @@
+//! One file for each source of figures. The statements that they send are in `statements.rs`.
+
+pub mod counted_syncs;
+pub mod errands;
+mod gtids;
+pub mod layout;
+pub mod replication;
+pub mod signals;
+pub mod survey;
+pub mod transactions;
+pub mod writers;

@@ -1,0 +1,143 @@
+//! Keeps a session alive through restarts, refusals and hangs, one sample at a time.
+//!
+//! It has a thread of its own, since logging in opens paths, which a stalled disk can block.
+
+use std::time::{Duration, Instant};
+
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::timeout,
+};
+
+use super::{ConnectError, Connector, Peer, Sample, Session, Wants, connect::Retry};
+use crate::{host, host::Process};
+
+const NOT_ANSWERING: &str = "the server is not answering: its counters are unknown until it does";
+const MIN_PATIENCE: Duration = Duration::from_secs(1);
+const MAX_PATIENCE: Duration = Duration::from_secs(5);
+/// Each abandoned query may hold one of a hung server's connections, so this doubles every time.
+const FIRST_ABANDONMENT: Duration = Duration::from_secs(30);
+const GOODBYE_PATIENCE: Duration = Duration::from_millis(200);
+
+type Reply = oneshot::Sender<Result<Sample, String>>;
+pub type FirstLogin = oneshot::Receiver<Result<Peer, ConnectError>>;
+
+pub struct Sampler {
+    /// Sync counts too, since nothing traces them.
+    pub counts_syncs: bool,
+    requests: mpsc::Sender<(Wants, Reply)>,
+    closed: oneshot::Receiver<()>,
+    patience: Duration,
+}
+
+impl Sampler {
+    /// Begins to log in. `chosen` is the process that the user has named.
+    pub fn start(
+        connector: Connector,
+        chosen: Option<Process>,
+        is_unattended: bool,
+    ) -> std::io::Result<(Self, FirstLogin)> {
+        let (requests, inbox) = mpsc::channel(1);
+        let (announce, first_login) = oneshot::channel();
+        let (announce_close, closed) = oneshot::channel();
+        let mut worker = SessionKeeper {
+            connector,
+            chosen,
+            session: Err(not_answering()),
+            retry: Retry::new(is_unattended),
+            next_login: Some(Instant::now()),
+        };
+        host::spawn_runtime("sampler", async move {
+            // A login that hangs leaves the session as it is now.
+            let _ = timeout(FIRST_ABANDONMENT, worker.log_in()).await;
+            let _ = announce.send(worker.session.as_ref().map(Session::peer).map_err(Clone::clone));
+            worker.serve(inbox).await;
+            let _ = announce_close.send(());
+        })?;
+        let sampler = Self { counts_syncs: false, requests, closed, patience: 2 * MIN_PATIENCE };
+        Ok((sampler, first_login))
+    }
+
+    /// A sample, or soon the reason why there is none.
+    pub async fn sample(&mut self) -> Result<Sample, String> {
+        let (reply, answer) = oneshot::channel();
+        let wants = Wants { counted_syncs: self.counts_syncs, allowance: self.patience / 2 };
+        self.requests.try_send((wants, reply)).map_err(|_| NOT_ANSWERING)?;
+        let asked = Instant::now();
+        let answer = timeout(self.patience, answer).await.ok().and_then(Result::ok);
+        // If this process was stopped meanwhile, the moment of the reading is unknown.
+        let answer = answer.filter(|_| asked.elapsed() < self.patience);
+        let round_trip = if answer.is_some() { asked.elapsed() } else { Duration::ZERO };
+        self.patience = (MIN_PATIENCE + 4 * round_trip).min(MAX_PATIENCE);
+        answer.unwrap_or_else(|| Err(NOT_ANSWERING.into()))
+    }
+
+    pub async fn close(self) {
+        drop(self.requests);
+        let _ = timeout(GOODBYE_PATIENCE, self.closed).await;
+    }
+}
+
+struct SessionKeeper {
+    connector: Connector,
+    chosen: Option<Process>,
+    session: Result<Session, ConnectError>,
+    retry: Retry,
+    /// `None` for never.
+    next_login: Option<Instant>,
+}
+
+impl SessionKeeper {
+    async fn serve(mut self, mut inbox: mpsc::Receiver<(Wants, Reply)>) {
+        let mut abandon_after = FIRST_ABANDONMENT;
+        while let Some((wants, reply)) = inbox.recv().await {
+            if reply.is_closed() {
+                continue;
+            }
+            match timeout(abandon_after, self.answer(wants)).await {
+                Ok(sample) => {
+                    let _ = reply.send(sample);
+                    abandon_after = FIRST_ABANDONMENT;
+                }
+                Err(_) => {
+                    self.session = Err(not_answering());
+                    abandon_after *= 2;
+                }
+            }
+        }
+        if let Ok(session) = self.session {
+            session.close().await;
+        }
+    }
+
+    async fn answer(&mut self, wants: Wants) -> Result<Sample, String> {
+        let sample = self.sample(wants).await;
+        if sample.is_err() && self.next_login.is_some_and(|due| due <= Instant::now()) {
+            self.log_in().await;
+            return self.sample(wants).await;
+        }
+        sample
+    }
+
+    async fn log_in(&mut self) {
+        self.session = Session::open(self.connector.clone(), self.chosen.as_ref()).await;
+        let pause = match &self.session {
+            Ok(_) => Some(self.retry.succeeded()),
+            Err(error) => self.retry.pause_after(error),
+        };
+        self.next_login = pause.map(|pause| Instant::now() + pause);
+    }
+
+    async fn sample(&mut self, wants: Wants) -> Result<Sample, String> {
+        let session = self.session.as_mut().map_err(|error| error.to_string())?;
+        let sample = session.sample(wants).await;
+        if let Err(error) = &sample {
+            self.session = Err(error.clone());
+        }
+        sample.map_err(|error| error.to_string())
+    }
+}
+
+fn not_answering() -> ConnectError {
+    ConnectError::Unreachable(NOT_ANSWERING.into())
+}

@@ -1,0 +1,287 @@
+//! One login to the watched server, and its samples.
+
+use std::{sync::Arc, time::Duration};
+
+use mysql_async::Conn;
+use tokio::{task::JoinHandle, time::timeout};
+
+use super::{
+    ConnectError, Connector, Login, NamedValues, Profile, StartTime,
+    connect::Candidates,
+    read::{
+        counted_syncs,
+        errands::{Allowance, Errands, Unanswered, Validity},
+        layout, signals,
+        survey::Survey,
+        transactions, writers,
+    },
+    sql, statements,
+};
+use crate::{
+    host::{Process, clock},
+    model::{
+        CountedSyncs, Epoch, Flavor, Layout, Levels, Reading, ServerInfo, Settings, Signal,
+        TransactionCounter,
+    },
+};
+
+/// How long a login waits for what a stalled disk can hold up. It is picked up later otherwise.
+const LOGIN_ALLOWANCE: Duration = Duration::from_secs(1);
+/// The first errands make a login of their own, which takes longer from a distance.
+const LOGIN_ALLOWANCE_FACTOR: u32 = 3;
+
+const AURORA: &str = "Aurora commits to its storage service and syncs no local log, so there are no \
+                      syncs to count";
+
+#[derive(Clone, Copy)]
+pub struct Wants {
+    /// Sync counts too, since nothing traces them.
+    pub counted_syncs: bool,
+    /// How long the optional statements may hold up the sample.
+    pub allowance: Duration,
+}
+
+impl Wants {
+    /// For a single sample, which nobody is timing.
+    pub fn unhurried(counted_syncs: bool) -> Self {
+        Self { counted_syncs, allowance: Duration::from_secs(3) }
+    }
+}
+
+pub struct Sample {
+    /// When the transaction counter was read, on the probe's clock.
+    pub at_ns: u64,
+    pub reading: Reading,
+    pub server: ServerInfo,
+    pub started: StartTime,
+    pub settings: Settings,
+    /// The local process that is proven to be this server.
+    pub process: Option<Process>,
+    pub layout: Arc<Layout>,
+    /// Data files are written through AIO or io_uring, which pass no write tracepoint.
+    pub writes_asynchronously: bool,
+    pub log_writes_are_syncs: bool,
+    /// Why the transaction counter is never exact, or why there is none.
+    pub counter_caveat: Option<String>,
+    pub notices: Vec<String>,
+}
+
+/// Who has answered a login.
+pub struct Peer {
+    pub server: ServerInfo,
+    /// The local process that is proven to be this server.
+    pub process: Option<Process>,
+}
+
+pub struct Session {
+    connector: Connector,
+    pub conn: Conn,
+    pub profile: Profile,
+    opened_ns: u64,
+    started: StartTime,
+    process: Option<Process>,
+    layout: Arc<Layout>,
+    unresolved_layout: Option<JoinHandle<Layout>>,
+    errands: Errands,
+    pub survey: Survey,
+    /// As of the latest sample.
+    status: NamedValues,
+    first_counter: Option<TransactionCounter>,
+}
+
+impl Session {
+    /// `chosen` is a process that may be the server although it is not named like one.
+    pub async fn open(
+        connector: Connector,
+        chosen: Option<&Process>,
+    ) -> Result<Self, ConnectError> {
+        let candidates = Candidates::before_connecting(chosen);
+        let began = std::time::Instant::now();
+        let Login { mut conn, profile, started, status } = Login::open(&connector).await?;
+        let allowance = LOGIN_ALLOWANCE + began.elapsed() * LOGIN_ALLOWANCE_FACTOR;
+        let datadir = profile.variables.path("datadir").unwrap_or("".as_ref());
+        let process = candidates.identify(&mut conn, &connector.endpoint, datadir).await;
+        let process = process.map_err(|error| connector.explain(&error))?;
+        let unresolved_layout = process.clone().map(|process| {
+            let variables = profile.variables.clone();
+            tokio::task::spawn_blocking(move || layout::resolve(&variables, &process))
+        });
+        let mut errands = Errands::new(connector.clone(), profile.clone());
+        let survey =
+            Survey::take(&mut errands, &profile, &status, Allowance::from_now(allowance)).await;
+        let mut session = Self {
+            connector,
+            conn,
+            profile,
+            opened_ns: clock::kernel_ns(),
+            started,
+            process,
+            layout: Arc::default(),
+            unresolved_layout,
+            errands,
+            survey,
+            status,
+            first_counter: None,
+        };
+        session.await_layout(LOGIN_ALLOWANCE).await;
+        Ok(session)
+    }
+
+    pub fn peer(&self) -> Peer {
+        Peer { server: self.profile.server(self.survey.replica), process: self.process.clone() }
+    }
+
+    /// After an error the session is of no more use.
+    pub async fn sample(&mut self, wants: Wants) -> Result<Sample, ConnectError> {
+        let allowance = Allowance::from_now(wants.allowance);
+        if !self.profile.refresh(&mut self.conn).await.map_err(lost)? {
+            return Err(ConnectError::Unreachable(
+                "another server has answered: reconnecting".into(),
+            ));
+        }
+        let choice = transactions::choose(&self.profile, &self.survey, &self.status);
+
+        let mut before_ns = clock::kernel_ns();
+        let queried = transactions::query(&mut self.conn, &choice).await.map_err(lost)?;
+        let mut after_ns = clock::kernel_ns();
+        self.status = NamedValues::read(&mut self.conn, statements::STATUS).await.map_err(lost)?;
+        if queried.is_none() {
+            (before_ns, after_ns) = (after_ns, clock::kernel_ns());
+        }
+        let counter = transactions::counter(&choice, queried, &self.status);
+
+        let mut notices = self.standing_notices(counter);
+        let syncs = match wants.counted_syncs {
+            true => self.count_syncs(allowance, &mut notices).await,
+            false => None,
+        };
+        let levels = self.read_levels(allowance, &mut notices).await;
+        self.survey = Survey::take(&mut self.errands, &self.profile, &self.status, allowance).await;
+        if let Some(failure) = self.errands.login_failure() {
+            notices.push(format!("some figures need a second connection: {failure}"));
+        }
+        self.await_layout(Duration::ZERO).await;
+
+        let Peer { server, process } = self.peer();
+        Ok(Sample {
+            at_ns: before_ns.midpoint(after_ns),
+            reading: Reading { epoch: self.epoch(wants), transactions: counter, syncs, levels },
+            server,
+            started: self.started,
+            settings: self.profile.settings(),
+            process,
+            layout: self.layout.clone(),
+            writes_asynchronously: self.profile.variables.is_on("innodb_use_native_aio"),
+            log_writes_are_syncs: counted_syncs::log_writes_are_syncs(&self.profile.variables),
+            counter_caveat: choice.caveat,
+            notices,
+        })
+    }
+
+    /// Says goodbye, so that the server logs no aborted connection.
+    pub async fn close(self) {
+        let _ = tokio::join!(self.conn.disconnect(), self.errands.close());
+    }
+
+    /// Looking up paths can hang on a stalled disk. Until it ends, files go by their names.
+    async fn await_layout(&mut self, patience: Duration) {
+        if let Some(task) = &mut self.unresolved_layout
+            && (task.is_finished() || !patience.is_zero())
+            && let Ok(layout) = timeout(patience, task).await
+        {
+            self.layout = Arc::new(layout.unwrap_or_default());
+            self.unresolved_layout = None;
+        }
+    }
+
+    fn epoch(&self, wants: Wants) -> Epoch {
+        let number = |name| self.status.number(name).unwrap_or(0);
+        let variables = &self.profile.variables;
+        Epoch {
+            opened_ns: self.opened_ns,
+            flushed_at: number("uptime").saturating_sub(number("uptime_since_flush_status")),
+            resets: number("com_reset"),
+            seconds_asleep: clock::seconds_asleep(),
+            sync_binlog: variables.number("sync_binlog").filter(|_| wants.counted_syncs),
+            counts_log_writes: wants.counted_syncs
+                && counted_syncs::log_writes_are_syncs(variables),
+        }
+    }
+
+    fn standing_notices(&mut self, counter: Option<TransactionCounter>) -> Vec<String> {
+        let mut notices = Vec::new();
+        if let Some(now) = counter {
+            self.first_counter.take_if(|first| first.source != now.source);
+            notices = transactions::disturbances(*self.first_counter.get_or_insert(now), now);
+        }
+        notices.extend(self.connector.tls_fallback());
+        if self.profile.is_aurora() {
+            notices.push(AURORA.into());
+        }
+        notices
+    }
+
+    async fn count_syncs(
+        &mut self,
+        allowance: Allowance,
+        notices: &mut Vec<String>,
+    ) -> Option<CountedSyncs> {
+        if self.profile.is_aurora() {
+            return None;
+        }
+        let events = self.ask_performance_schema(statements::FILE_EVENTS, allowance).await;
+        let (syncs, caveat) = counted_syncs::read(&self.profile, &self.status, events);
+        notices.extend(caveat.map(String::from));
+        Some(syncs)
+    }
+
+    async fn read_levels(&mut self, allowance: Allowance, notices: &mut Vec<String>) -> Levels {
+        let mut levels = signals::from_status(&self.profile.variables, &self.status);
+        match self.count_writers(allowance).await {
+            Ok(writers) => _ = levels.insert(Signal::ActiveWriters, writers),
+            Err(Unanswered::Late) => {}
+            Err(Unanswered::Refused) => notices.push(match self.profile.flavor() {
+                Flavor::MariaDB => "active writers are unknown: GRANT PROCESS ON *.*".into(),
+                _ => "active writers are unknown: they need performance_schema, and SELECT on it"
+                    .into(),
+            }),
+        }
+        let times = self.ask_performance_schema(statements::STATEMENT_TIMES, allowance).await;
+        levels.extend(signals::from_statement_times(&times.unwrap_or_default()));
+        levels
+    }
+
+    async fn count_writers(&mut self, allowance: Allowance) -> Result<f64, Unanswered> {
+        let statement = if self.profile.flavor() == Flavor::MariaDB {
+            // Without PROCESS, the list would hold the account's own sessions, and not say so.
+            self.survey.has_commit_metric.clone()?;
+            statements::MARIADB_SESSIONS
+        } else if self.profile.variables.is_on("performance_schema") {
+            statements::MYSQL_SESSIONS
+        } else {
+            return Err(Unanswered::Refused);
+        };
+        let groups = self.errands.ask(statement, Validity::Moment, allowance).await?;
+        Ok(writers::count(&groups, &self.profile))
+    }
+
+    async fn ask_performance_schema(
+        &mut self,
+        statement: statements::Statement,
+        allowance: Allowance,
+    ) -> Result<NamedValues, Unanswered> {
+        // When it is off, its tables are there but stay empty.
+        if !self.profile.variables.is_on("performance_schema") {
+            return Err(Unanswered::Refused);
+        }
+        let rows = self.errands.ask(statement, Validity::Moment, allowance).await?;
+        Ok(NamedValues::from_rows(&rows))
+    }
+}
+
+fn lost(error: mysql_async::Error) -> ConnectError {
+    ConnectError::Unreachable(format!(
+        "lost the connection ({}): reconnecting",
+        sql::describe(&error)
+    ))
+}

@@ -1,0 +1,101 @@
+//! The handle through which commands receive reports from the engine's thread.
+
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use tokio::sync::{mpsc, oneshot};
+
+use super::{
+    Subject,
+    engine::{Delivery, Engine, Order, Schedule},
+    sources::Sources,
+    taps::Taps,
+};
+use crate::{
+    host,
+    lab::load::Meter,
+    model::{Context, Report},
+};
+
+/// Reports that may wait for a slow reader. Past this, the engine merges them.
+const BACKLOG: usize = 16;
+
+pub struct Monitor {
+    /// The state of things at the start.
+    pub context: Arc<Context>,
+    orders: mpsc::Sender<Order>,
+    deliveries: mpsc::Receiver<Delivery>,
+}
+
+/// Speaks to the engine from elsewhere.
+#[derive(Clone)]
+pub struct EngineHandle(mpsc::Sender<Order>);
+
+impl EngineHandle {
+    pub async fn mark(&self, change: String) {
+        let _ = self.0.send(Order::Mark(change)).await;
+    }
+
+    /// Asks for a final drain and counter read, which `Monitor::next` then delivers.
+    pub async fn finish(&self) {
+        let _ = self.0.send(Order::Finish).await;
+    }
+}
+
+impl Monitor {
+    /// Returns once the probes are attached and the first counters read.
+    pub async fn start(
+        subject: Subject,
+        schedule: Schedule,
+        meter: Meter,
+        taps: Taps,
+    ) -> Result<Self> {
+        let (orders, inbox) = mpsc::channel(BACKLOG);
+        let (outbox, deliveries) = mpsc::channel(BACKLOG);
+        let (announce, started) = oneshot::channel();
+        host::spawn_runtime("engine", async move {
+            let simulated_disk = subject.simulated_disk;
+            match Sources::open(subject).await {
+                Ok(sources) => {
+                    let mut engine = Engine::new(sources, meter, taps, simulated_disk);
+                    let _ = announce.send(Ok(engine.begin().await));
+                    engine.run(schedule, inbox, outbox).await;
+                }
+                Err(error) => {
+                    drop(taps);
+                    let _ = announce.send(Err(error));
+                }
+            }
+        })?;
+        let context = started.await.context("the monitor failed to start")??;
+        Ok(Self { context, orders, deliveries })
+    }
+
+    pub fn handle(&self) -> EngineHandle {
+        EngineHandle(self.orders.clone())
+    }
+
+    /// `None` after the last one: when asked to finish, or when a traced process has ended for good.
+    pub async fn next(&mut self) -> Option<Report> {
+        self.deliveries.recv().await.map(|delivery| delivery.report)
+    }
+
+    /// Ends the current interval now, and returns all that has not been received yet as one.
+    pub async fn cut(&mut self) -> Result<Report> {
+        let _ = self.orders.send(Order::Cut).await;
+        let mut all = Report::default();
+        loop {
+            let delivery = self.deliveries.recv().await.context("the monitor has stopped")?;
+            all.merge(&delivery.report);
+            if delivery.was_requested {
+                return Ok(all);
+            }
+        }
+    }
+
+    /// Finishes, when the rest is of no interest.
+    pub async fn close(mut self) {
+        self.handle().finish().await;
+        while self.next().await.is_some() {}
+    }
+}

@@ -1,0 +1,46 @@
+//! The outputs that get every report as it is made, whatever the terminal is doing.
+
+mod exporter;
+mod recorder;
+mod spool;
+
+use std::{net::SocketAddr, path::PathBuf};
+
+use anyhow::Result;
+use exporter::Exporter;
+use recorder::Recorder;
+
+use crate::model::Report;
+
+#[derive(Clone)]
+pub struct TapSettings {
+    pub record: Option<PathBuf>,
+    pub metrics_listen: Option<SocketAddr>,
+}
+
+#[derive(Default)]
+pub struct Taps {
+    recorder: Option<Recorder>,
+    exporter: Option<Exporter>,
+}
+
+impl Taps {
+    /// `say` is for a problem that shows only after the last report.
+    pub fn open(settings: &TapSettings, say: fn(&str)) -> Result<Self> {
+        let record = |path| Recorder::create(path, say);
+        Ok(Self {
+            exporter: settings.metrics_listen.map(Exporter::listen).transpose()?,
+            recorder: settings.record.as_deref().map(record).transpose()?,
+        })
+    }
+
+    /// Never waits.
+    pub fn feed(&mut self, report: &Report) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.record(report));
+        self.exporter.iter().for_each(|exporter| exporter.add(report));
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        self.recorder.as_ref()?.problem()
+    }
+}

@@ -1,0 +1,132 @@
+//! Makes the recording away from the engine: one thread compresses, and another waits for the disk.
+
+use std::{
+    fs,
+    fs::File,
+    io,
+    io::ErrorKind,
+    path::Path,
+    sync::{
+        Arc, OnceLock,
+        mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, channel, sync_channel},
+    },
+    time::Duration,
+};
+
+use anyhow::{Result, anyhow};
+
+use super::spool::Spool;
+use crate::{host::Invoker, model::Report, recording::Writer};
+
+/// Intervals that may wait to be compressed.
+const BACKLOG: usize = 32;
+/// A disk that has not taken an interval for this long is worth a notice.
+const STALL: Duration = Duration::from_secs(3);
+const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Recorder {
+    name: String,
+    queue: Option<SyncSender<Box<Report>>>,
+    spool: Spool,
+    failure: Arc<OnceLock<String>>,
+    /// Disconnects when the disk's thread ends.
+    finished: Receiver<()>,
+    say: fn(&str),
+}
+
+impl Recorder {
+    pub fn create(path: &Path, say: fn(&str)) -> Result<Self> {
+        let (name, owner, path) = (path.display().to_string(), Invoker::current(), path.to_owned());
+        let file = owner.run(|| File::create_new(&path)).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => {
+                anyhow!("{name} exists, and is not overwritten: remove it, or choose another name")
+            }
+            _ => anyhow!("cannot create the recording {name} ({error}): choose another place"),
+        })?;
+        let (queue, reports) = sync_channel(BACKLOG);
+        let (done, finished) = channel();
+        let failure = Arc::<OnceLock<String>>::default();
+        let spool = Spool::default();
+
+        let (output, failed) = (spool.clone(), failure.clone());
+        std::thread::spawn(move || {
+            if let Err(error) = compress(&reports, output.clone(), &failed) {
+                let _ = failed.set(error.to_string());
+            }
+            output.close();
+        });
+        let (input, failed) = (spool.clone(), failure.clone());
+        std::thread::spawn(move || {
+            let _done = done;
+            // As root, it could also use up the blocks that a file system reserves.
+            if let Err(error) =
+                owner.assume_on_this_thread().and_then(|()| store(&input, &file, &path))
+            {
+                let _ = failed.set(error.to_string());
+            }
+        });
+        Ok(Self { name, queue: Some(queue), spool, failure, finished, say })
+    }
+
+    pub fn record(&mut self, report: &Report) {
+        let Some(queue) = &self.queue else { return };
+        if let Err(TrySendError::Full(_)) = queue.try_send(report.clone().into()) {
+            let _ = self.failure.set("compressing does not keep up".into());
+        }
+        if self.failure.get().is_some() {
+            self.queue = None;
+        }
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        let name = &self.name;
+        if let Some(cause) = self.failure.get() {
+            return Some(format!(
+                "the recording {name} has stopped ({cause}); it replays up to here"
+            ));
+        }
+        (self.spool.delay() > STALL).then(|| {
+            format!("the disk of the recording {name} has stalled; intervals wait in memory")
+        })
+    }
+}
+
+/// Only a recording that lacks nothing gets its end mark.
+fn compress(
+    reports: &Receiver<Box<Report>>,
+    output: Spool,
+    failure: &OnceLock<String>,
+) -> io::Result<()> {
+    let Ok(start) = reports.recv() else { return Ok(()) };
+    let mut writer = Writer::new(output)?;
+    writer.append(&start)?;
+    for report in reports {
+        writer.append(&report)?;
+    }
+    if failure.get().is_none() {
+        writer.finish()?;
+    }
+    Ok(())
+}
+
+fn store(input: &Spool, file: &File, path: &Path) -> io::Result<()> {
+    input.drain_into(file)?;
+    if file.metadata()?.len() == 0 {
+        // The run failed before it began, and an empty file would be in the next one's way.
+        return fs::remove_file(path);
+    }
+    file.sync_all()
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let was_sound = self.failure.get().is_none();
+        self.queue = None;
+        if self.finished.recv_timeout(FLUSH_PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            let _ = self.failure.set("its disk has stalled".into());
+        }
+        if let Some(problem) = self.problem().filter(|_| was_sound) {
+            (self.say)(&problem);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! A file that is written on a thread of its own, with a bounded backlog: its disk may stall.
+
+use std::{
+    collections::VecDeque,
+    fs::File,
+    io,
+    io::Write,
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+/// Compressed, this is over an hour of a busy server.
+const MAX_BACKLOG_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Default)]
+pub struct Spool(Arc<(Mutex<Backlog>, Condvar)>);
+
+#[derive(Default)]
+struct Backlog {
+    /// Each with the time at which it was queued.
+    chunks: VecDeque<(Vec<u8>, Instant)>,
+    /// Includes the chunk that is being written.
+    bytes: usize,
+    waiting_since: Option<Instant>,
+    is_closed: bool,
+}
+
+impl Spool {
+    /// Writes until the spool is closed and empty, or the file fails.
+    pub fn drain_into(&self, mut file: &File) -> io::Result<()> {
+        loop {
+            let is_idle = |backlog: &mut Backlog| backlog.chunks.is_empty() && !backlog.is_closed;
+            let backlog = self.0.1.wait_while(self.backlog(), is_idle);
+            let mut backlog = backlog.unwrap_or_else(PoisonError::into_inner);
+            let Some((chunk, queued)) = backlog.chunks.pop_front() else { return Ok(()) };
+            backlog.waiting_since = Some(queued);
+            drop(backlog);
+
+            file.write_all(&chunk)?;
+            let mut backlog = self.backlog();
+            backlog.bytes -= chunk.len();
+            backlog.waiting_since = None;
+        }
+    }
+
+    pub fn close(&self) {
+        self.backlog().is_closed = true;
+        self.0.1.notify_one();
+    }
+
+    /// How long the oldest unwritten bytes have waited.
+    pub fn delay(&self) -> Duration {
+        self.backlog().waiting_since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    fn backlog(&self) -> MutexGuard<'_, Backlog> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Write for Spool {
+    /// Takes all of `bytes` or none, and never waits.
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut backlog = self.backlog();
+        if backlog.bytes > MAX_BACKLOG_BYTES {
+            return Err(io::Error::other("its disk does not keep up"));
+        }
+        backlog.bytes += bytes.len();
+        backlog.chunks.push_back((bytes.into(), Instant::now()));
+        self.0.1.notify_one();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_backlog_is_bounded_in_bytes_and_what_it_took_is_written() {
+        let (mut spool, file) = (Spool::default(), tempfile::tempfile().unwrap());
+        let taken = (0..100).take_while(|_| spool.write_all(&[1; 1 << 20]).is_ok()).count();
+        spool.close();
+        spool.drain_into(&file).unwrap();
+        assert_eq!((taken, file.metadata().unwrap().len()), (5, 5 << 20));
+    }
+}

@@ -1,0 +1,59 @@
+//! Appends one compressed, checksummed chunk for each report.
+
+use std::{borrow::Cow, io, io::Write, sync::Arc};
+
+use zstd::stream::write::Encoder;
+
+use super::{MAGIC, MAX_RECORD_BYTES, Record, VERSION, WINDOW_LOG};
+use crate::model::{Context, Report};
+
+const LEVEL: i32 = 6;
+
+pub struct Writer<W> {
+    output: W,
+    /// One stream for the whole file, so that each record is compressed against those before it.
+    compressor: Encoder<'static, Vec<u8>>,
+    context: Option<Arc<Context>>,
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(mut output: W) -> io::Result<Self> {
+        output.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+        let mut compressor = Encoder::new(Vec::new(), LEVEL)?;
+        compressor.window_log(WINDOW_LOG)?;
+        Ok(Self { output, compressor, context: None })
+    }
+
+    pub fn append(&mut self, report: &Report) -> io::Result<()> {
+        let has_changed =
+            self.context.replace(report.context.clone()).as_ref() != Some(&report.context);
+        let context = has_changed.then(|| report.context.clone());
+        self.append_bytes(&serde_json::to_vec(&Record {
+            context,
+            interval: Cow::Borrowed(&report.interval),
+        })?)
+    }
+
+    pub(super) fn append_bytes(&mut self, record: &[u8]) -> io::Result<()> {
+        if record.len() > MAX_RECORD_BYTES {
+            return Err(io::Error::other("an interval is too large to record"));
+        }
+        self.compressor.write_all(record)?;
+        self.compressor.flush()?;
+        let payload = std::mem::take(self.compressor.get_mut());
+        self.write_chunk(&payload)
+    }
+
+    /// An empty chunk tells a finished file from one that was cut short.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.write_chunk(&[])?;
+        Ok(self.output)
+    }
+
+    fn write_chunk(&mut self, payload: &[u8]) -> io::Result<()> {
+        let length = (payload.len() as u32).to_le_bytes();
+        let [length_sum, payload_sum] =
+            [&length, payload].map(|it| crc32fast::hash(it).to_le_bytes());
+        self.output.write_all(&[&length, &length_sum, &payload_sum, payload].concat())
+    }
+}

@@ -1,0 +1,67 @@
+//! Standard output, standard error and questions. None of these panics on a lost terminal.
+
+use std::{
+    io,
+    io::{ErrorKind, Write},
+    sync::LazyLock,
+};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::{model::text, output::json};
+
+static IS_UTF8: LazyLock<bool> = LazyLock::new(locale_is_utf8);
+
+/// The reader has gone, as with `| head`, which ends a command quietly.
+#[derive(Debug, thiserror::Error)]
+#[error("the output was closed")]
+pub struct OutputClosed;
+
+/// Text as it is safe to show here, line by line.
+pub fn displayable(message: &str) -> String {
+    let safe = message.split('\n').map(text::printable).collect::<Vec<_>>().join("\n");
+    if *IS_UTF8 { safe } else { safe.chars().map(text::ascii_for).collect() }
+}
+
+pub fn say(message: &str) {
+    let _ = writeln!(io::stderr(), "fsynctop: {}", displayable(message));
+}
+
+pub fn print(message: &str) -> Result<()> {
+    write_line(&displayable(message))
+}
+
+pub fn print_json(object: &Value) -> Result<()> {
+    write_line(&json::line(object))
+}
+
+fn write_line(line: &str) -> Result<()> {
+    let mut output = io::stdout().lock();
+    match writeln!(output, "{line}").and_then(|()| output.flush()) {
+        Err(error) if is_gone(&error) => Err(OutputClosed.into()),
+        outcome => outcome.context("cannot write the output"),
+    }
+}
+
+/// A closed pipe, or a terminal that has hung up.
+pub fn is_gone(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::BrokenPipe || error.raw_os_error() == Some(libc::EIO)
+}
+
+pub fn ask(question: &str) -> io::Result<String> {
+    let _ = write!(io::stderr(), "{question}");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(answer)
+}
+
+/// An empty one counts as unset.
+pub fn environment_variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn locale_is_utf8() -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(environment_variable);
+    locale.is_some_and(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))
+}

@@ -1,0 +1,14 @@
+//! The process's own surroundings: its console and terminal, its signals and its exit status.
+
+pub mod console;
+mod exit;
+mod progress;
+mod run;
+mod shutdown;
+mod terminal;
+
+pub use exit::run_to_end;
+pub use progress::Progress;
+pub use run::{Format, Run};
+pub use shutdown::Shutdown;
+pub use terminal::Screen;

@@ -1,0 +1,37 @@
+//! What every command is given.
+
+use std::{io, io::IsTerminal};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use super::{Shutdown, console};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Format {
+    Tui,
+    Text,
+    Json,
+}
+
+#[derive(Clone)]
+pub struct Run {
+    pub format: Format,
+    /// The user has agreed in advance to what would be asked.
+    pub yes: bool,
+    pub shutdown: Shutdown,
+}
+
+impl Run {
+    /// Says what is about to happen, and goes on only with a yes.
+    pub fn obtain_consent(&self, warning: &str) -> Result<()> {
+        console::say(warning);
+        if self.yes {
+            return Ok(());
+        }
+        ensure!(io::stdin().is_terminal(), "there is no terminal to ask on: pass --yes to agree");
+        let answer = console::ask("Go ahead? [y/N] ")?;
+        ensure!(matches!(&*answer.trim().to_lowercase(), "y" | "yes"), "nothing was done");
+        Ok(())
+    }
+}

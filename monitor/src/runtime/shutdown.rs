@@ -1,0 +1,111 @@
+//! SIGINT, SIGTERM, SIGHUP and a panic, as a request to finish in good order.
+
+use std::{
+    future::pending,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use anyhow::Result;
+use futures_util::future::select_all;
+use tokio::{
+    signal::unix::{Signal, SignalKind, signal},
+    sync::watch,
+    time::{sleep, timeout},
+};
+
+use crate::host;
+
+/// Cleaning up gets this long before a second signal, or this long in all, ends the process.
+const DEAF_PERIOD: Duration = Duration::from_secs(5);
+const DEADLINE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Default)]
+pub struct Shutdown {
+    requested: watch::Sender<bool>,
+    has_panicked: Arc<AtomicBool>,
+}
+
+impl Shutdown {
+    /// A panic ends only its own thread, without which the rest would show figures that stand still.
+    pub fn catch_panics(&self) {
+        let (usual_hook, shutdown) = (std::panic::take_hook(), self.clone());
+        std::panic::set_hook(Box::new(move |panic| {
+            shutdown.has_panicked.store(true, Ordering::SeqCst);
+            usual_hook(panic);
+            shutdown.requested.send_replace(true);
+        }));
+    }
+
+    pub fn has_panicked(&self) -> bool {
+        self.has_panicked.load(Ordering::SeqCst)
+    }
+
+    /// Until this is called, a signal ends the process at once, as it should at a prompt. The
+    /// listener has its own thread, so that it works while the output is blocked.
+    pub async fn catch_signals(&self) -> Result<()> {
+        let (listening, is_listening) = tokio::sync::oneshot::channel();
+        let requested = self.requested.clone();
+        host::spawn_runtime("signals", async move {
+            let Ok(first) = listen(&[libc::SIGINT, libc::SIGTERM, libc::SIGHUP]) else { return };
+            let _ = listening.send(());
+            any_of(first).await;
+            requested.send_replace(true);
+            // sudo and the terminal may each deliver the first signal.
+            sleep(DEAF_PERIOD).await;
+            let second = listen(&[libc::SIGINT, libc::SIGTERM]).unwrap_or_default();
+            let _ = timeout(DEADLINE, any_of(second)).await;
+            std::process::exit(1);
+        })?;
+        Ok(is_listening.await?)
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<bool> {
+        self.requested.subscribe()
+    }
+
+    pub async fn requested(&self) {
+        let _ = self.requested.subscribe().wait_for(|&requested| requested).await;
+    }
+
+    pub async fn requested_or_after(&self, limit: Option<Duration>) {
+        match limit {
+            Some(limit) => _ = self.unless_requested(sleep(limit)).await,
+            None => self.requested().await,
+        }
+    }
+
+    /// `None` if a signal came first.
+    pub async fn unless_requested<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            () = self.requested() => None,
+            outcome = work => Some(outcome),
+        }
+    }
+}
+
+/// Leaves alone a signal that was inherited as ignored, as `nohup` passes on SIGHUP.
+fn listen(numbers: &[libc::c_int]) -> std::io::Result<Vec<Signal>> {
+    let heeded = numbers.iter().filter(|&&number| !is_ignored(number));
+    heeded.map(|&number| signal(SignalKind::from_raw(number))).collect()
+}
+
+fn is_ignored(number: libc::c_int) -> bool {
+    // SAFETY: zeroes make a valid `sigaction`, and without a new action the call only reads.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(number, std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+async fn any_of(mut signals: Vec<Signal>) {
+    if signals.is_empty() {
+        return pending().await;
+    }
+    select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+}

@@ -1,0 +1,46 @@
+//! What a key asks of the program, beyond changing the view.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Quit,
+    Suspend,
+    Redraw,
+    /// The answer to a `Dialog::Consent`.
+    Answer(bool),
+    Load(LoadChange),
+    Settings(SettingsChange),
+    Playback(PlaybackChange),
+    Tour(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    Up,
+    Down,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PlaybackChange {
+    Pause,
+    Speed(Step),
+    /// By this many intervals.
+    Seek(isize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LoadChange {
+    Toggle,
+    Clients(Step),
+    CommitSize(Step),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SettingsChange {
+    Unlock,
+    Delay(Step),
+    Count(Step),
+    Originals,
+    Keep,
+    RedoDurability,
+    BinlogDurability,
+}

@@ -1,0 +1,69 @@
+//! The history of txn/s and fsyncs/s on one scale: the space between them is the batching.
+
+use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line};
+
+use crate::{
+    model::{Interval, text},
+    ui::{
+        scene::Scene,
+        widgets::{bars, timeline::Timeline},
+    },
+};
+
+pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+    let theme = &scene.theme;
+    let is_plain = !theme.has_colour;
+    let legend = Line::from(vec![
+        if is_plain { " ░ txn/s " } else { " ■ txn/s " }.fg(theme.transactions),
+        if is_plain { " ▄ fsyncs/s " } else { " ■ fsyncs/s " }.fg(theme.syncs),
+    ]);
+    let timeline = Timeline::frame(scene, "history, overlaid", legend, area, buffer);
+    let plot = timeline.plot;
+    if plot.is_empty() {
+        return;
+    }
+    let rates =
+        |interval: &Interval| [interval.transactions_per_second(), interval.syncs_per_second()];
+    let highest =
+        timeline.intervals.iter().flat_map(|it| rates(it.0)).flatten().fold(1.0, f64::max);
+    // Tall charts keep their top row for the marks' names.
+    let top =
+        round_up(highest * if plot.height > 5 { 1.0 + 1.0 / f64::from(plot.height) } else { 1.0 });
+    for (interval, columns) in &timeline.intervals {
+        let [transactions, syncs] = rates(interval).map(|rate| rate.map(|rate| rate / top));
+        let transactions_bar = transactions.map(|share| (share, theme.transactions));
+        let syncs_bar = syncs.map(|share| (share, theme.syncs));
+        let bars: Vec<_> =
+            transactions_bar.filter(|_| !is_plain).into_iter().chain(syncs_bar).collect();
+        for x in columns.clone() {
+            bars::draw_column(&bars, x, plot, buffer);
+            if let Some(share) = transactions.filter(|_| is_plain) {
+                shade(share, x, plot, buffer);
+            }
+            if transactions.is_none() && syncs.is_none() {
+                buffer.set_string(x, plot.bottom() - 1, "·", theme.quiet());
+            }
+        }
+    }
+    timeline.label_row(plot.bottom() - 1, "0", theme.quiet(), buffer);
+    timeline.label_row(plot.y, &text::rate(top), theme.quiet(), buffer);
+    timeline.draw_marks(buffer);
+}
+
+/// Without colour, transactions are a texture: above the syncs' bar, or one cell inside it.
+fn shade(share: f64, x: u16, plot: Rect, buffer: &mut Buffer) {
+    let height = (share * f64::from(plot.height)).ceil() as u16;
+    let top = plot.bottom() - height.min(plot.height);
+    for y in top..plot.bottom() {
+        if y == top || buffer[(x, y)].symbol() == " " {
+            buffer[(x, y)].set_symbol("░");
+        }
+    }
+}
+
+/// The next round number, so that the scale holds still.
+fn round_up(value: f64) -> f64 {
+    let magnitude = 10f64.powf(value.log10().floor());
+    let steps = [1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0].map(|step| step * magnitude);
+    steps.into_iter().find(|&step| step >= value).unwrap_or(10.0 * magnitude)
+}

@@ -1,0 +1,106 @@
+//! Latency over time, and the slowest syncs.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{
+        Constraint::{Fill, Length},
+        Layout, Rect,
+    },
+    style::Stylize,
+    text::Line,
+    widgets::{Row, Table, Widget},
+};
+
+use crate::{
+    model::{Histogram, Interval, text},
+    ui::{
+        scene::Scene,
+        widgets::{prose::tail, timeline::Timeline},
+    },
+};
+
+const SHADES: [&str; 4] = ["░", "▒", "▓", "█"];
+
+pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+    let [top, bottom] = area.layout(&Layout::vertical([Fill(3), Fill(2)]));
+    heatmap(scene, top, buffer);
+    slowest(scene, bottom, buffer);
+}
+
+fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+    let theme = &scene.theme;
+    let legend = Line::from(vec![
+        " few ".fg(theme.muted),
+        SHADES.concat().fg(theme.syncs),
+        " many ".fg(theme.muted),
+    ]);
+    let timeline = Timeline::frame(scene, "sync latency over time", legend, area, buffer);
+    let plot = timeline.plot;
+    let histogram = |interval: &Interval| interval.traced().map(|syncs| syncs.total().histogram);
+    let columns: Vec<_> = timeline.intervals.iter().map(|it| histogram(it.0)).collect();
+    let mut all = Histogram::default();
+    columns.iter().flatten().for_each(|column| all.merge(column));
+    // The top is the slowest sync of all, since outliers are what this view is for.
+    let range = all.bucket_at(0.001).zip(all.bucket_at(1.0));
+    let Some((low, high)) = range.filter(|_| !plot.is_empty()) else {
+        return Line::styled("no traced syncs", theme.quiet()).centered().render(plot, buffer);
+    };
+    let buckets_per_row = (high - low) / plot.height + 1;
+    let rates = |(column, (interval, _)): (&Option<Histogram>, &(&Interval, _))| {
+        let mut rates = vec![0.0; plot.height.into()];
+        for &(bucket, count) in column.iter().flat_map(Histogram::buckets) {
+            rates[usize::from(bucket.saturating_sub(low) / buckets_per_row)] +=
+                count as f64 / interval.seconds;
+        }
+        rates
+    };
+    let cells: Vec<_> = columns.iter().zip(&timeline.intervals).map(rates).collect();
+    // Before the cells, so that no name hides an outlier.
+    timeline.draw_marks(buffer);
+    let busiest = cells.iter().flatten().copied().fold(0.0, f64::max);
+    for (rates, (_, xs)) in cells.iter().zip(&timeline.intervals) {
+        for (rate, y) in
+            rates.iter().zip((plot.top()..plot.bottom()).rev()).filter(|it| *it.0 > 0.0)
+        {
+            // Each shade stands for a quarter of the one above.
+            let shade = SHADES[3 - ((busiest / rate).log(4.0) as usize).min(3)];
+            buffer.set_string(xs.start, y, shade.repeat(xs.len()), theme.syncs);
+        }
+    }
+    for row in (0..plot.height).rev().step_by(2) {
+        let middle = f64::from(low) + (f64::from(row) + 0.5) * f64::from(buckets_per_row);
+        timeline.label_row(
+            plot.bottom() - 1 - row,
+            &text::micros(Histogram::micros_at(middle)),
+            theme.quiet(),
+            buffer,
+        );
+    }
+}
+
+fn slowest(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+    let theme = &scene.theme;
+    let fixed = [12, 8, 24, 8];
+    let for_path = usize::from(area.width.saturating_sub(fixed.iter().sum::<u16>() + 6));
+    let syncs = scene.snapshot.window.syncs.iter().flat_map(|syncs| &syncs.slowest);
+    let rows = syncs.map(|sync| {
+        let path = text::printable(sync.file.path.as_deref().unwrap_or(text::UNKNOWN));
+        let datadir = scene.snapshot.context.server.as_ref().map_or("", |server| &server.datadir);
+        Row::new([
+            Line::from(text::timestamp(sync.start_unix_ms)[11..23].to_owned()),
+            Line::from(text::nanos(sync.duration_ns).bold()).right_aligned(),
+            format!("{} {}", text::printable(&sync.thread_name), sync.thread_id).into(),
+            tail(path.strip_prefix(datadir).unwrap_or(&path), for_path)
+                .fg(theme.role(sync.file.role))
+                .into(),
+            Line::styled(
+                if sync.errno == 0 { String::new() } else { format!("errno {}", sync.errno) },
+                theme.alarming(),
+            ),
+        ])
+    });
+    let heading = Row::new(["start, UTC", "duration", "thread", "file"]).style(theme.quiet());
+    let widths = [Length(fixed[0]), Length(fixed[1]), Length(fixed[2]), Fill(1), Length(fixed[3])];
+    let panel = theme.panel("slowest syncs in the window, up to three an interval");
+    Table::new(rows, widths).header(heading).block(panel).render(area, buffer);
+}

@@ -1,0 +1,15 @@
+//! One file for each part of the screen. A panel draws from the scene, and changes nothing.
+
+pub mod chart;
+pub mod dialog;
+pub mod files;
+pub mod footer;
+pub mod header;
+pub mod heatmap;
+pub mod histogram;
+pub mod notes;
+pub mod settings;
+pub mod stage;
+pub mod tiles;
+pub mod tour;
+pub mod why;

@@ -1,0 +1,43 @@
+//! Presentation mode: three figures that read from the back row, and one chart.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Rect},
+    text::Text,
+    widgets::Widget,
+};
+use tui_big_text::PixelSize;
+
+use super::{chart, notes, tiles};
+use crate::ui::{
+    scene::Scene,
+    widgets::{rows::take_rows, tile::draw_tile},
+};
+
+const LARGEST_DIGIT: (u16, u16) = (8, 8);
+/// Borders and the detail line.
+const TILE_TRIM: u16 = 3;
+
+pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
+    let [transactions, syncs, ratio, _] = tiles::headline(scene);
+    let tiles = [transactions, syncs, ratio];
+    // At least five places each, so that the layout holds still while the figures move.
+    let places = tiles.each_ref().map(|tile| tile.value.chars().count().max(5) as u16);
+    let widths = places.map(|places| places * LARGEST_DIGIT.0 + TILE_TRIM);
+    let is_roomy = widths.iter().sum::<u16>() <= area.width && area.height >= 20;
+    let (size, height) =
+        if is_roomy { (PixelSize::Full, LARGEST_DIGIT.1 + 1) } else { (PixelSize::Quadrant, 5) };
+    let columns = Layout::horizontal(
+        widths.map(|it| Constraint::Min(if is_roomy { it } else { it / 2 + 2 })),
+    );
+    for (tile, area) in
+        tiles.iter().zip(columns.split(take_rows(&mut area, height + TILE_TRIM)).iter())
+    {
+        draw_tile(scene, tile, Some(size), *area, buffer);
+    }
+    let mut lines = notes::warnings(scene, area.width);
+    lines.extend(notes::notices(scene, area.width));
+    let lines = Text::from(lines);
+    (&lines).render(take_rows(&mut area, lines.height() as u16), buffer);
+    chart::draw(scene, area, buffer);
+}

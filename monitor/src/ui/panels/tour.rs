@@ -1,0 +1,20 @@
+//! The title and the caption of the tour's step.
+
+use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line, widgets::Widget};
+
+use crate::ui::{TOUR, scene::Scene};
+
+pub const HEIGHT: u16 = 2;
+
+pub fn draw(scene: &Scene, index: usize, area: Rect, buffer: &mut Buffer) {
+    let (step, snapshot) = (&TOUR[index], &scene.snapshot);
+    // Only figures from after this step's mark belong in its caption.
+    let change = snapshot.history.last_change().filter(|change| change.mark == step.title);
+    let caption = change.and_then(|change| (step.caption)(&change.after, snapshot.context));
+    let title =
+        format!("{}/{}  {}", index + 1, TOUR.len(), step.title).fg(scene.theme.transactions);
+    let lines = [title, caption.unwrap_or("measuring…".into()).into()];
+    for (line, row) in lines.into_iter().zip(area.rows()) {
+        Line::from(line).bold().centered().render(row, buffer);
+    }
+}

@@ -1,0 +1,127 @@
+//! What the viewer has chosen to see.
+
+use std::sync::Arc;
+
+use super::{Page, TOUR, columns::Sort, theme::Look};
+use crate::model::{Context, FileRow, History, Interval, Report, Role, Window, file_rows};
+
+/// What the keys can do, which depends on the command.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    pub load: bool,
+    pub settings: bool,
+    pub durability: bool,
+}
+
+/// Where a replay stands.
+#[derive(Clone, Copy, Debug)]
+pub struct Playback {
+    pub is_playing: bool,
+    pub speed: f64,
+    pub unix_ms: u64,
+    /// From 0 to 1.
+    pub progress: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Help,
+    /// A question that `y` answers.
+    Consent(String),
+    Message(String),
+}
+
+#[derive(Clone, Default)]
+pub struct Figures {
+    pub history: History,
+    pub context: Arc<Context>,
+}
+
+/// One frame's worth of figures.
+pub struct Snapshot<'a> {
+    pub history: &'a History,
+    pub context: &'a Context,
+    pub window: Interval,
+    /// In the order of the table.
+    pub rows: Vec<FileRow>,
+}
+
+pub struct View {
+    pub abilities: Abilities,
+    pub dialog: Option<Dialog>,
+    pub settings_are_unlocked: bool,
+    pub playback: Option<Playback>,
+    /// The step, during the tour.
+    pub tour: Option<usize>,
+    pub page: Page,
+    pub look: Look,
+    pub live: Figures,
+    /// The figures at the moment of pausing. Collection goes on behind them.
+    pub paused: Option<Figures>,
+    pub window: Window,
+    pub sort: Sort,
+    pub selected: Option<(Role, String)>,
+}
+
+impl View {
+    pub fn new(context: Arc<Context>, look: Look, page: Page) -> Self {
+        Self {
+            abilities: Abilities::default(),
+            settings_are_unlocked: false,
+            playback: None,
+            tour: None,
+            page,
+            dialog: None,
+            look,
+            live: Figures { history: History::default(), context },
+            paused: None,
+            window: Window::Seconds(10),
+            sort: Sort::default(),
+            selected: None,
+        }
+    }
+
+    pub fn push(&mut self, report: Report) {
+        self.live.history.push(report.interval);
+        self.live.context = report.context;
+    }
+
+    /// Forgets all figures.
+    pub fn restart(&mut self, context: Arc<Context>) {
+        (self.live, self.paused) = (Figures { history: History::default(), context }, None);
+    }
+
+    pub fn begin_tour(&mut self) {
+        (self.window, self.settings_are_unlocked) = (Window::SinceChange, true);
+        self.show_step(0);
+    }
+
+    pub fn show_step(&mut self, step: usize) {
+        (self.tour, self.page, self.paused) = (Some(step), TOUR[step].page, None);
+    }
+
+    pub fn snapshot(&self) -> Snapshot<'_> {
+        let Figures { history, context } = self.paused.as_ref().unwrap_or(&self.live);
+        let window = history.window(self.window);
+        let mut rows = file_rows(&window, context);
+        self.sort.apply(&mut rows);
+        Snapshot { history, context, window, rows }
+    }
+
+    pub fn selected_index(&self, rows: &[FileRow]) -> Option<usize> {
+        let (role, label) = self.selected.as_ref()?;
+        rows.iter().position(|row| row.role == *role && row.label == *label)
+    }
+
+    /// Above the first row lies "all files".
+    pub fn move_selection(&mut self, down: bool) {
+        let rows = self.snapshot().rows;
+        let index = match (self.selected_index(&rows), down) {
+            (None, true) => Some(0),
+            (None, false) => None,
+            (Some(index), true) => Some((index + 1).min(rows.len() - 1)),
+            (Some(index), false) => index.checked_sub(1),
+        };
+        self.selected = index.and_then(|at| rows.get(at)).map(|row| (row.role, row.label.clone()));
+    }
+}

@@ -1,0 +1,73 @@
+//! A plot with a column for each of the latest intervals.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    style::{Color, Style},
+    text::Line,
+    widgets::Widget,
+};
+
+use super::prose::wrap;
+use crate::{model::Interval, ui::scene::Scene};
+
+pub const SCALE_WIDTH: u16 = 8;
+
+/// The latest intervals, spread over a plot from its right edge.
+pub struct Timeline<'a> {
+    pub plot: Rect,
+    /// Newest first, each with the columns that it fills.
+    pub intervals: Vec<(&'a Interval, std::ops::Range<u16>)>,
+}
+
+impl<'a> Timeline<'a> {
+    /// Draws the panel around the plot, with the time that it spans.
+    pub fn frame(
+        scene: &'a Scene,
+        title: &str,
+        legend: Line,
+        area: Rect,
+        buffer: &mut Buffer,
+    ) -> Self {
+        let panel = scene.theme.panel(title).title(legend.right_aligned());
+        let inner = panel.inner(area);
+        let margin = SCALE_WIDTH.min(inner.width);
+        let plot = Rect { x: inner.x + margin, width: inner.width - margin, ..inner };
+        let step = (plot.width / 45).clamp(1, 3);
+        let columns =
+            (1..=plot.width / step).map(|age| plot.right() - age * step).map(|x| x..x + step);
+        let intervals: Vec<_> = scene.snapshot.history.recent().iter().rev().zip(columns).collect();
+        let seconds: f64 = intervals.iter().map(|(interval, _)| interval.seconds).sum();
+        let span = Line::styled(format!(" last {seconds:.0}s "), scene.theme.quiet());
+        panel.title_bottom(span.right_aligned()).render(area, buffer);
+        Self { plot, intervals }
+    }
+
+    pub fn label_row(&self, y: u16, label: &str, style: Style, buffer: &mut Buffer) {
+        let width = SCALE_WIDTH.min(self.plot.x);
+        let area = Rect { x: self.plot.x - width, y, width, height: 1 };
+        Line::styled(format!("{label} "), style).right_aligned().render(area, buffer);
+    }
+
+    /// A dotted line at each change, named at the top as far as the next one allows.
+    pub fn draw_marks(&self, buffer: &mut Buffer) {
+        let plain = Style::new().fg(Color::Reset).bg(Color::Reset);
+        let mut limit = self.plot.right();
+        for (interval, columns) in &self.intervals {
+            let Some(mark) = interval.marks.last() else { continue };
+            for y in self.plot.top()..self.plot.bottom() {
+                buffer.set_string(columns.start, y, "┊", plain);
+            }
+            let room = usize::from(limit - columns.start - 1);
+            let words = wrap(mark, room).swap_remove(0);
+            buffer.set_stringn(
+                columns.start + 1,
+                self.plot.y,
+                words.trim_end_matches([' ', ',', '×']),
+                room,
+                plain,
+            );
+            limit = columns.start;
+        }
+    }
+}

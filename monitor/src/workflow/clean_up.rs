@@ -1,0 +1,35 @@
+//! Undoing what a command has done to a server, without losing an error on the way.
+
+use anyhow::Result;
+
+use crate::{
+    lab::{load::Load, settings::Guard},
+    mysql::sql::plainly,
+    runtime::{console, console::OutputClosed},
+};
+
+/// Removes the load's table whatever the outcome.
+pub async fn remove_load<T>(load: &Load, outcome: Result<T>) -> Result<T> {
+    both(outcome, load.remove().await)
+}
+
+/// Restores the settings whatever the outcome, and says what that took.
+pub fn restore_settings<T>(guard: Guard, outcome: Result<T>) -> Result<T> {
+    let restored = guard.release();
+    for step in restored.iter().flatten() {
+        console::say(step);
+    }
+    both(outcome, restored.map(drop))
+}
+
+/// The outcome of some work and of cleaning up after it. If both failed, neither error is lost.
+fn both<T>(work: Result<T>, clean_up: Result<()>) -> Result<T> {
+    match (work, clean_up) {
+        (work, Ok(())) => work,
+        (Err(first), Err(second)) if !first.is::<OutputClosed>() => {
+            console::say(&format!("{:#}", plainly(first)));
+            Err(second)
+        }
+        (_, Err(error)) => Err(error),
+    }
+}

@@ -1,0 +1,88 @@
+//! From what the user has said to the server that they mean.
+
+use anyhow::{Context, Result};
+
+use crate::{
+    host::{Invoker, Process},
+    mysql::{
+        Connector, discover, listener,
+        options::{FileChoice, Options, Password, SslMode},
+    },
+    pipeline::Subject,
+    runtime::console,
+};
+
+pub struct ConnectionSettings {
+    pub files: FileChoice,
+    /// From the command line, which overrides the files.
+    pub options: Options,
+    pub pid: Option<u32>,
+    pub no_ebpf: bool,
+}
+
+impl ConnectionSettings {
+    /// What to watch, and the way to log in to it.
+    pub fn resolve(&self) -> Result<(Subject, Connector)> {
+        let process = self.chosen_process()?;
+        let connector = self.connector(process.as_ref())?;
+        let subject = Subject {
+            connector: Some(connector.clone()),
+            process,
+            no_ebpf: self.no_ebpf,
+            ..Subject::default()
+        };
+        Ok((subject, connector))
+    }
+
+    pub fn resolve_without_sql(&self) -> Result<Subject> {
+        let process = match (self.chosen_process()?, discover::named_endpoint(&self.options)) {
+            (Some(process), _) => Some(process),
+            (None, Some(endpoint)) => listener(&endpoint),
+            (None, None) => discover::only_server()?,
+        };
+        let process = process.context("found no server to trace: name a process with --pid")?;
+        Ok(Subject { process: Some(process), ..Subject::default() })
+    }
+
+    fn chosen_process(&self) -> Result<Option<Process>> {
+        let Some(pid) = self.pid else { return Ok(None) };
+        // A thread's id stands for its process.
+        let process = Process::find(pid)
+            .and_then(|thread| Process::find(thread.status_number("status", "Tgid")?));
+        let remedy = || format!("there is no process {pid}: see `pgrep -a 'mysqld|mariadbd'`");
+        Ok(Some(process.with_context(remedy)?))
+    }
+
+    fn names_a_server(&self) -> bool {
+        let Options { host, port, socket, .. } = &self.options;
+        host.is_some() || port.is_some() || socket.is_some() || self.files.login_path.is_some()
+    }
+
+    fn connector(&self, process: Option<&Process>) -> Result<Connector> {
+        let invoker = Invoker::current();
+        let (options, warnings) = self.files.gather(&invoker)?;
+        for warning in warnings {
+            console::say(&warning);
+        }
+        if let Some(Password::Given(password)) = &self.options.password
+            && !password.expose().is_empty()
+        {
+            console::say(
+                "other users can see a password on the command line: prefer -p alone, an option \
+                 file or --login-path",
+            );
+        }
+        let options = options.overridden_by(self.options.clone());
+        let endpoint = match discover::named_endpoint(&options) {
+            // --pid is more specific than whatever server an option file names.
+            Some(named) if process.is_none() || self.names_a_server() => named,
+            _ => discover::local_endpoint(&options, process)?,
+        };
+        let insists_on_tls =
+            !matches!(options.tls.effective_mode(), SslMode::Disabled | SslMode::Preferred);
+        if insists_on_tls && !endpoint.is_tcp() {
+            console::say("TLS is not used over a Unix socket: for TLS, connect with -h 127.0.0.1");
+        }
+        Connector::new(endpoint, options, invoker)
+    }
+}

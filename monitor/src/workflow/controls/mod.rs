@@ -1,0 +1,86 @@
+//! Carries out the keys that act on the server, one at a time and away from the screen's loop.
+
+mod feedback;
+mod load;
+mod settings;
+
+use anyhow::Result;
+pub use feedback::Feedback;
+pub use load::LoadControl;
+pub use settings::SettingsControl;
+use tokio::{sync::mpsc, task::JoinHandle};
+
+use crate::{
+    lab::settings::Guard,
+    model::{GroupCommit, Shape},
+    mysql::sql::plainly,
+    pipeline::EngineHandle,
+    ui::{Action, TOUR, TourStep},
+};
+
+const TOUR_DELAY_US: u64 = 15_000;
+
+pub struct Controls {
+    pub load: LoadControl,
+    pub settings: SettingsControl,
+}
+
+pub struct Remote {
+    pub actions: mpsc::Sender<Action>,
+    pub feedback: mpsc::Receiver<Feedback>,
+    task: JoinHandle<Option<Guard>>,
+}
+
+impl Remote {
+    /// Lets the action under way finish, and hands over the settings to be restored.
+    pub async fn close(self) -> Option<Guard> {
+        drop((self.actions, self.feedback));
+        self.task.await.ok().flatten()
+    }
+}
+
+impl Controls {
+    pub fn spawn(mut self, engine: EngineHandle) -> Remote {
+        let (actions, mut inbox) = mpsc::channel(8);
+        let (outbox, feedback) = mpsc::channel(8);
+        let task = tokio::spawn(async move {
+            // The action that waits for the user's answer.
+            let mut pending = None;
+            while let Some(action) = inbox.recv().await.filter(|_| !outbox.is_closed()) {
+                let outcome = match (action, pending.take()) {
+                    (Action::Answer(true), Some(agreed)) => self.act(agreed, true).await,
+                    _ => self.act(action, false).await,
+                };
+                let reply =
+                    outcome.unwrap_or_else(|error| Feedback::Tell(format!("{:#}", plainly(error))));
+                match &reply {
+                    Feedback::Mark(change) => engine.mark(change.clone()).await,
+                    Feedback::Ask(_) => pending = Some(action),
+                    _ => {}
+                }
+                let _ = outbox.send(reply).await;
+            }
+            self.settings.into_guard()
+        });
+        Remote { actions, feedback, task }
+    }
+
+    async fn act(&mut self, action: Action, is_agreed: bool) -> Result<Feedback> {
+        match action {
+            Action::Load(change) => self.load.act(change, is_agreed).await,
+            Action::Settings(change) => self.settings.act(change, is_agreed).await,
+            Action::Tour(step) => self.stage(&TOUR[step]).await,
+            _ => Ok(Feedback::Nothing),
+        }
+    }
+
+    async fn stage(&mut self, step: &TourStep) -> Result<Feedback> {
+        let delayed = GroupCommit { delay_us: TOUR_DELAY_US, count: step.clients.into() };
+        let original = self.settings.unlock().await?.0.original;
+        self.settings.set(if step.has_delay { delayed } else { original }).await?;
+        self.load
+            .run(Shape { clients: step.clients, commit_size: step.commit_size, ..self.load.shape })
+            .await?;
+        Ok(Feedback::Mark(step.title.into()))
+    }
+}

@@ -1,0 +1,53 @@
+//! What `tune` and `sweep` share: a monitor that is cut on demand, and a load.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::{
+    lab::load::{Endings, Load, Meter},
+    model::Interval,
+    output::{json, text},
+    pipeline::{Monitor, Schedule, Subject},
+    runtime::{Format, Run, console},
+};
+
+pub struct Experiment {
+    pub monitor: Monitor,
+    endings: Option<Endings>,
+    run: Run,
+}
+
+impl Experiment {
+    pub async fn start(
+        subject: Subject,
+        load: Option<&Load>,
+        meter: Meter,
+        run: &Run,
+    ) -> Result<Self> {
+        let schedule = Schedule { interval: Duration::from_secs(5), duration: None };
+        let monitor = Monitor::start(subject, schedule, meter, Default::default()).await?;
+        monitor.context.notices.iter().for_each(|notice| console::say(notice));
+        match run.format {
+            Format::Json => console::print_json(&json::start(&monitor.context))?,
+            _ => console::print(&text::introduction(&monitor.context))?,
+        }
+        Ok(Self { monitor, endings: load.map(Load::endings), run: run.clone() })
+    }
+
+    /// Fails on a signal, or when the load does.
+    pub async fn wait(&mut self, duration: Duration) -> Result<()> {
+        let waited = async {
+            tokio::select! {
+                () = tokio::time::sleep(duration) => Ok(()),
+                Some(ending) = async { Some(self.endings.as_mut()?.next().await) } => ending,
+            }
+        };
+        self.run.shutdown.unless_requested(waited).await.context("interrupted")?
+    }
+
+    /// Everything since the last cut.
+    pub async fn cut(&mut self) -> Result<Interval> {
+        Ok(self.monitor.cut().await?.interval)
+    }
+}

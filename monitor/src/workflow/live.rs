@@ -1,0 +1,74 @@
+//! The loop of the live view.
+
+use anyhow::Result;
+
+use super::{
+    clean_up,
+    controls::{Controls, Feedback, Remote},
+};
+use crate::{
+    lab::load::Endings,
+    pipeline::Monitor,
+    runtime::Screen,
+    ui::{Abilities, Action, Dialog, View},
+};
+
+/// Shows the view until the user quits, `end` comes or the monitor stops.
+pub async fn show(
+    monitor: &mut Monitor,
+    controls: Option<Controls>,
+    mut view: View,
+    end: impl Future<Output = ()>,
+) -> Result<()> {
+    let Some(controls) = controls else { return run(monitor, None, None, view, end).await };
+    let is_demo = controls.settings.is_demo();
+    view.abilities = Abilities { load: true, settings: true, durability: is_demo };
+    let endings = controls.load.load.endings();
+    let mut remote = controls.spawn(monitor.handle());
+    if let Some(step) = view.tour {
+        let _ = remote.actions.try_send(Action::Tour(step));
+    }
+    let outcome = run(monitor, Some(&mut remote), Some(endings), view, end).await;
+    match remote.close().await {
+        // Nobody needs to hear what became of the settings of a server that is about to be deleted.
+        Some(guard) if !is_demo => clean_up::restore_settings(guard, outcome),
+        _ => outcome,
+    }
+}
+
+async fn run(
+    monitor: &mut Monitor,
+    mut remote: Option<&mut Remote>,
+    mut endings: Option<Endings>,
+    mut view: View,
+    end: impl Future<Output = ()>,
+) -> Result<()> {
+    let mut screen = Screen::open()?;
+    let mut end = std::pin::pin!(end);
+    loop {
+        screen.draw(&view)?;
+        tokio::select! {
+            () = &mut end => return Ok(()),
+            report = monitor.next() => match report {
+                Some(report) => view.push(report),
+                None => return Ok(()),
+            },
+            action = screen.input(&mut view) => match (action?, &remote) {
+                (Some(Action::Quit), _) => return Ok(()),
+                (Some(action), Some(remote)) => _ = remote.actions.try_send(action),
+                _ => {}
+            },
+            Some(reply) = async { remote.as_mut()?.feedback.recv().await } => match reply {
+                Feedback::Ask(question) => view.dialog = Some(Dialog::Consent(question)),
+                Feedback::Tell(message) => view.dialog = Some(Dialog::Message(message)),
+                Feedback::Unlocked => view.settings_are_unlocked = true,
+                Feedback::Nothing | Feedback::Mark(_) => {}
+            },
+            Some(ending) = async { Some(endings.as_mut()?.next().await) } => {
+                if let Err(error) = ending {
+                    view.dialog = Some(Dialog::Message(error.to_string()));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Prints reports as text or JSON, and their sum at the end.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::oneshot;
+
+use crate::{
+    host,
+    lab::load::Load,
+    model::{Context, Report},
+    output::{json, text},
+    pipeline::Monitor,
+    runtime::{Format, Run, Shutdown, console},
+};
+
+pub struct Printer {
+    is_json: bool,
+    notices: Vec<String>,
+    pub total: Report,
+}
+
+impl Printer {
+    pub fn start(format: Format, context: &std::sync::Arc<Context>) -> Result<Self> {
+        let total = Report { context: context.clone(), ..Report::default() };
+        let mut printer = Self { is_json: format == Format::Json, notices: Vec::new(), total };
+        printer.say_new_notices(context);
+        match printer.is_json {
+            true => console::print_json(&json::start(context))?,
+            false => console::print(&text::start(context))?,
+        }
+        Ok(printer)
+    }
+
+    pub fn interval(&mut self, report: &Report) -> Result<()> {
+        self.total.merge(report);
+        self.say_new_notices(&report.context);
+        match self.is_json {
+            true => console::print_json(&json::interval(report)),
+            false => console::print(&text::interval(&report.interval)),
+        }
+    }
+
+    pub fn summary(&self) -> Result<()> {
+        match self.is_json {
+            true => console::print_json(&json::summary(&self.total)),
+            false => console::print(&text::summary(&self.total)),
+        }
+    }
+
+    fn say_new_notices(&mut self, context: &Context) {
+        let new = context.notices.iter().filter(|notice| !self.notices.contains(notice));
+        new.for_each(|notice| console::say(notice));
+        self.notices.clone_from(&context.notices);
+    }
+}
+
+/// Prints intervals until the time is up, a signal comes or the load ends.
+pub async fn print_until_done(
+    monitor: &mut Monitor,
+    load: Option<&Load>,
+    duration: Option<Duration>,
+    run: &Run,
+) -> Result<Printer> {
+    let mut printer = Printer::start(run.format, &monitor.context)?;
+    // On a thread of its own, the end comes even while the output is blocked.
+    let (load, engine, shutdown) = (load.cloned(), monitor.handle(), run.shutdown.clone());
+    let (announce, mut ended) = oneshot::channel();
+    host::spawn_runtime("ending", async move {
+        let outcome = await_end(load, duration, &shutdown).await;
+        let _ = announce.send(outcome);
+        engine.finish().await;
+    })?;
+    while let Some(report) = monitor.next().await {
+        printer.interval(&report)?;
+    }
+    if let Ok(Err(error)) = ended.try_recv() {
+        printer.summary()?;
+        return Err(error);
+    }
+    Ok(printer)
+}
+
+async fn await_end(
+    load: Option<Load>,
+    duration: Option<Duration>,
+    shutdown: &Shutdown,
+) -> Result<()> {
+    let Some(load) = load else {
+        shutdown.requested_or_after(duration).await;
+        return Ok(());
+    };
+    let mut endings = load.endings();
+    tokio::select! {
+        () = shutdown.requested_or_after(duration) => load.stop().await,
+        ending = endings.next() => ending,
+    }
+}
