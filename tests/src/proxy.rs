@@ -137,5 +137,8 @@ fn relay(
         }
         packet.write(&mut servers[server])?;
     }
-    servers.iter().try_for_each(|server| server.shutdown(Shutdown::Both))
+    for server in &servers {
+        server.shutdown(Shutdown::Both)?;
+    }
+    Ok(())
 }

@@ -48,6 +48,7 @@ fn template(binary: &Path) -> String {
         initialise.arg("--no-defaults").arg(format!("--datadir={}", template.at("data")));
         initialise.args(own_files(binary));
         output_of(initialise.args(options).args(SMALL));
+        // Each copy has to make a server UUID of its own. MariaDB has no such file.
         let _ = fs::remove_file(template.at("data/auto.cnf"));
         template
     });

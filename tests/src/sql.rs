@@ -27,7 +27,9 @@ impl Client {
 
     #[track_caller]
     pub fn repeat(&mut self, times: u32, statements: &str) {
-        (0..times).for_each(|_| self.run(statements));
+        for _ in 0..times {
+            self.run(statements);
+        }
     }
 
     #[track_caller]

@@ -16,7 +16,10 @@ impl Syncer {
     /// Cargo puts it beside the benchmark, and one directory above the tests.
     pub fn program() -> std::path::PathBuf {
         let this = std::env::current_exe().unwrap();
-        this.ancestors().map(|directory| directory.join("syncer")).find(|it| it.is_file()).unwrap()
+        this.ancestors()
+            .map(|directory| directory.join("syncer"))
+            .find(|path| path.is_file())
+            .unwrap()
     }
 
     pub fn start(container: Option<&Container>) -> Self {

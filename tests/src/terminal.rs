@@ -112,7 +112,7 @@ impl Terminal {
     pub fn tile(screen: &str, title: &str) -> Option<f64> {
         let mut lines = screen.lines().skip_while(|line| !line.contains("╭ txn/s"));
         let index =
-            lines.next()?.split('╭').position(|it| it.starts_with(&format!(" {title} ")))?;
+            lines.next()?.split('╭').position(|tile| tile.starts_with(&format!(" {title} ")))?;
         lines.next()?.split('│').nth(2 * index - 1)?.trim().replace(',', "").parse().ok()
     }
 

@@ -44,7 +44,7 @@ pub fn program(binary: &std::path::Path) -> Fsynctop {
 
 impl Fsynctop {
     pub fn args(mut self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        self.words.extend(arguments.into_iter().map(|it| it.as_ref().into()));
+        self.words.extend(arguments.into_iter().map(|argument| argument.as_ref().into()));
         self
     }
 
@@ -99,7 +99,13 @@ impl Fsynctop {
         let mut child = Container::spawn_in(self.container.as_ref(), &mut command);
         let (sender, lines) = channel();
         let stdout = BufReader::new(child.stdout.take().unwrap());
-        std::thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line.unwrap())));
+        std::thread::spawn(move || {
+            for line in stdout.lines() {
+                if sender.send(line.unwrap()).is_err() {
+                    break;
+                }
+            }
+        });
         Running { child, lines, stderr, seen: Vec::new(), start: Value::Null }
     }
 
@@ -217,7 +223,9 @@ impl Finished {
     #[track_caller]
     pub fn failed(self, code: i32, parts: &[&str]) -> Self {
         assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
-        parts.iter().for_each(|part| crate::assert_contains(&self.stderr, part));
+        for part in parts {
+            crate::assert_contains(&self.stderr, part);
+        }
         assert!(
             !self.stderr.contains("panicked") && !self.stderr.contains("backtrace"),
             "{}",

@@ -15,7 +15,9 @@ fn assert_runs_the_demo(binary: &Path, container: &Container) {
 fn cargo_install_from_git_and_from_the_crate() {
     let binaries = paths("FSYNCTOP_TEST_INSTALLED");
     assert_eq!(binaries.len(), 2);
-    binaries.iter().for_each(|binary| assert_runs_the_demo(binary, &Container::new("true")));
+    for binary in &binaries {
+        assert_runs_the_demo(binary, &Container::new("true"));
+    }
 }
 
 #[test]

@@ -40,6 +40,7 @@ pub fn build(profile: &str) -> Result<Artifacts> {
     // Packages of another profile must not pass for a release.
     let directory = if profile == RELEASE { "dist".into() } else { format!("dist-{profile}") };
     let output = target_directory().join(directory);
+    // There is nothing to remove before the first build.
     let _ = fs::remove_dir_all(&output);
     let root = output.join("root");
     lay_out(&static_binary(profile)?, &root.join("usr"))?;

@@ -26,6 +26,7 @@ pub fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<Path
     let stamp = directory.join(".complete");
     if !stamp.exists() {
         say(&format!("installing {name} in {}", directory.display()));
+        // Only an interrupted run leaves something to remove.
         let _ = fs::remove_dir_all(&directory);
         make(&directory)?;
         fs::write(stamp, "")?;
@@ -59,7 +60,8 @@ fn install(debian: &[&str], elsewhere: &[&str]) -> Result<()> {
         ("zypper", ["install", "-y"]),
         ("pacman", ["-S", "--noconfirm"]),
     ];
-    let Some((manager, verb)) = managers.iter().find(|it| find_program(it.0).is_some()) else {
+    let Some((manager, verb)) = managers.iter().find(|(name, _)| find_program(name).is_some())
+    else {
         bail!("install {}, and run this again", elsewhere.join(" and "));
     };
     say(&format!("installing {} with {manager}", elsewhere.join(", ")));
@@ -72,8 +74,8 @@ fn install(debian: &[&str], elsewhere: &[&str]) -> Result<()> {
 
 /// Installs the package of each `(program, package)` whose program is missing.
 pub fn programs(needed: &[(&str, &str)]) -> Result<()> {
-    let missing = needed.iter().filter(|it| find_program(it.0).is_none());
-    let packages: Vec<_> = missing.map(|it| it.1).collect();
+    let missing = needed.iter().filter(|(program, _)| find_program(program).is_none());
+    let packages: Vec<_> = missing.map(|&(_, package)| package).collect();
     if packages.is_empty() { Ok(()) } else { install(&packages, &packages) }
 }
 

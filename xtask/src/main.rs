@@ -84,7 +84,7 @@ fn main() -> ExitCode {
 
 fn demo(arguments: Vec<OsString>) -> Result<()> {
     let names_server =
-        arguments.iter().any(|it| it.to_string_lossy().starts_with("--server-binary"));
+        arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--server-binary"));
     let server = (!names_server).then(install::any_server).transpose()?;
     let mut demo = shell::as_root(shell::build_fsynctop(QUICK)?, "tracing");
     demo.arg("demo").args(arguments);

@@ -25,7 +25,9 @@ pub fn print(light: bool) -> Result<()> {
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="DejaVu Sans Mono,monospace" font-size="16.6"><rect width="100%" height="100%" rx="8" fill="{paper}"/>"#
     );
-    for (row, column) in (0..rows.get()).flat_map(|row| (0..columns).map(move |it| (row, it))) {
+    for (row, column) in
+        (0..rows.get()).flat_map(|row| (0..columns).map(move |column| (row, column)))
+    {
         let Some(cell) = screen.cell(row, column) else { continue };
         let (mut front, mut back) = (hex(cell.fgcolor(), ink), hex(cell.bgcolor(), paper));
         if cell.inverse() {
@@ -36,8 +38,10 @@ pub fn print(light: bool) -> Result<()> {
         let letter = cell.contents().chars().next().unwrap_or(' ');
         let background = (back != paper).then_some(([0, 0, 8, 8], &back));
         let blocks = blocks(letter);
-        for (eighths, fill) in background.into_iter().chain(blocks.iter().map(|it| (*it, &front))) {
-            let [left, top, right, bottom] = eighths.map(|it| f32::from(it) / 8.0);
+        for (eighths, fill) in
+            background.into_iter().chain(blocks.iter().map(|block| (*block, &front)))
+        {
+            let [left, top, right, bottom] = eighths.map(|edge| f32::from(edge) / 8.0);
             let (x, y) = (x + left * CELL_WIDTH, y + top * CELL_HEIGHT);
             let (width, height) = ((right - left) * CELL_WIDTH, (bottom - top) * CELL_HEIGHT);
             write!(
@@ -64,7 +68,7 @@ fn blocks(letter: char) -> Vec<[u8; 4]> {
     if ('▁'..='█').contains(&letter) {
         return vec![[0, (u32::from('█') - u32::from(letter)) as u8, 8, 8]];
     }
-    let bits = QUADRANTS.chars().position(|it| it == letter).unwrap_or(0);
+    let bits = QUADRANTS.chars().position(|quadrant| quadrant == letter).unwrap_or(0);
     let quadrant = |index: u8| [index % 2 * 4, index / 2 * 4, index % 2 * 4 + 4, index / 2 * 4 + 4];
     (0..4).filter(|index| bits >> index & 1 == 1).map(quadrant).collect()
 }

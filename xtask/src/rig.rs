@@ -65,6 +65,6 @@ pub fn build(arguments: &[&str], name: &str) -> Result<PathBuf> {
         messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
     let mut wanted = messages.filter(|message| message["target"]["name"] == name);
     wanted
-        .find_map(|it| it["executable"].as_str().map(PathBuf::from))
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .with_context(|| format!("cargo built no {name}"))
 }

@@ -62,7 +62,10 @@ pub fn as_root(program: impl AsRef<OsStr>, purpose: &str) -> Command {
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let more = ["/usr/sbin", "/sbin", "/usr/libexec", "/usr/local/mysql/bin"].map(PathBuf::from);
-    env::split_paths(&path).chain(more).map(|it| it.join(name)).find(|it| it.is_file())
+    env::split_paths(&path)
+        .chain(more)
+        .map(|directory| directory.join(name))
+        .find(|file| file.is_file())
 }
 
 /// `PATH` with some directories in front.

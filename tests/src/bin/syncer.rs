@@ -41,7 +41,7 @@ fn main() {
 }
 
 fn open(path: &str, flags: i32) -> File {
-    if fs::metadata(path).is_ok_and(|it| it.is_dir()) {
+    if fs::metadata(path).is_ok_and(|metadata| metadata.is_dir()) {
         return File::open(path).unwrap();
     }
     File::options().create(true).truncate(false).write(true).custom_flags(flags).open(path).unwrap()
@@ -71,7 +71,9 @@ fn churn(directory: &str, files: u64) -> BTreeSet<i32> {
     let cycle = |number: u64| {
         let path = format!("{directory}/f{number:06}");
         let file = File::create(&path).unwrap();
-        (0..=number % 3).for_each(|_| file.sync_all().unwrap());
+        for _ in 0..=number % 3 {
+            file.sync_all().unwrap();
+        }
         let descriptor = file.as_raw_fd();
         drop(file);
         fs::remove_file(path).unwrap();

@@ -40,10 +40,9 @@ fn pack(directory: &Scratch) -> String {
     ] {
         copy(&program, place);
         let libraries = output_of(Command::new("ldd").arg(program));
-        libraries
-            .split_whitespace()
-            .filter(|it| it.starts_with('/'))
-            .for_each(|it| copy(it.as_ref(), it));
+        for library in libraries.split_whitespace().filter(|word| word.starts_with('/')) {
+            copy(library.as_ref(), library);
+        }
     }
     for mount_point in ["root/proc", "root/sys", "root/dev"] {
         directory.make_directory(mount_point);

@@ -21,7 +21,7 @@ fn the_median_agrees_with_the_caller() {
         number(&latency["p50"]) > 4_900.0 && number(&latency["p99"]) <= number(&latency["max"])
     );
     let buckets = summary["histogram"].as_array().unwrap();
-    assert_eq!(buckets.iter().map(|it| number(&it["count"])).sum::<f64>(), 200.0);
+    assert_eq!(buckets.iter().map(|bucket| number(&bucket["count"])).sum::<f64>(), 200.0);
     assert!(number(&buckets[0]["le_us"]) > 5_000.0);
 }
 
@@ -54,6 +54,7 @@ fn a_hung_sync_is_in_flight_even_to_a_monitor_that_came_later() {
     let released = Mutex::new(released);
     let _disk = FuseDisk::over(&directory.root(), move |_| {
         entered.send(()).unwrap();
+        // Nothing is ever sent: the wait ends with an error when the sender is dropped.
         let _ = released.lock().unwrap().recv();
         Ok(())
     });
@@ -98,6 +99,7 @@ fn started_during_a_servers_stall_it_shows_the_stall() {
         let disk_gate = gate.clone();
         let server = Server::builder(&binary).on_slow_disk(move |path| {
             if path.contains("binlog.0") && disk_gate.try_lock().is_err() {
+                // A sync may still come after the test has stopped listening.
                 let _ = entered.send(());
                 drop(disk_gate.lock());
             }

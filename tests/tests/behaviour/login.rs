@@ -17,7 +17,9 @@ fn a_refused_login_leaves_the_tracing_and_is_not_retried() {
         let attempts = server.client().status("Aborted_connects");
         let mut watch = refused("").watch();
         server.insert(100);
-        (0..8).for_each(|_| _ = watch.until("an interval", |_| true));
+        for _ in 0..8 {
+            watch.until("an interval", |_| true);
+        }
         let output = watch.end_with(Signal::INT).succeeded();
         assert_eq!(
             (&output.last()["roles"]["binlog"]["syncs"], &output.last()["transactions"]),
@@ -26,9 +28,9 @@ fn a_refused_login_leaves_the_tracing_and_is_not_retried() {
         assert_eq!(output.stderr.matches("login refused").count(), 1);
         assert!(!format!("{output:?}").contains("hunter2"));
         assert_eq!(server.client().status("Aborted_connects"), attempts + 1.0);
-        refused("")
-            .in_terminal(80, 24)
-            .until("both", |it| it.contains("login refused") && it.contains("fsyncs/s"));
+        refused("").in_terminal(80, 24).until("both", |screen| {
+            screen.contains("login refused") && screen.contains("fsyncs/s")
+        });
     }
 }
 

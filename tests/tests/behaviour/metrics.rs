@@ -18,6 +18,7 @@ fn serves_on_loopback_and_drops_what_becomes_unknown() {
         .run()
         .failed(1, &["--metrics-listen", "in use"]);
     let _silent = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    // The listener may hang up on this rubbish before all of it is written.
     let _ = TcpStream::connect(("127.0.0.1", port)).unwrap().write_all(&[0xff; 100_000]);
 
     server.insert(40);
@@ -75,7 +76,9 @@ fn promtool_accepts_the_metrics_and_passes_the_rules_tests() {
     let words = rules.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let names: Vec<_> = words.filter(|word| word.starts_with("fsynctop_")).collect();
     assert_eq!(names.len(), 5);
-    names.iter().for_each(|name| assert_contains(&page, &format!("# TYPE {name} ")));
+    for name in names {
+        assert_contains(&page, &format!("# TYPE {name} "));
+    }
 }
 
 #[test]

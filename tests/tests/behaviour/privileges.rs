@@ -7,8 +7,8 @@ const HIDE_TRACEFS: &str = "mount -t tmpfs tmpfs /sys/kernel/tracing; \
     [ ! -d /sys/kernel/debug ] || mount -t tmpfs tmpfs /sys/kernel/debug";
 
 fn all_but(missing: &str) -> String {
-    let kept = CAPABILITIES.iter().filter(|&&it| it != missing);
-    kept.map(|it| format!("+{it}")).collect::<Vec<_>>().join(",")
+    let kept = CAPABILITIES.iter().filter(|&&capability| capability != missing);
+    kept.map(|capability| format!("+{capability}")).collect::<Vec<_>>().join(",")
 }
 
 /// A server with the manual's account.
@@ -25,8 +25,9 @@ fn server_in(container: &Container, binary: &std::path::Path) -> Server {
 fn failures(doctor: Fsynctop) -> Vec<String> {
     let output = doctor.args(["--format", "json"]).run();
     let failed = output.of_type("check").into_iter().filter(|check| check["status"] == "fail");
-    let failed: Vec<_> =
-        failed.map(|it| format!("{}: {}", it["name"].as_str().unwrap(), it["detail"])).collect();
+    let failed: Vec<_> = failed
+        .map(|check| format!("{}: {}", check["name"].as_str().unwrap(), check["detail"]))
+        .collect();
     assert_eq!(output.code, Some(i32::from(!failed.is_empty())), "{output:?}");
     failed
 }

@@ -67,7 +67,8 @@ fn a_process_in_a_container_is_told_from_its_namesake() {
     let inner = directory.make_directory("inner");
     let containers = [(); 2].map(|()| Container::new(&format!("mount -t tmpfs tmpfs {inner}")));
     // Each has the same id in its own namespace, and a file of the same name.
-    let [mut syncer, mut namesake] = containers.each_ref().map(|it| Syncer::start(Some(it)));
+    let [mut syncer, mut namesake] =
+        containers.each_ref().map(|container| Syncer::start(Some(container)));
     let watch = syncer.fsynctop("").watch();
     namesake.sync(&directory.at("inner/file"), 100);
     syncer.sync(&directory.at("inner/file"), 7);
@@ -107,8 +108,9 @@ fn writes_are_traced_only_while_a_synchronous_file_is_open() {
         let targets = fs::read_dir(format!("/proc/{}/fd", watch.pid())).unwrap().flatten();
         let targets = targets.filter_map(|entry| fs::read_link(entry.path()).ok());
         targets
-            .filter(|it| {
-                it.ends_with("anon_inode:bpf_link") || it.ends_with("anon_inode:[perf_event]")
+            .filter(|target| {
+                target.ends_with("anon_inode:bpf_link")
+                    || target.ends_with("anon_inode:[perf_event]")
             })
             .count()
     };

@@ -15,7 +15,7 @@ fn log_in(server: &Server, words: &str) -> Fsynctop {
 #[ignore = "needs --full"]
 fn a_parsec_account_logs_in() {
     let binary =
-        all_servers().into_iter().find(|it| it.to_string_lossy().contains("11.8")).unwrap();
+        all_servers().into_iter().find(|binary| binary.to_string_lossy().contains("11.8")).unwrap();
     let plugins = base_directory(&binary).join("lib/mysql/plugin");
     let server = Server::builder(&binary).option(format!("--plugin-dir={}", plugins.display()));
     let server = server.option("--plugin-load-add=auth_parsec").start();

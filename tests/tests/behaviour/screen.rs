@@ -7,7 +7,7 @@ const DOWN: &str = "\x1b[B";
 /// The roles in the table of files, from the top.
 fn roles(screen: &str) -> Vec<&str> {
     let rows = screen.lines().skip_while(|line| !line.starts_with("│role")).skip(1);
-    rows.map_while(|line| line.strip_prefix('│')?.split(' ').next().filter(|it| !it.is_empty()))
+    rows.map_while(|line| line.strip_prefix('│')?.split(' ').next().filter(|role| !role.is_empty()))
         .collect()
 }
 
@@ -43,8 +43,8 @@ fn shows_live_figures_and_obeys_keys() {
             Terminal::tile(screen, "txn/s").is_some_and(|rate| (97.0..103.0).contains(&rate))
                 && screen.contains("binlog 1.00")
         });
-        let [transactions, syncs, ratio] =
-            ["txn/s", "fsyncs/s", "txn per fsync"].map(|it| Terminal::tile(&screen, it).unwrap());
+        let [transactions, syncs, ratio] = ["txn/s", "fsyncs/s", "txn per fsync"]
+            .map(|title| Terminal::tile(&screen, title).unwrap());
         assert_within(4.0, ratio, transactions / syncs, "txn per fsync");
         assert_contains(&screen, "in groups of 1.0");
 
@@ -77,8 +77,8 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.press("w");
         terminal.shows("window 10s");
         terminal.press("www");
-        terminal.until("the whole run", |it| {
-            it.contains("window all") && Terminal::tile(it, "txn/s") > Some(10.0)
+        terminal.until("the whole run", |screen| {
+            screen.contains("window all") && Terminal::tile(screen, "txn/s") > Some(10.0)
         });
         terminal.press("r");
         terminal.until("the reset", |screen| Terminal::tile(screen, "txn/s") == Some(0.0));

@@ -23,7 +23,9 @@ fn notices(summary: &Value) -> String {
 #[test]
 #[ignore = "needs --full"]
 fn each_figure_is_exact_or_marked_approximate() {
-    for (binary, binlog) in all_servers().iter().flat_map(|it| [(it, true), (it, false)]) {
+    for (binary, binlog) in
+        all_servers().iter().flat_map(|binary| [(binary, true), (binary, false)])
+    {
         let server = Server::builder(binary).binlog(binlog).option("--loose-gtid-mode=OFF").start();
         let (source, exact) = match (server.is_mariadb(), binlog) {
             (true, true) => ("Binlog_commits", true),
@@ -39,7 +41,9 @@ fn each_figure_is_exact_or_marked_approximate() {
         let mut watches = ["", "--no-ebpf"].map(|flag| server.fsynctop(flag).watch());
         mixed_workload(&server);
         watches[0].settle();
-        watches.iter().for_each(|watch| signal(watch.pid(), Signal::INT));
+        for watch in &watches {
+            signal(watch.pid(), Signal::INT);
+        }
         let [traced, counted] = watches.map(|watch| watch.wait().succeeded().last());
 
         assert_eq!(
@@ -143,7 +147,7 @@ fn moved_and_symlinked_logs_keep_their_roles() {
         for role in ["redo", "binlog"] {
             assert!(number(&summary["roles"][role]["syncs"]) >= 100.0, "{summary}");
             let mut files =
-                summary["files"].as_array().unwrap().iter().filter(|it| it["role"] == role);
+                summary["files"].as_array().unwrap().iter().filter(|file| file["role"] == role);
             assert!(
                 files.all(|file| file["path"].as_str().unwrap().starts_with(&real)),
                 "{summary}"

@@ -24,7 +24,7 @@ fn start_tuner(server: &Server) -> Running {
         let entry = serde_json::from_slice::<Value>(&text).unwrap_or_default();
         entry["variables"]
             .as_object()
-            .is_some_and(|all| all.values().all(|it| it["ours"][1].is_null()))
+            .is_some_and(|all| all.values().all(|variable| variable["ours"][1].is_null()))
     });
     tuner
 }
@@ -150,8 +150,10 @@ fn the_panel_asks_changes_compares_and_restores() {
         terminal.shows("╭ delay 5,000µs");
         assert_eq!(server.group_commit()[0], 5_000);
         let rates = |screen: &str| -> Vec<f64> {
-            let row =
-                screen.lines().find_map(|line| line.split_once("││txn/s")).map_or("", |it| it.1);
+            let row = screen
+                .lines()
+                .find_map(|line| line.split_once("││txn/s"))
+                .map_or("", |(_, figures)| figures);
             row.split([' ', '│']).filter_map(|word| word.replace(',', "").parse().ok()).collect()
         };
         terminal.until("a slower after", |screen| matches!(rates(screen)[..], [before, after] if before > after && after < 200.0));

@@ -89,7 +89,7 @@ fn counters_go_on_through_a_log_stall_and_can_start_in_one() {
 
 #[test]
 fn counters_go_on_while_a_replicas_relay_log_is_stalled() {
-    for (binary, applies) in servers().iter().flat_map(|it| [(it, true), (it, false)]) {
+    for (binary, applies) in servers().iter().flat_map(|binary| [(binary, true), (binary, false)]) {
         let (source, gate) = (Server::builder(binary).tcp().gtids().start(), Gate::default());
         let pass = gate.passage();
         let replica = Server::builder(binary).tcp().gtids().on_slow_disk(move |path| {
@@ -165,7 +165,9 @@ fn a_slow_or_refused_optional_statement_blanks_only_its_own_figure() {
 
 #[test]
 fn an_account_with_one_connection_still_gets_its_transactions() {
-    for (binary, has_binlog) in servers().iter().flat_map(|it| [(it, true), (it, false)]) {
+    for (binary, has_binlog) in
+        servers().iter().flat_map(|binary| [(binary, true), (binary, false)])
+    {
         let server = Server::builder(binary).binlog(has_binlog).start();
         server.sql(
             "CREATE USER one@localhost WITH MAX_USER_CONNECTIONS 1; GRANT PROCESS ON *.* TO one@localhost; \

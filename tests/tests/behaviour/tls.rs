@@ -46,7 +46,7 @@ fn each_ssl_mode_accepts_and_refuses_what_it_should() {
     certificate(&pki, "client", LEAF);
     let bare_ssl = pki.write("my.cnf", "[client]\nskip-ssl\nssl\n");
     let [ca, other_ca, cert, key] =
-        ["ca.pem", "other-ca.pem", "client.pem", "client.key"].map(|it| pki.at(it));
+        ["ca.pem", "other-ca.pem", "client.pem", "client.key"].map(|name| pki.at(name));
     for binary in servers() {
         let server = server_with_certificate(&binary, &pki);
         server.sql("CREATE USER secure REQUIRE SSL; CREATE USER certified REQUIRE X509");

@@ -106,7 +106,7 @@ fn refused_logins_over_tcp_add_no_broken_handshakes() {
     let mut watch = fsynctop(&words).watch();
     let mut root = server.client();
     let [broken, aborted] =
-        ["Aborted_connects_preauth", "Aborted_connects"].map(|it| root.status(it));
+        ["Aborted_connects_preauth", "Aborted_connects"].map(|name| root.status(name));
     root.run("ALTER USER app ACCOUNT LOCK");
     server.kill_sessions_of("app");
     watch.until("the refusal", is_refused);

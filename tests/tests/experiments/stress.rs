@@ -62,7 +62,11 @@ fn every_statement_survives_several_readers_on_every_server() {
                         client.rows(statement);
                     }
                 };
-                thread::scope(|scope| (0..READERS).for_each(|_| _ = scope.spawn(read)));
+                thread::scope(|scope| {
+                    for _ in 0..READERS {
+                        scope.spawn(read);
+                    }
+                });
             }
         });
     }
@@ -72,7 +76,8 @@ fn every_statement_survives_several_readers_on_every_server() {
 fn eight_monitors_a_doctor_and_a_settings_panel_leave_mysql_alive() {
     let seconds = std::env::var("FSYNCTOP_TEST_SOAK_SECONDS").unwrap().parse().unwrap();
     for (version, has_gtids) in [("8.0.33", true), ("8.4.2", false), ("9.6.0", true)] {
-        let binary = all_servers().into_iter().find(|it| it.to_string_lossy().contains(version));
+        let binary =
+            all_servers().into_iter().find(|binary| binary.to_string_lossy().contains(version));
         let builder = Server::builder(&binary.unwrap());
         let server = if has_gtids { builder.gtids() } else { builder }.start();
         under_load_and_churn(&server, || {

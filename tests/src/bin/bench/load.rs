@@ -50,7 +50,7 @@ fn children_cpu_seconds() -> f64 {
         .split(' ')
         .skip(13)
         .take(2)
-        .map(|it| it.parse::<f64>().unwrap())
+        .map(|ticks| ticks.parse::<f64>().unwrap())
         .sum::<f64>()
         / 100.0
 }
@@ -91,7 +91,9 @@ pub fn watched_throughput() {
             let watch = (contestant == 0).then(|| server.fsynctop("--interval 1s").watch());
             let bpftrace = (contestant == 1).then(|| Bpftrace::attach(server.pid()));
             let rate = sysbench.run(&format!("{script} --time=3"));
-            bpftrace.into_iter().for_each(Bpftrace::finish);
+            if let Some(bpftrace) = bpftrace {
+                bpftrace.finish();
+            }
             [rate, watch.map_or(0.0, |watch| number(&watch.summary()["syncs_per_second"]))]
         });
     row(
@@ -108,7 +110,7 @@ fn change(watched: &Samples, unwatched: &Samples) -> String {
     let count = logs.len() as f64;
     let mean = logs.iter().sum::<f64>() / count;
     let margin = T_95
-        * (logs.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / (count - 1.0) / count).sqrt();
+        * (logs.iter().map(|log| (log - mean).powi(2)).sum::<f64>() / (count - 1.0) / count).sqrt();
     let [low, change, high] =
         [mean - margin, mean, mean + margin].map(|log| (log.exp() - 1.0) * 100.0);
     format!("{change:+.1}% (95%: {low:+.1}% to {high:+.1}%)")

@@ -7,20 +7,26 @@ mod samples;
 
 use rig::*;
 
-const MEASURES: [(&str, fn()); 8] = [
-    ("probe", probe::added_time),
-    ("events", probe::events),
-    ("cpu", footprint::cpu_and_start),
-    ("memory", footprint::memory),
-    ("recording", footprint::recording),
-    ("load", load::generator),
-    ("throughput", load::watched_throughput),
-    ("disk", load::disk),
+/// Some rows of the table, and the name that asks for them.
+struct Measure {
+    name: &'static str,
+    run: fn(),
+}
+
+const MEASURES: [Measure; 8] = [
+    Measure { name: "probe", run: probe::added_time },
+    Measure { name: "events", run: probe::events },
+    Measure { name: "cpu", run: footprint::cpu_and_start },
+    Measure { name: "memory", run: footprint::memory },
+    Measure { name: "recording", run: footprint::recording },
+    Measure { name: "load", run: load::generator },
+    Measure { name: "throughput", run: load::watched_throughput },
+    Measure { name: "disk", run: load::disk },
 ];
 
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
-    let names = MEASURES.map(|measure| measure.0);
+    let names = MEASURES.map(|measure| measure.name);
     if let Some(unknown) = chosen.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!("there is no measure {unknown}; choose from {}", names.join(", "));
         std::process::exit(2);
@@ -29,10 +35,11 @@ fn main() {
     let mount = "mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing";
     output_of(std::process::Command::new("sh").args(["-c", mount]));
     println!("| Measure | fsynctop | Peer | Comparison |\n|---|---|---|---|");
-    MEASURES
-        .iter()
-        .filter(|it| chosen.is_empty() || chosen.contains(&it.0.into()))
-        .for_each(|it| it.1());
+    for measure in MEASURES {
+        if chosen.is_empty() || chosen.iter().any(|name| name == measure.name) {
+            (measure.run)();
+        }
+    }
 }
 
 fn row(

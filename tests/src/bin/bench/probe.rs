@@ -75,7 +75,9 @@ pub fn added_time() {
                 .map(Running::summary)
                 .is_none_or(|summary| summary["lost_events"] == 0 && summary["syncs"] != 0)
         );
-        bpftrace.into_iter().for_each(Bpftrace::finish);
+        if let Some(bpftrace) = bpftrace {
+            bpftrace.finish();
+        }
         figures
     });
     let measures = [
@@ -84,8 +86,8 @@ pub fn added_time() {
         "Time added to another process's sync",
     ];
     for (index, measure) in measures.into_iter().enumerate() {
-        let [ours, peer] =
-            [&ours, &peer].map(|it| it[index].with(&bare[index], |with, without| with - without));
+        let [ours, peer] = [&ours, &peer]
+            .map(|traced| traced[index].with(&bare[index], |with, without| with - without));
         let comparison = if index == 0 {
             ours.over(&peer)
         } else {

@@ -11,10 +11,9 @@ pub fn alternate<const N: usize, const FIGURES: usize>(
     let mut all = std::array::from_fn(|_| std::array::from_fn(|_| Samples::default()));
     for contestant in (0..rounds).flat_map(|round| (0..N).map(move |turn| (round + turn) % N)) {
         let figures: &mut [Samples; FIGURES] = &mut all[contestant];
-        figures
-            .iter_mut()
-            .zip(measure(contestant))
-            .for_each(|(samples, figure)| samples.0.push(figure));
+        for (samples, figure) in figures.iter_mut().zip(measure(contestant)) {
+            samples.0.push(figure);
+        }
     }
     all
 }
