@@ -28,7 +28,9 @@ pub use disk::FuseDisk;
 pub use proxy::{Packet, Proxy, failing_with, with_rows};
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
-pub use server::{Server, ServerBuilder, Sysbench, base_directory, free_port, is_mariadb};
+pub use server::{
+    GroupCommit, Server, ServerBuilder, Sysbench, base_directory, free_port, is_mariadb,
+};
 pub use sql::Client;
 pub use statements::{listed_statements, listing_of, sent_while_watching};
 pub use syncer::Syncer;

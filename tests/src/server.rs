@@ -160,6 +160,13 @@ impl ServerBuilder {
     }
 }
 
+/// How long a group of commits waits for company, and the size at which it stops waiting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GroupCommit {
+    pub delay_us: u64,
+    pub count: u64,
+}
+
 pub struct Server {
     child: Child,
     pub setup: ServerBuilder,
@@ -237,21 +244,25 @@ impl Server {
         }
     }
 
-    /// The delay in microseconds, and the count.
-    pub fn group_commit(&self) -> [u64; 2] {
+    pub fn group_commit(&self) -> GroupCommit {
         let [delay, count] = self.group_commit_variables();
         let row = self.client().rows(&format!("SELECT @@{delay}, @@{count}")).remove(0);
-        [0, 1].map(|index| row[index].parse().unwrap())
+        GroupCommit { delay_us: row[0].parse().unwrap(), count: row[1].parse().unwrap() }
     }
 
-    pub fn set_group_commit(&self, values: [u64; 2]) {
+    pub fn set_group_commit(&self, setting: GroupCommit) {
         let [delay, count] = self.group_commit_variables();
-        self.sql(&format!("SET GLOBAL {delay} = {}, GLOBAL {count} = {}", values[0], values[1]));
+        self.sql(&format!(
+            "SET GLOBAL {delay} = {}, GLOBAL {count} = {}",
+            setting.delay_us, setting.count
+        ));
     }
 
     /// The delay and the count in a JSON `settings` object.
-    pub fn group_commit_in(&self, settings: &crate::Value) -> [u64; 2] {
-        self.group_commit_variables().map(|name| settings[name].as_u64().unwrap())
+    pub fn group_commit_in(&self, settings: &crate::Value) -> GroupCommit {
+        let [delay_us, count] =
+            self.group_commit_variables().map(|name| settings[name].as_u64().unwrap());
+        GroupCommit { delay_us, count }
     }
 
     /// Passes over a session that has ended by itself meanwhile.

@@ -1,6 +1,6 @@
 //! Provides the peers, and runs the benchmark.
 
-use std::process::Command;
+use std::{env, process::Command};
 
 use anyhow::Result;
 
@@ -18,7 +18,10 @@ pub fn run(measures: &[String]) -> Result<()> {
         Command::new(directory.join("bin/pip")).args(["install", "--quiet", "dolphie"]).run()
     })?;
     let mut rig = Rig::new(&build_fsynctop(RELEASE)?)?;
-    rig.set("FSYNCTOP_TEST_SERVERS", install::mysql(MAIN_MYSQL)?);
+    rig.set(
+        "FSYNCTOP_TEST_SERVERS",
+        env::join_paths([install::mysql(MAIN_MYSQL)?, install::mariadb()?])?,
+    );
     rig.set("FSYNCTOP_TEST_DOLPHIE", dolphie.join("bin/dolphie"));
     // bpftrace's `pid` is wrong inside a PID namespace.
     let bench = rig::build(&["build", "--release", "--bin=bench", "--bin=syncer"], "bench")?;

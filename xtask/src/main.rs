@@ -42,7 +42,7 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
-    /// Measure fsynctop beside bpftrace, dolphie, sysbench and fio (about 20 minutes)
+    /// Measure fsynctop beside bpftrace, dolphie, sysbench and fio (about 25 minutes)
     Bench {
         /// Take only these measures
         measures: Vec<String>,

@@ -5,7 +5,7 @@ use std::fs;
 use rig::*;
 
 /// Unlike any candidate's, in both variables.
-const ORIGINAL: [u64; 2] = [30, 3];
+const ORIGINAL: GroupCommit = GroupCommit { delay_us: 30, count: 3 };
 
 fn tuned_server(binary: &std::path::Path) -> Server {
     let server = Server::start(binary);
@@ -16,7 +16,7 @@ fn tuned_server(binary: &std::path::Path) -> Server {
 /// A tuner in the middle of a long trial.
 fn start_tuner(server: &Server) -> Running {
     let tuner = server.fsynctop("tune --yes --clients 2 --budget 4m --format json").spawn();
-    wait_until("a trial's setting", || server.group_commit()[1] != ORIGINAL[1]);
+    wait_until("a trial's setting", || server.group_commit().count != ORIGINAL.count);
     // Once the journal holds one value for each variable, the change is complete.
     wait_until("the journal", || {
         let text =
@@ -76,9 +76,9 @@ fn a_journal_of_format_1_is_restored() {
         .replace("binlog_commit_wait_count", count);
     fs::write(&path, stored.replace("1798180000", &written["server_started_unix"].to_string()))
         .unwrap();
-    server.set_group_commit([30, 8]);
+    server.set_group_commit(GroupCommit { count: 8, ..ORIGINAL });
     server.fsynctop("tune --restore").run().succeeded();
-    assert_eq!(server.group_commit(), [30, 5]);
+    assert_eq!(server.group_commit(), GroupCommit { count: 5, ..ORIGINAL });
 }
 
 #[test]
@@ -102,10 +102,10 @@ fn someone_elses_value_is_left_alone_and_a_second_tuner_kept_out() {
     let second = server.fsynctop("tune --yes --observe").env("HOME", &elsewhere.root());
     signal(tuner.pid(), Signal::STOP);
     second.run().failed(1, &["another fsynctop is changing"]);
-    server.set_group_commit([server.group_commit()[0], 77]);
+    server.set_group_commit(GroupCommit { count: 77, ..server.group_commit() });
     signal(tuner.pid(), Signal::CONT);
     tuner.wait().failed(1, &["at 77, which someone else set"]);
-    assert_eq!(server.group_commit(), [ORIGINAL[0], 77]);
+    assert_eq!(server.group_commit(), GroupCommit { count: 77, ..ORIGINAL });
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn the_panel_asks_changes_compares_and_restores() {
         terminal.shows("only on the demo's own server");
         terminal.press("xdddddd");
         terminal.shows("╭ delay 5,000µs");
-        assert_eq!(server.group_commit()[0], 5_000);
+        assert_eq!(server.group_commit().delay_us, 5_000);
         let rates = |screen: &str| -> Vec<f64> {
             let row = screen
                 .lines()
@@ -167,7 +167,7 @@ fn the_panel_asks_changes_compares_and_restores() {
         terminal.shows("stay after exit");
         terminal.press("x");
         terminal.quit();
-        assert_eq!(server.group_commit()[0], 100);
+        assert_eq!(server.group_commit().delay_us, 100);
 
         server.set_group_commit(original);
         let mut terminal = open();
@@ -210,7 +210,7 @@ fn the_panels_lock_outlasts_idleness_and_a_kill() {
     server.sql(&format!("KILL {killed}"));
     wait_until("the lock is taken again", || holder() > killed);
     restore();
-    assert_eq!(server.group_commit()[0], 100);
+    assert_eq!(server.group_commit().delay_us, 100);
 }
 
 #[test]

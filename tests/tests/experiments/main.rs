@@ -1,4 +1,7 @@
-//! Tests that compare rates, and so run one at a time, under `cargo xtask test --full`.
+//! Tests that put a server or a disk under load, and run only under `cargo xtask test --full`.
+//!
+//! Each asserts counts, bounds that hold by construction, or an effect many times the noise.
+//! Comparisons of rates belong in the benchmark, which reports them without failing.
 
 mod disk;
 mod load;

@@ -19,7 +19,9 @@ fn is_log(path: &str) -> bool {
 #[test]
 fn a_lone_client() {
     for binary in servers() {
-        let server = Server::builder(&binary).on_slow_disk(|_| 1).start();
+        // So slow that the client's own time between two commits hardly counts.
+        let server =
+            Server::builder(&binary).on_slow_disk(|path| if is_log(path) { 20 } else { 0 }).start();
         server.sysbench().run_in_background("oltp_insert --threads=1");
         let summary = assert_verdict(&server, 1, "lone_client");
         match server.is_mariadb() {
@@ -84,13 +86,14 @@ fn too_long_a_delay() {
     for binary in servers() {
         let server = Server::builder(&binary).on_slow_disk(|_| 1).start();
         server.sysbench().run_in_background("oltp_insert --threads=8");
-        server.set_group_commit([20_000, 50]);
+        // Many times the rest of a commit, even on a busy machine. About 28 groups wait it out.
+        server.set_group_commit(GroupCommit { delay_us: 100_000, count: 50 });
         let triggers =
             &assert_verdict(&server, 1, "commit_delay")["commits"]["group_commit_triggers"];
-        assert_eq!(triggers["timeout"].as_u64() > Some(50), server.is_mariadb());
+        assert_eq!(triggers["timeout"].as_u64() > Some(10), server.is_mariadb());
 
         // Groups that fill up do not pay the delay.
-        server.set_group_commit([20_000, 2]);
+        server.set_group_commit(GroupCommit { delay_us: 100_000, count: 2 });
         assert_ne!(
             server.fsynctop("--duration 1").json().last()["verdict"]["cause"],
             "commit_delay"

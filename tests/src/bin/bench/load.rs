@@ -33,12 +33,20 @@ end"#;
 const FRESH_TABLE: &str = "DROP TABLE IF EXISTS test.products; CREATE TABLE test.products (id BIGINT \
     UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY, shop_id INT NOT NULL, title MEDIUMTEXT NOT NULL)";
 
+/// A server, and what makes sysbench send it fsynctop's load.
+struct Workload {
+    server: Server,
+    sysbench: Sysbench,
+    /// The script's path and the number of clients, as sysbench's arguments.
+    script: String,
+}
+
 /// With a redo log of the stock size, so that checkpoints do not set the pace.
-fn server_and_script() -> (Server, Sysbench, String) {
+fn workload() -> Workload {
     let server = Server::builder(&mysql()).option("--innodb-redo-log-capacity=100M").start();
     let script = server.setup.directory.write("products.lua", SCRIPT);
     let sysbench = server.sysbench();
-    (server, sysbench, format!("{script} --threads={CLIENTS}"))
+    Workload { server, sysbench, script: format!("{script} --threads={CLIENTS}") }
 }
 
 /// Of the children that have been waited for.
@@ -56,7 +64,7 @@ fn children_cpu_seconds() -> f64 {
 }
 
 pub fn generator() {
-    let (server, sysbench, script) = server_and_script();
+    let Workload { server, sysbench, script } = workload();
     let [traced, untraced, peer] = alternate(9, |contestant| {
         server.sql(FRESH_TABLE);
         let before = children_cpu_seconds();
@@ -84,7 +92,7 @@ pub fn generator() {
 }
 
 pub fn watched_throughput() {
-    let (server, sysbench, script) = server_and_script();
+    let Workload { server, sysbench, script } = workload();
     let [[watched, syncs], [under_peer, _], [unwatched, _]] =
         alternate(THROUGHPUT_PAIRS, |contestant| {
             server.sql(FRESH_TABLE);

@@ -1,6 +1,7 @@
 //! fsynctop beside its peers, in alternating order within one run. Prints Markdown.
 
 mod footprint;
+mod lab;
 mod load;
 mod probe;
 mod samples;
@@ -13,7 +14,7 @@ struct Measure {
     run: fn(),
 }
 
-const MEASURES: [Measure; 8] = [
+const MEASURES: [Measure; 11] = [
     Measure { name: "probe", run: probe::added_time },
     Measure { name: "events", run: probe::events },
     Measure { name: "cpu", run: footprint::cpu_and_start },
@@ -22,6 +23,9 @@ const MEASURES: [Measure; 8] = [
     Measure { name: "load", run: load::generator },
     Measure { name: "throughput", run: load::watched_throughput },
     Measure { name: "disk", run: load::disk },
+    Measure { name: "pace", run: lab::pace },
+    Measure { name: "sweep", run: lab::sweep },
+    Measure { name: "tune", run: lab::tune },
 ];
 
 fn main() {

@@ -1,0 +1,131 @@
+//! How well the load keeps a rate, the curve of a sweep, and the tuner's advice under sysbench.
+
+use rig::*;
+
+use crate::{
+    row,
+    samples::{Samples, alternate},
+};
+
+const NO_DELAY: GroupCommit = GroupCommit { delay_us: 0, count: 0 };
+
+fn flavour(server: &Server) -> &'static str {
+    if server.is_mariadb() { "MariaDB" } else { "MySQL" }
+}
+
+pub fn pace() {
+    const RATE: f64 = 200.0;
+    let server = Server::builder(&mysql()).on_slow_disk(|_| 2).start();
+    let [[reached]] = alternate(3, |_| {
+        let load = server.fsynctop(&format!("load --yes --clients 8 --rate {RATE} --duration 4"));
+        [number(&load.json().last()["transactions_per_second"])]
+    });
+    row(&format!("`load --rate {RATE}`"), reached.show(1, " txn/s"), "", "");
+}
+
+/// Rows a second should rise steeply with the commit size, and then flatten.
+pub fn sweep() {
+    const SIZES: [u32; 5] = [1, 16, 256, 4_096, 16_384];
+    let values = SIZES.map(|size| size.to_string()).join(",");
+    for binary in servers() {
+        let server = Server::builder(&binary).on_slow_disk(|_| 1).start();
+        // One statement a commit: thousands of round trips would time the scheduler.
+        let words = format!("sweep commit-size --yes --multi-row --values {values} --duration 1");
+        let [rates]: [[Samples; SIZES.len()]; 1] = alternate(3, |_| {
+            let steps = server.fsynctop(&words).json().of_type("step");
+            std::array::from_fn(|step| number(&steps[step]["rows_per_second"]))
+        });
+        for (step, size) in SIZES.into_iter().enumerate() {
+            let comparison = match step {
+                0 => String::new(),
+                _ => format!("{} the row above", rates[step].over(&rates[step - 1])),
+            };
+            let measure = format!("`sweep` on {}, commit size {size}", flavour(&server));
+            row(&measure, rates[step].show(0, " rows/s"), "", comparison);
+        }
+    }
+}
+
+/// A situation in which the tuner has something to find.
+struct Scenario {
+    name: &'static str,
+    sync_ms: u64,
+    start: GroupCommit,
+    clients: u32,
+    flags: &'static str,
+}
+
+const SCENARIOS: [Scenario; 2] = [
+    Scenario {
+        name: "from a 5 ms delay",
+        sync_ms: 0,
+        start: GroupCommit { delay_us: 5_000, count: 16 },
+        clients: 8,
+        flags: "--budget 25s",
+    },
+    Scenario {
+        name: "for fewer syncs",
+        sync_ms: 4,
+        start: NO_DELAY,
+        clients: 4,
+        flags: "--goal syncs --budget 45s",
+    },
+];
+
+pub fn tune() {
+    for binary in servers() {
+        for scenario in &SCENARIOS {
+            let server = Server::builder(&binary).on_slow_disk(|_| scenario.sync_ms).start();
+            judge_advice(&server, scenario);
+        }
+    }
+}
+
+/// Tunes once, and sets the advice against the start and, with fewer clients, against no delay.
+fn judge_advice(server: &Server, scenario: &Scenario) {
+    let &Scenario { name, start, clients, flags, .. } = scenario;
+    let measure = format!("`tune` on {} {name}", flavour(server));
+    let sysbench = server.sysbench();
+    server.set_group_commit(start);
+    let advice = server.fsynctop(&format!("tune --yes --clients {clients} {flags}")).json().last();
+    let advised = server.group_commit_in(&advice["settings"]);
+    let setting = format!("delay {} µs, count {}", advised.delay_us, advised.count);
+    row(&format!("{measure}: advice"), setting, "", advice["reason"].as_str().unwrap());
+    if advised == start {
+        return;
+    }
+    let rate_of = |clients: u32, seconds: u32| {
+        sysbench.run(&format!("oltp_insert --threads={clients} --time={seconds}"))
+    };
+
+    let [after, before] = alternate(5, |contestant| {
+        server.set_group_commit([advised, start][contestant]);
+        let watch = server.fsynctop("").watch();
+        let rate = rate_of(clients, 2);
+        [rate, 1.0 / number(&watch.summary()["transactions_per_sync"])]
+    });
+    for (index, figure, decimals, unit) in
+        [(0, "rate", 0, " txn/s"), (1, "syncs a transaction", 2, "")]
+    {
+        row(
+            &format!("{measure}: {figure}"),
+            after[index].show(decimals, unit),
+            format!("before {}", before[index].show(decimals, unit)),
+            after[index].over(&before[index]),
+        );
+    }
+
+    // The tuner promises at least half of what no delay gives.
+    for fewer in [1, clients - 1] {
+        let [[delayed], [undelayed]] = alternate(3, |contestant| {
+            server.set_group_commit([advised, NO_DELAY][contestant]);
+            [rate_of(fewer, 1)]
+        });
+        row(
+            &format!("{measure}: rate with {fewer} of {clients} clients"),
+            delayed.show(0, " txn/s"),
+            format!("no delay {}", undelayed.show(0, " txn/s")),
+            delayed.over(&undelayed),
+        );
+    }
+}
