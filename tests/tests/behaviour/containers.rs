@@ -58,13 +58,20 @@ fn a_socket_that_exists_only_inside_the_container() {
     assert!(!std::path::Path::new(socket).exists());
     let pid =
         output_of(std::process::Command::new("pgrep").args(["-f", &format!("socket={socket}")]));
-    let summary = fsynctop(&format!("--no-defaults --duration 500ms --pid {pid}")).json().last();
-    assert_within(
-        5.0,
-        number(&summary["roles"]["binlog"]["transactions_per_sync"]),
-        1.0,
-        "group size",
+    let pid = pid.trim();
+
+    // With the demo's own load stopped, the only commits are those that are counted here.
+    signal(demo.pid(), Signal::STOP);
+    let mut client = Client::connect(&format!("/proc/{pid}/root{socket}")).unwrap();
+    client.run("CREATE DATABASE test; CREATE TABLE test.t (n INT)");
+    let watch = fsynctop(&format!("--no-defaults --pid {pid}")).watch();
+    client.repeat(100, "INSERT INTO test.t VALUES (1)");
+    let summary = watch.summary();
+    assert_eq!(
+        (&summary["transactions"], &summary["roles"]["binlog"]["syncs"]),
+        (&json!(100), &json!(100))
     );
+    signal(demo.pid(), Signal::CONT);
     demo.summary();
 }
 

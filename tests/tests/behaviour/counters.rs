@@ -79,9 +79,11 @@ fn reads_add_no_transactions_and_watching_writes_nothing() {
 
 #[test]
 fn both_sides_of_a_ratio_cover_the_same_time() {
-    let server = Server::start(&any_server());
+    // On this disk a commit takes longer than reading the counter, and the commits span at least
+    // twenty intervals, whatever the machine.
+    let server = Server::builder(&any_server()).on_slow_disk(|_| 2).start();
     let watch = server.fsynctop("--interval 100ms").watch();
-    server.insert(3_000);
+    server.insert(500);
     // A lone client makes one binlog sync a commit, so the two stay in step at every cut, but for
     // the commits made while the counter was being read.
     let mut lead = 0.0;
@@ -92,6 +94,7 @@ fn both_sides_of_a_ratio_cover_the_same_time() {
         leads.push(lead.abs());
     }
     leads.sort_by(f64::total_cmp);
+    println!("leads: {leads:?}");
     assert!(leads.len() > 3 && leads[leads.len() / 2] <= 3.0 && lead == 0.0, "{leads:?}");
 }
 

@@ -124,8 +124,12 @@ fn a_closed_pipe_ends_it_quietly_and_removes_the_load() {
     let mut command =
         server.fsynctop("--load --yes --clients 2 --interval 100ms --format json").command();
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let line = BufReader::new(child.stdout.take().unwrap()).lines().nth(3).unwrap().unwrap();
-    assert!(number(&serde_json::from_str::<Value>(&line).unwrap()["transactions"]) > 0.0);
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    wait_until("an interval with commits", || {
+        let line: Value = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
+        line["transactions"].as_u64() > Some(0)
+    });
+    drop(lines);
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.lines().count()), (Some(0), 1), "{output:?}");
     assert!(!server.has_schema("fsynctop_load"));

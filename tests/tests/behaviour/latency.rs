@@ -10,19 +10,20 @@ use rig::*;
 #[test]
 fn the_median_agrees_with_the_caller() {
     let directory = scratch();
-    let _disk = FuseDisk::slow(&directory.root(), |_| 5);
+    // Long, so that the caller's wait for a processor after each sync adds little to it.
+    let _disk = FuseDisk::slow(&directory.root(), |_| 50);
     let mut syncer = Syncer::start(None);
     let watch = syncer.fsynctop("").watch();
-    let caller = syncer.sync(&directory.at("file"), 200);
+    let caller = syncer.sync(&directory.at("file"), 40);
     let summary = watch.summary();
     let latency = &summary["latency_us"];
     assert_within(5.0, number(&latency["p50"]), number(&caller["p50_us"]), "p50");
     assert!(
-        number(&latency["p50"]) > 4_900.0 && number(&latency["p99"]) <= number(&latency["max"])
+        number(&latency["p50"]) > 49_000.0 && number(&latency["p99"]) <= number(&latency["max"])
     );
     let buckets = summary["histogram"].as_array().unwrap();
-    assert_eq!(buckets.iter().map(|bucket| number(&bucket["count"])).sum::<f64>(), 200.0);
-    assert!(number(&buckets[0]["le_us"]) > 5_000.0);
+    assert_eq!(buckets.iter().map(|bucket| number(&bucket["count"])).sum::<f64>(), 40.0);
+    assert!(number(&buckets[0]["le_us"]) > 50_000.0);
 }
 
 #[test]
@@ -66,7 +67,7 @@ fn a_hung_sync_is_in_flight_even_to_a_monitor_that_came_later() {
     has_entered.recv().unwrap();
     let hung_at = std::time::Instant::now();
 
-    let first = early.until("the next interval", |_| true);
+    let first = early.settle();
     assert_eq!(
         (&first["in_flight"][0]["path"], &first["syncs"]),
         (&json!(directory.at("stuck")), &json!(0))

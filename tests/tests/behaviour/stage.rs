@@ -9,37 +9,52 @@ fn caption_figures(screen: &str) -> Vec<f64> {
     words.filter_map(|word| word.trim_end_matches('.').parse().ok()).collect()
 }
 
+/// Presses the keys, and waits for the figures of the step that they lead to.
+#[track_caller]
+fn step(tour: &mut Terminal, keys: &str, title: &str, phrase: &str) -> Vec<f64> {
+    tour.press(keys);
+    let screen = tour.until(title, |screen| screen.contains(title) && screen.contains(phrase));
+    println!("{}", screen.lines().nth(2).unwrap());
+    assert_contains(&screen, "simulated 4ms disk");
+    caption_figures(&screen)
+}
+
 #[test]
 fn the_tour_tells_its_story_with_live_figures() {
     for binary in servers() {
-        let mut terminal =
-            fsynctop("demo --tour --server-binary").args([binary]).in_terminal(80, 24);
-        let mut step = |keys: &str, title: &str, phrase: &str| {
-            terminal.press(keys);
-            let screen =
-                terminal.until(title, |screen| screen.contains(title) && screen.contains(phrase));
-            println!("{}", screen.lines().nth(2).unwrap());
-            assert_contains(&screen, "simulated 4ms disk");
-            caption_figures(&screen)
-        };
-        let [sync_ms, napkin, _, alone] = step("", "1/5  one client", "suggests")[..] else {
+        let mut tour = fsynctop("demo --tour --server-binary").args([binary]).in_terminal(80, 24);
+        let [sync_ms, napkin, syncs_a_commit, alone] =
+            step(&mut tour, "", "1/5  one client", "suggests")[..]
+        else {
             panic!()
         };
         assert_within(2.0, napkin, 1_000.0 / sync_ms, "the napkin estimate");
         assert!(sync_ms >= 4.0 && alone < napkin);
-        let [_, group, together, _] = step("\x1b[C", "2/5", "in groups of")[..] else { panic!() };
-        assert!(group > 2.0 && together > alone);
-        assert_within(
-            2.0,
-            step("\r", "3/5", "go to the redo log").iter().sum(),
-            100.0,
-            "the shares",
-        );
-        assert!(step("\x1b[6~", "4/5", "Waiting up to 15.0ms")[1] > group);
-        let [rows, rows_a_second, _] = step("\x1b[C", "5/5", "rows a commit")[..] else { panic!() };
-        assert!(rows == 32.0 && rows_a_second > together);
-        step("\x1b[C\x1b[D", "4/5", "Waiting up to");
-        terminal.quit();
+
+        // Steps are compared by what a sync carries, which is a ratio of counts. Their rates also
+        // depend on what else the machine was doing.
+        let [_, group, transactions, syncs] = step(&mut tour, "\x1b[C", "2/5", "in groups of")[..]
+        else {
+            panic!()
+        };
+        let rows_a_sync = transactions / syncs;
+        assert!(group > 2.0 && rows_a_sync > 1.0 / syncs_a_commit);
+
+        let shares = step(&mut tour, "\r", "3/5", "go to the redo log");
+        assert_within(2.0, shares.iter().sum(), 100.0, "the shares");
+
+        // A caption covers all the time since its step began, so the first can still hold groups
+        // that formed without the delay.
+        step(&mut tour, "\x1b[6~", "4/5", "Waiting up to 15.0ms");
+        tour.until("larger groups", |screen| caption_figures(screen).get(1) > Some(&group));
+
+        let [commit_size, rows, syncs] = step(&mut tour, "\x1b[C", "5/5", "rows a commit")[..]
+        else {
+            panic!()
+        };
+        assert!(commit_size == 32.0 && rows / syncs > rows_a_sync);
+        step(&mut tour, "\x1b[C\x1b[D", "4/5", "Waiting up to");
+        tour.quit();
     }
 }
 

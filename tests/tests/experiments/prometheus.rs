@@ -1,79 +1,141 @@
 //! The manual's queries, on a real Prometheus that scrapes two servers.
+//!
+//! The first scrape finds no commit yet, and the queries are asked for the moment of a later one.
+//! Prometheus then has nothing to extrapolate at either end, so that a rate over a minute is a count
+//! divided by 60, however fast the machine is.
 
-use std::process::{Command, Stdio};
+use std::{
+    path::Path,
+    process::{Child, Command, Stdio},
+};
 
 use rig::*;
 
-/// The query that follows a comment in the manual, over a range that suits a short test.
+const RANGE_SECONDS: f64 = 60.0;
+
+/// The query that follows a comment in the manual.
 fn documented(comment: &str) -> String {
     let manual = include_str!("../../../docs/prometheus.md");
-    let query = manual
-        .split_once(&format!("# {comment}\n"))
-        .unwrap()
-        .1
-        .lines()
-        .take_while(|it| !it.is_empty() && *it != "```");
-    query.collect::<String>().replace("[1m]", "[8s]")
+    let lines = manual.split_once(&format!("# {comment}\n")).unwrap().1.lines();
+    lines.take_while(|line| !line.is_empty() && *line != "```").collect()
 }
 
-fn evaluate(port: u16, query: &str, instance: u16) -> Option<f64> {
-    let encoded: String = query.bytes().map(|byte| format!("%{byte:02X}")).collect();
-    let answer: Value =
-        serde_json::from_str(&http_get(port, &format!("/api/v1/query?query={encoded}"))?).ok()?;
-    let mut series = answer["data"]["result"].as_array()?.iter();
-    series.find(|it| it["metric"]["instance"] == format!("127.0.0.1:{instance}"))?["value"][1]
-        .as_str()?
-        .parse()
-        .ok()
+struct Target {
+    watch: Running,
+    server: Server,
+    port: u16,
+    commits: u32,
+}
+
+impl Target {
+    fn start(binary: &Path, commits: u32) -> Self {
+        let (server, port) = (Server::builder(binary).on_slow_disk(|_| 2).start(), free_port());
+        // Lets the syncs of the start-up pass.
+        server.fsynctop("").watch().until("a quiet moment", |line| line["syncs"] == 0);
+        let watch = server.fsynctop(&format!("--metrics-listen {port}")).watch();
+        Self { watch, server, port, commits }
+    }
+
+    fn address(&self) -> String {
+        format!("127.0.0.1:{}", self.port)
+    }
+}
+
+struct Prometheus {
+    child: Child,
+    port: u16,
+    _directory: Scratch,
+}
+
+impl Prometheus {
+    fn scraping(targets: &[Target]) -> Self {
+        let (directory, port) = (scratch(), free_port());
+        let targets: Vec<_> = targets.iter().map(Target::address).collect();
+        let job = json!({ "job_name": "fsynctop", "scrape_interval": "500ms", "static_configs": [{ "targets": targets }] });
+        let config =
+            directory.write("prometheus.yml", json!({ "scrape_configs": [job] }).to_string());
+        let child = Command::new(path("FSYNCTOP_TEST_PROMETHEUS"))
+            .args([
+                format!("--config.file={config}"),
+                format!("--web.listen-address=127.0.0.1:{port}"),
+            ])
+            .arg(format!("--storage.tsdb.path={}", directory.at("data")))
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        Self { child, port, _directory: directory }
+    }
+
+    /// The target's value at a Unix time, or now.
+    fn evaluate(&self, query: &str, target: &Target, time: Option<f64>) -> Option<f64> {
+        let encoded: String = query.bytes().map(|byte| format!("%{byte:02X}")).collect();
+        let time = time.map(|time| format!("&time={time}")).unwrap_or_default();
+        let page = http_get(self.port, &format!("/api/v1/query?query={encoded}{time}"))?;
+        let answer: Value = serde_json::from_str(&page).ok()?;
+        let all = answer["data"]["result"].as_array()?;
+        let series = all.iter().find(|series| series["metric"]["instance"] == target.address())?;
+        series["value"][1].as_str()?.parse().ok()
+    }
+
+    /// Waits for a scrape that finds this many transactions, and returns its time.
+    fn scrape_with(&self, transactions: u32, target: &Target) -> f64 {
+        let counter = "fsynctop_transactions_total";
+        let query = format!("timestamp({counter}) and {counter} == {transactions}");
+        let mut time = None;
+        wait_until(&query, || {
+            time = self.evaluate(&query, target, None);
+            time.is_some()
+        });
+        time.unwrap()
+    }
+}
+
+impl Drop for Prometheus {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
 }
 
 #[test]
 fn the_documented_queries_give_each_servers_rates() {
-    let monitored = [(mysql(), 40), (mariadb(), 70)].map(|(binary, rate)| {
-        let (server, port) = (Server::builder(&binary).on_slow_disk(|_| 2).start(), free_port());
-        let flags = format!(
-            "--load --yes --clients 1 --rate {rate} --interval 100ms --metrics-listen {port}"
-        );
-        (server.fsynctop(&flags).watch(), server, port, f64::from(rate))
-    });
-    let (directory, port) = (scratch(), free_port());
-    let targets = monitored.each_ref().map(|it| format!("127.0.0.1:{}", it.2));
-    let job = json!({ "job_name": "fsynctop", "scrape_interval": "500ms", "static_configs": [{ "targets": targets }] });
-    let config = directory.write("prometheus.yml", json!({ "scrape_configs": [job] }).to_string());
-    let mut prometheus = Command::new(path("FSYNCTOP_TEST_PROMETHEUS"))
-        .args([format!("--config.file={config}"), format!("--web.listen-address=127.0.0.1:{port}")])
-        .arg(format!("--storage.tsdb.path={}", directory.at("data")))
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    wait_until("eight seconds of samples", || {
-        evaluate(port, "count_over_time(up[1m])", monitored[0].2) > Some(18.0)
-    });
+    let targets = [Target::start(&mysql(), 200), Target::start(&mariadb(), 300)];
+    let prometheus = Prometheus::scraping(&targets);
+    for mut target in targets {
+        prometheus.scrape_with(0, &target);
+        target.watch.settle();
+        target.server.insert(target.commits);
+        let commits = f64::from(target.commits);
+        let (mut transactions, mut syncs_during_commits) = (0.0, 0.0);
+        target.watch.until("every commit", |line| {
+            transactions += number(&line["transactions"]);
+            syncs_during_commits += number(&line["syncs"]);
+            transactions == commits
+        });
+        let time = prometheus.scrape_with(target.commits, &target);
 
-    for (watch, _server, instance, rate) in monitored {
-        let query = |comment| evaluate(port, &documented(comment), instance).expect(comment);
-        assert_within(4.0, query("Transactions a second"), rate, "txn/s");
-        assert_within(3.0, query("Commit group size"), 1.0, "group size");
-        let figures = [
-            "Syncs a second",
-            "Transactions per sync",
-            "Mean redo sync latency",
-            "p99 of redo sync latency",
-        ]
-        .map(query);
-        let summary = watch.summary();
-        assert_within(15.0, figures[0], number(&summary["syncs_per_second"]), "syncs/s");
-        assert_within(4.0, figures[1], rate / figures[0], "transactions per sync");
+        let query = |comment| {
+            prometheus.evaluate(&documented(comment), &target, Some(time)).expect(comment)
+        };
+        assert_within(0.1, query("Transactions a second") * RANGE_SECONDS, commits, "transactions");
+        assert_within(0.1, query("Commit group size"), 1.0, "group size");
+        let syncs = query("Syncs a second") * RANGE_SECONDS;
         assert_within(
-            15.0,
-            figures[2] * 1e6,
-            number(&summary["roles"]["redo"]["latency_us"]["mean"]),
-            "mean latency",
+            0.1,
+            query("Transactions per sync"),
+            commits / syncs,
+            "transactions per sync",
         );
-        assert!(
-            figures[3] > 0.002 && figures[3] * 1e6 < 1.5 * number(&summary["latency_us"]["max"])
-        );
+        let mean_us = query("Mean redo sync latency") * 1e6;
+        let p99_us = query("p99 of redo sync latency") * 1e6;
+
+        // The server also syncs in the background, before the commits and after them.
+        let summary = target.watch.summary();
+        let possible = syncs_during_commits..=number(&summary["syncs"]);
+        println!("syncs: {syncs} in {possible:?}");
+        assert!(possible.contains(&syncs.round()));
+        let redo = &summary["roles"]["redo"]["latency_us"];
+        assert_within(15.0, mean_us, number(&redo["mean"]), "mean latency");
+        assert!(p99_us > 2_000.0 && p99_us < 1.5 * number(&summary["latency_us"]["max"]));
     }
-    prometheus.kill().unwrap();
-    prometheus.wait().unwrap();
 }
