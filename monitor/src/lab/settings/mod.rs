@@ -187,6 +187,7 @@ mod tests {
 
     /// Here rather than among the tests of the binary, which no input is known to make panic.
     #[tokio::test]
+    #[ignore = "needs a server, which `cargo xtask test` provides"]
     async fn a_panic_restores_the_settings() {
         let binary = throwaway::find_binary().unwrap();
         let mut server = throwaway::Throwaway::new(&binary, Invoker::current()).unwrap();
