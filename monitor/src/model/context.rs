@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Interval, Role, text};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     Ebpf,
@@ -14,7 +14,7 @@ pub enum Mode {
     Counters,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::VariantArray)]
 pub enum Flavor {
     MySQL,
     Percona,
@@ -34,7 +34,7 @@ impl Flavor {
 }
 
 /// The server as it describes itself.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ServerInfo {
     pub flavor: Flavor,
     pub version: String,
@@ -62,7 +62,7 @@ impl ServerInfo {
 }
 
 /// How long a commit group waits for company.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct GroupCommit {
     pub delay_us: u64,
     /// The group size that ends the wait early.
@@ -99,12 +99,11 @@ impl GroupCommit {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Settings {
     pub innodb_flush_log_at_trx_commit: Option<u64>,
     pub log_bin: bool,
     /// From MariaDB 12.3, InnoDB can keep the binlog under its redo log, and `sync_binlog` is ignored.
-    #[serde(default)]
     pub binlog_is_in_engine: bool,
     pub sync_binlog: Option<u64>,
     pub innodb_flush_method: Option<String>,
@@ -147,7 +146,7 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Context {
     pub mode: Mode,
     pub pid: Option<u32>,
@@ -155,7 +154,6 @@ pub struct Context {
     /// The last known, by which past figures are still read.
     pub settings: Option<Settings>,
     /// The server has not confirmed `settings` at the end of this interval.
-    #[serde(default)]
     pub settings_are_stale: bool,
     /// Why some figure is missing or approximate, each with its remedy.
     pub notices: Vec<String>,

@@ -3,16 +3,21 @@
 //! One exists per file and interval, mostly with a handful of buckets, which rules out a dense
 //! layout such as hdrhistogram's.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// Durations in nanoseconds, in buckets that are each 2.2% wider than the last.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Histogram {
-    /// `(bucket, count)`, ascending.
-    #[serde(with = "as_steps")]
-    buckets: Vec<(u16, u64)>,
+    /// In ascending order.
+    buckets: Vec<Bucket>,
     sum_ns: u64,
     max_ns: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bucket {
+    pub number: u16,
+    pub count: u64,
 }
 
 /// The usual summary of a histogram, in microseconds.
@@ -28,6 +33,11 @@ pub struct Latency {
 impl Histogram {
     pub const BUCKETS_PER_DOUBLING: u16 = 32;
 
+    /// `buckets` must be in ascending order.
+    pub fn from_parts(buckets: Vec<Bucket>, sum_ns: u64, max_ns: u64) -> Self {
+        Self { buckets, sum_ns, max_ns }
+    }
+
     pub fn bucket_of(nanos: u64) -> u16 {
         ((nanos.max(1) as f64).log2() * f64::from(Self::BUCKETS_PER_DOUBLING)) as u16
     }
@@ -38,34 +48,42 @@ impl Histogram {
     }
 
     pub fn record(&mut self, nanos: u64) {
-        self.add(Self::bucket_of(nanos), 1);
+        self.add(Bucket { number: Self::bucket_of(nanos), count: 1 });
         self.sum_ns = self.sum_ns.saturating_add(nanos);
         self.max_ns = self.max_ns.max(nanos);
     }
 
     pub fn merge(&mut self, other: &Self) {
-        for &(bucket, count) in &other.buckets {
-            self.add(bucket, count);
+        for &bucket in &other.buckets {
+            self.add(bucket);
         }
         self.sum_ns = self.sum_ns.saturating_add(other.sum_ns);
         self.max_ns = self.max_ns.max(other.max_ns);
     }
 
-    fn add(&mut self, bucket: u16, count: u64) {
-        match self.buckets.binary_search_by_key(&bucket, |entry| entry.0) {
-            Ok(at) => self.buckets[at].1 += count,
+    fn add(&mut self, bucket: Bucket) {
+        match self.buckets.binary_search_by_key(&bucket.number, |known| known.number) {
+            Ok(at) => self.buckets[at].count += bucket.count,
             // A rarely synced file never gets a second bucket, and `insert` would reserve four.
-            Err(_) if self.buckets.is_empty() => self.buckets = vec![(bucket, count)],
-            Err(at) => self.buckets.insert(at, (bucket, count)),
+            Err(_) if self.buckets.is_empty() => self.buckets = vec![bucket],
+            Err(at) => self.buckets.insert(at, bucket),
         }
     }
 
-    pub fn buckets(&self) -> &[(u16, u64)] {
+    pub fn buckets(&self) -> &[Bucket] {
         &self.buckets
     }
 
     pub fn count(&self) -> u64 {
-        self.buckets.iter().map(|entry| entry.1).sum()
+        self.buckets.iter().map(|bucket| bucket.count).sum()
+    }
+
+    pub fn sum_ns(&self) -> u64 {
+        self.sum_ns
+    }
+
+    pub fn max_ns(&self) -> u64 {
+        self.max_ns
     }
 
     pub fn sum_seconds(&self) -> f64 {
@@ -76,10 +94,13 @@ impl Histogram {
     pub fn bucket_at(&self, share: f64) -> Option<u16> {
         let rank = (share * self.count() as f64).ceil() as u64;
         let mut seen = 0;
-        self.buckets.iter().find_map(|&(bucket, count)| {
-            seen += count;
-            (seen >= rank).then_some(bucket)
-        })
+        for bucket in &self.buckets {
+            seen += bucket.count;
+            if seen >= rank {
+                return Some(bucket.number);
+            }
+        }
+        None
     }
 
     pub fn latency(&self) -> Option<Latency> {
@@ -96,34 +117,6 @@ impl Histogram {
     }
 }
 
-/// Stored as the steps between buckets and then the counts, which compresses far better than pairs.
-mod as_steps {
-    use serde::{Deserializer, Serializer, de::Error};
-
-    use super::*;
-
-    pub fn serialize<S: Serializer>(buckets: &[(u16, u64)], to: S) -> Result<S::Ok, S::Error> {
-        let mut last = 0;
-        let step =
-            |&(bucket, count): &(u16, u64)| (bucket - std::mem::replace(&mut last, bucket), count);
-        buckets.iter().map(step).unzip::<_, _, Vec<_>, Vec<_>>().serialize(to)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(u16, u64)>, D::Error> {
-        let (steps, counts) = <(Vec<u16>, Vec<u64>)>::deserialize(from)?;
-        let mut buckets: Vec<(u16, u64)> = Vec::new();
-        for (step, count) in steps.into_iter().zip(counts) {
-            let last = buckets.last().map(|last| last.0);
-            let bucket = last.unwrap_or(0).saturating_add(step);
-            if last == Some(bucket) || bucket > Histogram::bucket_of(u64::MAX) {
-                return Err(D::Error::custom("a histogram's buckets are out of order"));
-            }
-            buckets.push((bucket, count));
-        }
-        Ok(buckets)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -133,7 +126,9 @@ mod tests {
 
     fn histogram_of(samples: &[u64]) -> Histogram {
         let mut histogram = Histogram::default();
-        samples.iter().for_each(|&nanos| histogram.record(nanos));
+        for &nanos in samples {
+            histogram.record(nanos);
+        }
         histogram
     }
 

@@ -2,26 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::{FileKey, Histogram, Role, Signals, Syncs, Transactions, ratio};
 
 /// Transactions and syncs from only the time in which both are fully known.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Paired {
     pub transactions: u64,
     pub syncs: BTreeMap<Role, u64>,
 }
 
 /// A sync that had not returned at the end of the interval.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct InFlight {
     pub file: FileKey,
     pub age_ns: u64,
 }
 
 /// What the built-in load's clients saw.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct LoadStats {
     pub transactions: u64,
     pub rows: u64,
@@ -29,7 +27,7 @@ pub struct LoadStats {
     pub histogram: Histogram,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Interval {
     pub end_unix_ms: u64,
     pub seconds: f64,
@@ -82,22 +80,6 @@ impl Interval {
         self.signals.merge(&next.signals);
         self.marks.extend_from_slice(&next.marks);
         self.marks.drain(..self.marks.len().saturating_sub(Self::MAX_MARKS));
-    }
-
-    /// Whether figures from a file are small enough to be added up and waited for.
-    pub fn is_plausible(&self) -> bool {
-        const MAX_COUNT: u64 = 1 << 40;
-        const MAX_SECONDS: f64 = 1e9;
-        let files = || self.syncs.iter().flat_map(|syncs| syncs.files.values());
-        let histograms =
-            files().map(|it| &it.histogram).chain(self.load.iter().map(|it| &it.histogram));
-        let mut counts = (histograms.flat_map(Histogram::buckets).map(|bucket| bucket.1))
-            .chain(files().flat_map(|stats| [stats.count, stats.errors]))
-            .chain(self.syncs.iter().map(|syncs| syncs.lost))
-            .chain(self.transactions.iter().map(|it| it.count))
-            .chain(self.load.iter().flat_map(|it| [it.transactions, it.rows, it.errors]))
-            .chain(self.paired.syncs.values().copied().chain([self.paired.transactions]));
-        counts.all(|count| count < MAX_COUNT) && (0.0..MAX_SECONDS).contains(&self.seconds)
     }
 
     pub fn merged<'a>(intervals: impl IntoIterator<Item = &'a Self>) -> Self {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Redo,
@@ -19,18 +21,6 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 9] = [
-        Self::Redo,
-        Self::Binlog,
-        Self::Relay,
-        Self::Doublewrite,
-        Self::Undo,
-        Self::System,
-        Self::Table,
-        Self::Directory,
-        Self::Other,
-    ];
-
     /// The logs that a commit waits for.
     pub const LOGS: [Self; 2] = [Self::Redo, Self::Binlog];
 

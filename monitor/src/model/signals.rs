@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Context, Interval, Role, ratio, text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
 pub enum Signal {
     /// Sessions that are writing, committing or applying. Version 0.1.0 recorded readers too.
     ActiveWriters,
@@ -39,9 +36,23 @@ impl Signal {
 /// The signals at one moment.
 pub type Levels = BTreeMap<Signal, f64>;
 
-/// For each known signal, its growth (a gauge's: its level times seconds) and the seconds covered.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Signals(BTreeMap<Signal, (f64, f64)>);
+/// What has added up over some time.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Total {
+    /// A counter's growth, or a gauge's level times the seconds.
+    pub amount: f64,
+    pub seconds: f64,
+}
+
+impl Total {
+    pub fn per_second(self) -> Option<f64> {
+        ratio(self.amount, self.seconds)
+    }
+}
+
+/// The signals that are known, each over the time for which it is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Signals(BTreeMap<Signal, Total>);
 
 impl Signals {
     pub fn between(before: &Levels, after: &Levels, seconds: f64) -> Self {
@@ -49,6 +60,7 @@ impl Signals {
         for (&signal, now) in after {
             let Some(then) = before.get(&signal) else { continue };
             let amount = if signal.is_gauge() { then.midpoint(*now) * seconds } else { now - then };
+            // A counter that has fallen was reset, and its growth is unknown.
             if amount >= 0.0 {
                 signals.add(signal, amount, seconds);
             }
@@ -58,21 +70,31 @@ impl Signals {
 
     pub fn add(&mut self, signal: Signal, amount: f64, seconds: f64) {
         let total = self.0.entry(signal).or_default();
-        *total = (total.0 + amount, total.1 + seconds);
+        total.amount += amount;
+        total.seconds += seconds;
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|(&signal, &(amount, seconds))| self.add(signal, amount, seconds));
+        for (signal, total) in other.iter() {
+            self.add(signal, total.amount, total.seconds);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Signal, Total)> {
+        self.0.iter().map(|(&signal, &total)| (signal, total))
+    }
+
+    pub fn get(&self, signal: Signal) -> Option<Total> {
+        self.0.get(&signal).copied()
     }
 
     pub fn total(&self, signal: Signal) -> Option<f64> {
-        Some(self.0.get(&signal)?.0)
+        Some(self.get(signal)?.amount)
     }
 
     /// A counter's growth a second, or a gauge's mean.
     pub fn rate(&self, signal: Signal) -> Option<f64> {
-        let &(amount, seconds) = self.0.get(&signal)?;
-        ratio(amount, seconds)
+        self.get(signal)?.per_second()
     }
 }
 
@@ -99,7 +121,7 @@ impl Interval {
             count: known.map(|(count, _)| count),
             per_second: known.and_then(|(count, seconds)| ratio(count, seconds)),
         };
-        let signal = |signal| self.signals.0.get(&signal).copied();
+        let signal = |signal| self.signals.get(signal).map(|total| (total.amount, total.seconds));
         let syncs = self.syncs.as_ref().filter(|syncs| !syncs.partial);
         let binlog_syncs =
             syncs.filter(|_| binlog_is_durable).map(|it| (it.binlog_groups() as f64, it.seconds));

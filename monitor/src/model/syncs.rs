@@ -2,11 +2,9 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use serde::{Deserialize, Serialize};
-
 use super::{Histogram, Role};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SyncStats {
     /// Includes the failed ones.
     pub count: u64,
@@ -30,13 +28,13 @@ impl SyncStats {
 }
 
 /// A file, or without a path the rest of a role's files. A tail per role keeps role totals exact.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileKey {
     pub role: Role,
     pub path: Option<Arc<str>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SlowSync {
     pub start_unix_ms: u64,
     pub duration_ns: u64,
@@ -46,7 +44,7 @@ pub struct SlowSync {
     pub errno: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Syncs {
     /// The time for which syncs are known.
     pub seconds: f64,
@@ -56,12 +54,9 @@ pub struct Syncs {
     pub partial: bool,
     pub lost: u64,
     /// Writes were syncs, at a time when they were not traced.
-    #[serde(default)]
     pub missed_writes: bool,
     /// Some writes are syncs, and any that go through AIO or io_uring are never traced.
-    #[serde(default)]
     pub has_async_writes: bool,
-    #[serde(with = "as_pairs")]
     pub files: BTreeMap<FileKey, SyncStats>,
     /// Slowest first.
     pub slowest: Vec<SlowSync>,
@@ -131,22 +126,5 @@ impl Syncs {
             roles.entry(key.role).or_default().merge(stats);
         }
         roles
-    }
-}
-
-/// JSON has only strings for keys.
-mod as_pairs {
-    use serde::{Deserializer, Serializer};
-
-    use super::*;
-
-    type Files = BTreeMap<FileKey, SyncStats>;
-
-    pub fn serialize<S: Serializer>(files: &Files, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(files)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Files, D::Error> {
-        Ok(Vec::deserialize(from)?.into_iter().collect())
     }
 }

@@ -1,9 +1,6 @@
 //! The counters that stand for committed write transactions, and when their growth can be trusted.
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum TransactionSource {
     BinlogCommits,
     GtidExecuted,
@@ -17,6 +14,8 @@ pub enum TransactionSource {
     BinlogTransactionCounter,
     /// Unsafe to read, and only found in recordings.
     TrxIdCounter,
+    /// One that a later release has recorded.
+    Unrecognised,
 }
 
 impl TransactionSource {
@@ -30,6 +29,7 @@ impl TransactionSource {
             Self::MaxTrxId | Self::PerconaMaxTrxId => "Innodb_max_trx_id",
             Self::BinlogTransactionCounter => "TRANSACTION_COUNTER",
             Self::TrxIdCounter => "Trx id counter",
+            Self::Unrecognised => "unrecognised",
         }
     }
 
@@ -38,7 +38,7 @@ impl TransactionSource {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Transactions {
     pub count: u64,
     /// The time for which transactions are known.
@@ -160,16 +160,5 @@ mod tests {
         let readings = [[100, 0, 0, 0], [300, 0, 0, 0]];
         assert_eq!(tally(MaxTrxId, &readings), [Some((100, true))]);
         assert_eq!(tally(PerconaMaxTrxId, &readings), [Some((200, true))]);
-    }
-
-    #[test]
-    fn the_names_in_version_1_recordings_are_still_known() {
-        for (stored, name) in [
-            ("binlog_transaction_counter", "TRANSACTION_COUNTER"),
-            ("trx_id_counter", "Trx id counter"),
-        ] {
-            let source: TransactionSource = serde_json::from_value(stored.into()).unwrap();
-            assert_eq!(source.name(), name);
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! The JSON lines. Field names are a promise: add, never rename.
 
+use crate::model::Bucket;
 use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
@@ -168,7 +169,7 @@ pub fn latency(histogram: &Histogram) -> Value {
 }
 
 fn buckets(histogram: &Histogram) -> Value {
-    let bucket = |&(bucket, count): &(u16, u64)| json!({ "le_us": rounded(Histogram::micros_at(f64::from(bucket) + 1.0)), "count": count });
+    let bucket = |&Bucket { number: bucket, count }: &Bucket| json!({ "le_us": rounded(Histogram::micros_at(f64::from(bucket) + 1.0)), "count": count });
     histogram.buckets().iter().map(bucket).collect()
 }
 

@@ -6,6 +6,8 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
+use strum::VariantArray;
+
 use crate::model::{Histogram, Mode, Report, Role, SyncStats, text};
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -33,7 +35,7 @@ impl Metrics {
         if let Some(syncs) = &interval.syncs {
             self.lost += syncs.lost;
             // Present from the start, so that a role's first error is an increase.
-            for role in Role::ALL.into_iter().filter(|_| syncs.traced) {
+            for role in Role::VARIANTS.iter().copied().filter(|_| syncs.traced) {
                 self.roles.entry(role).or_default();
             }
             for (role, stats) in syncs.by_role() {
@@ -156,8 +158,12 @@ impl Metrics {
         {
             let (histogram, role) = (&stats.histogram, format!("role=\"{}\"", role.name()));
             for edge in edges.clone() {
-                let below =
-                    histogram.buckets().iter().filter(|it| it.0 < edge).map(|it| it.1).sum::<u64>();
+                let below = histogram
+                    .buckets()
+                    .iter()
+                    .filter(|bucket| bucket.number < edge)
+                    .map(|bucket| bucket.count)
+                    .sum::<u64>();
                 let seconds = Histogram::micros_at(edge.into()) / 1e6;
                 samples.push((format!("_bucket{{{role},le=\"{seconds:.9}\"}}"), below as f64));
             }

@@ -8,7 +8,10 @@ use std::{
 use anyhow::{Context as _, Result, bail, ensure};
 use zstd::stream::raw::{DParameter, Decoder, Operation};
 
-use super::{FRAME_BYTES, HEADER_BYTES, MAGIC, MAX_RECORD_BYTES, Record, VERSION, WINDOW_LOG};
+use super::{
+    frame::{FRAME_BYTES, HEADER_BYTES, MAGIC, MAX_RECORD_BYTES, VERSION, WINDOW_LOG},
+    v1::Record,
+};
 use crate::model::{Context, Report};
 
 enum Chunk {
@@ -74,17 +77,30 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     pub fn next(&mut self) -> Result<Option<Report>> {
-        if self.position == self.records {
-            return Ok(None);
+        while self.position < self.records {
+            let report = self.report();
+            let report =
+                report.with_context(|| format!("it is damaged after {} records", self.position))?;
+            self.position += 1;
+            if report.is_some() {
+                return Ok(report);
+            }
         }
-        let damaged = format!("it is damaged after {} records", self.position);
-        let Record { context, interval } = self.record().context(damaged)?;
-        self.context = context.unwrap_or(self.context.clone());
-        self.position += 1;
-        Ok(Some(Report { interval: interval.into_owned(), context: self.context.clone() }))
+        Ok(None)
     }
 
-    fn record(&mut self) -> Result<Record<'static>> {
+    /// `None` for a record without an interval.
+    fn report(&mut self) -> Result<Option<Report>> {
+        let record: Record = serde_json::from_slice(&self.decompress()?)?;
+        if let Some(context) = record.context {
+            self.context = Arc::new(context.read());
+        }
+        let Some(interval) = record.interval else { return Ok(None) };
+        Ok(Some(Report { interval: interval.read()?, context: self.context.clone() }))
+    }
+
+    /// The next record's JSON.
+    fn decompress(&mut self) -> Result<Vec<u8>> {
         let Chunk::Payload(payload) = self.chunk()? else { bail!("it changed while being read") };
         let (mut rest, mut json, mut block) = (&payload[..], Vec::new(), [0; 1 << 14]);
         loop {
@@ -99,9 +115,7 @@ impl<R: Read + Seek> Reader<R> {
                 break;
             }
         }
-        let record: Record = serde_json::from_slice(&json)?;
-        ensure!(record.interval.is_plausible(), "a record holds impossible figures");
-        Ok(record)
+        Ok(json)
     }
 
     fn chunk(&mut self) -> Result<Chunk> {

@@ -1,10 +1,13 @@
 //! Appends one compressed, checksummed chunk for each report.
 
-use std::{borrow::Cow, io, io::Write, sync::Arc};
+use std::{io, io::Write, sync::Arc};
 
 use zstd::stream::write::Encoder;
 
-use super::{MAGIC, MAX_RECORD_BYTES, Record, VERSION, WINDOW_LOG};
+use super::{
+    frame::{MAGIC, MAX_RECORD_BYTES, VERSION, WINDOW_LOG},
+    v1::{Record, StoredContext, StoredInterval},
+};
 use crate::model::{Context, Report};
 
 const LEVEL: i32 = 6;
@@ -25,13 +28,13 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn append(&mut self, report: &Report) -> io::Result<()> {
-        let has_changed =
-            self.context.replace(report.context.clone()).as_ref() != Some(&report.context);
-        let context = has_changed.then(|| report.context.clone());
-        self.append_bytes(&serde_json::to_vec(&Record {
-            context,
-            interval: Cow::Borrowed(&report.interval),
-        })?)
+        let has_changed = self.context.as_ref() != Some(&report.context);
+        self.context = Some(report.context.clone());
+        let record = Record {
+            context: has_changed.then(|| StoredContext::new(&report.context)),
+            interval: Some(StoredInterval::new(&report.interval)),
+        };
+        self.append_bytes(&serde_json::to_vec(&record)?)
     }
 
     pub(super) fn append_bytes(&mut self, record: &[u8]) -> io::Result<()> {
@@ -53,7 +56,7 @@ impl<W: Write> Writer<W> {
     fn write_chunk(&mut self, payload: &[u8]) -> io::Result<()> {
         let length = (payload.len() as u32).to_le_bytes();
         let [length_sum, payload_sum] =
-            [&length, payload].map(|it| crc32fast::hash(it).to_le_bytes());
+            [&length, payload].map(|bytes| crc32fast::hash(bytes).to_le_bytes());
         self.output.write_all(&[&length, &length_sum, &payload_sum, payload].concat())
     }
 }

@@ -1,5 +1,6 @@
 //! Latency over time, and the slowest syncs.
 
+use crate::model::Bucket;
 use ratatui::{
     buffer::Buffer,
     layout::{
@@ -48,8 +49,8 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let buckets_per_row = (high - low) / plot.height + 1;
     let rates = |(column, (interval, _)): (&Option<Histogram>, &(&Interval, _))| {
         let mut rates = vec![0.0; plot.height.into()];
-        for &(bucket, count) in column.iter().flat_map(Histogram::buckets) {
-            rates[usize::from(bucket.saturating_sub(low) / buckets_per_row)] +=
+        for &Bucket { number, count } in column.iter().flat_map(Histogram::buckets) {
+            rates[usize::from(number.saturating_sub(low) / buckets_per_row)] +=
                 count as f64 / interval.seconds;
         }
         rates

@@ -1,5 +1,6 @@
 //! The latency histogram, on a logarithmic axis.
 
+use crate::model::Bucket;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Rect},
@@ -47,8 +48,8 @@ impl LatencyAxis {
 
     fn counts(&self, histogram: &Histogram) -> Vec<u64> {
         let mut counts = vec![0; self.columns.into()];
-        for &(bucket, count) in histogram.buckets() {
-            counts[usize::from(self.column(bucket))] += count;
+        for bucket in histogram.buckets() {
+            counts[usize::from(self.column(bucket.number))] += bucket.count;
         }
         counts
     }
@@ -108,7 +109,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 fn labels(axis: &LatencyAxis, histogram: &Histogram) -> String {
     let end_bucket = axis.first_bucket + axis.columns * axis.buckets_per_column;
     let is_inside = |bucket: &u16| (axis.first_bucket..end_bucket).contains(bucket);
-    let overflows = |end: Option<&(u16, u64)>| end.is_some_and(|end| !is_inside(&end.0));
+    let overflows = |end: Option<&Bucket>| end.is_some_and(|end| !is_inside(&end.number));
     let mut row = vec![' '; axis.columns.into()];
     // Powers of ten get their place first.
     for nanos in

@@ -1,0 +1,185 @@
+//! Files that are whole, cut short, damaged or newer.
+
+use std::{collections::BTreeSet, io::Cursor};
+
+use anyhow::Result;
+use proptest::prelude::*;
+
+use serde_json::{Value, json};
+
+use super::{
+    Reader, Writer,
+    v1::{Record, StoredContext, StoredInterval},
+};
+use crate::model::Context;
+use crate::model::Interval;
+use crate::model::Signal;
+use crate::model::TransactionSource;
+use crate::testing::recorded;
+use crate::{
+    model::{FileKey, Report, Role, Syncs},
+    output::{json, text},
+    testing::seeded,
+};
+
+fn reports() -> Vec<Report> {
+    let report = |second: u64| {
+        let mut syncs = Syncs { seconds: 1.0 / 3.0, traced: true, ..Syncs::default() };
+        let stats = syncs.entry(FileKey { role: Role::Redo, path: Some("/d/é".into()) });
+        for number in 1..second * 9 {
+            stats.histogram.record(number * number * 997);
+        }
+        stats.count = stats.histogram.count();
+        let marks = vec![format!("mark {second}")];
+        let interval =
+            Interval { end_unix_ms: second, syncs: Some(syncs), marks, ..Interval::default() };
+        Report {
+            interval,
+            context: Context { pid: Some(second as u32 / 4), ..Context::default() }.into(),
+        }
+    };
+    (0..10).map(report).collect()
+}
+
+fn recording() -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    for report in reports() {
+        writer.append(&report).unwrap();
+    }
+    writer.finish().unwrap();
+    bytes
+}
+
+/// How many reports read back, each as it was written, and whether the file was whole.
+fn read_back(bytes: &[u8]) -> Result<(usize, bool)> {
+    let mut reader = Reader::open(Cursor::new(bytes))?;
+    let mut count = 0;
+    while let Some(report) = reader.next()? {
+        let written = &reports()[count];
+        assert_eq!((&report.interval, &report.context), (&written.interval, &written.context));
+        count += 1;
+    }
+    Ok((count, reader.is_whole))
+}
+
+#[test]
+fn a_whole_file_reads_back() {
+    assert_eq!(read_back(&recording()).unwrap(), (10, true));
+}
+
+#[test]
+fn a_file_cut_anywhere_gives_its_whole_intervals() {
+    let bytes = recording();
+    let counts = (0..bytes.len()).filter_map(|length| read_back(&bytes[..length]).ok());
+    let mut counts: Vec<_> = counts.collect();
+    counts.dedup();
+    assert_eq!(counts, (1..=10).map(|count| (count, false)).collect::<Vec<_>>());
+}
+
+#[test]
+fn zeroes_after_a_cut_anywhere_lose_no_whole_interval() {
+    let bytes = recording();
+    for length in 0..bytes.len() {
+        if let Ok((whole, _)) = read_back(&bytes[..length]) {
+            let padded = [&bytes[..length], &[0; 4_096]].concat();
+            assert!(read_back(&padded).unwrap().0 >= whole, "cut at {length}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn damage_is_refused_and_never_misread(
+        flips in prop::collection::vec((any::<prop::sample::Index>(), 1..=255u8), 1..4),
+        cut in prop::option::of(any::<prop::sample::Index>()),
+    ) {
+        let mut bytes = recording();
+        let length = bytes.len();
+        for (at, bits) in flips {
+            bytes[at.index(length)] ^= bits;
+        }
+        bytes.truncate(cut.map_or(length, |at| at.index(length)));
+        let outcome = read_back(&bytes);
+        prop_assert!(outcome.is_err() || (cut.is_some() && !outcome.unwrap().1));
+    }
+
+    /// Damage with right checksums, as only a crafted file has.
+    #[test]
+    fn any_record_that_is_accepted_can_be_shown(at: prop::sample::Index, number in "-?[0-9]{1,20}(e30[0-8])?") {
+        let mut text = a_record().to_string();
+        let digits: Vec<_> = text.match_indices(char::is_numeric).map(|(at, _)| at).collect();
+        let at = *at.get(&digits);
+        text.replace_range(at..=at, &number);
+        if let Ok(Some(mut report)) = file_of(&[text]).next() {
+            report.merge(&report.clone());
+            prop_assert!(json::summary(&report).is_object() && text::summary(&report).contains("fsyncs"));
+        }
+    }
+}
+
+/// The fourth report, as version 1 stores it.
+fn a_record() -> Value {
+    let report = &reports()[3];
+    let context = Some(StoredContext::new(&report.context));
+    json!(Record { context, interval: Some(StoredInterval::new(&report.interval)) })
+}
+
+fn file_of(records: &[String]) -> Reader<Cursor<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    for record in records {
+        writer.append_bytes(record.as_bytes()).unwrap();
+    }
+    Reader::open(Cursor::new(bytes)).unwrap()
+}
+
+#[test]
+fn what_a_later_release_adds_is_skipped_and_the_rest_is_kept() {
+    let mut record = a_record();
+    record["section"] = json!({ "of": ["the future"] });
+    record["context"]["member"] = json!(1);
+    let interval = &mut record["interval"];
+    interval["member"] = json!([1, 2]);
+    interval["signals"] = json!({ "lock_waits": [6.0, 2.0], "future_signal": [1.0, 1.0] });
+    interval["transactions"] =
+        json!({ "count": 9, "seconds": 1.0, "source": "new", "exact": true });
+    interval["paired"] = json!({ "transactions": 9, "syncs": { "new": 1, "other": 2 } });
+    interval["syncs"]["files"][0][0]["role"] = json!("new");
+
+    let mut reader = file_of(&[json!({ "section": 1 }).to_string(), record.to_string()]);
+    let interval = reader.next().unwrap().unwrap().interval;
+    assert_eq!(interval.signals.iter().count(), 1);
+    assert_eq!(interval.signals.rate(Signal::LockWaits), Some(3.0));
+    assert_eq!(interval.transactions_per_second(), Some(9.0));
+    assert_eq!(interval.transactions_per(Role::Other), Some(3.0));
+    assert_eq!(interval.syncs.unwrap().of_roles(&[Role::Other]).count, 26);
+    assert!(reader.next().unwrap().is_none());
+}
+
+#[test]
+fn every_released_variant_is_read_as_itself_and_written_back_whole() {
+    let released = recorded("0.1.0/variants.fsr");
+    let (mut sources, mut roles) = (BTreeSet::new(), BTreeSet::new());
+    let (mut flavors, mut signals) = (BTreeSet::new(), BTreeSet::new());
+    let mut copy = Vec::new();
+    let mut writer = Writer::new(&mut copy).unwrap();
+    for report @ Report { interval, context } in &released {
+        sources.extend(interval.transactions.as_ref().map(|counted| counted.source as u8));
+        roles.extend(interval.paired.syncs.keys().copied());
+        flavors.extend(context.server.as_ref().map(|server| server.flavor as u8));
+        signals.extend(interval.signals.iter().map(|(signal, _)| signal));
+        writer.append(report).unwrap();
+    }
+    // As many as commit 2825068 had of each.
+    assert_eq!([sources.len(), roles.len(), flavors.len(), signals.len()], [6, 9, 3, 17]);
+    assert!(!sources.contains(&(TransactionSource::Unrecognised as u8)));
+
+    let mut copy = Reader::open(Cursor::new(copy)).unwrap();
+    for report in released {
+        let copied = copy.next().unwrap().unwrap();
+        assert_eq!((copied.interval, copied.context), (report.interval, report.context));
+    }
+}

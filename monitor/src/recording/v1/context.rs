@@ -1,0 +1,119 @@
+//! What was being watched.
+
+use serde::{Deserialize, Serialize};
+
+use super::names::StoredName;
+use crate::model::{Context, Flavor, GroupCommit, Mode, ServerInfo, Settings};
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredContext {
+    mode: String,
+    pid: Option<u32>,
+    server: Option<StoredServer>,
+    settings: Option<StoredSettings>,
+    #[serde(default)]
+    settings_are_stale: bool,
+    notices: Vec<String>,
+    load: Option<String>,
+    simulated_disk_us: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredServer {
+    flavor: String,
+    version: String,
+    hostname: String,
+    port: Option<u16>,
+    socket: String,
+    datadir: String,
+    replica: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSettings {
+    innodb_flush_log_at_trx_commit: Option<u64>,
+    log_bin: bool,
+    #[serde(default)]
+    binlog_is_in_engine: bool,
+    sync_binlog: Option<u64>,
+    innodb_flush_method: Option<String>,
+    group_commit: Option<StoredGroupCommit>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredGroupCommit {
+    delay_us: u64,
+    count: u64,
+}
+
+impl StoredContext {
+    pub fn new(context: &Context) -> Self {
+        Self {
+            mode: context.mode.stored_name().into(),
+            pid: context.pid,
+            server: context.server.clone().map(StoredServer::new),
+            settings: context.settings.clone().map(StoredSettings::new),
+            settings_are_stale: context.settings_are_stale,
+            notices: context.notices.clone(),
+            load: context.load.clone(),
+            simulated_disk_us: context.simulated_disk_us,
+        }
+    }
+
+    pub fn read(self) -> Context {
+        Context {
+            // Any mode but counting is a way of tracing.
+            mode: Mode::from_stored(&self.mode).unwrap_or(Mode::Ebpf),
+            pid: self.pid,
+            server: self.server.and_then(StoredServer::read),
+            settings: self.settings.map(StoredSettings::read),
+            settings_are_stale: self.settings_are_stale,
+            notices: self.notices,
+            load: self.load,
+            simulated_disk_us: self.simulated_disk_us,
+        }
+    }
+}
+
+impl StoredServer {
+    fn new(server: ServerInfo) -> Self {
+        let ServerInfo { flavor, version, hostname, port, socket, datadir, replica } = server;
+        let flavor = flavor.stored_name().into();
+        Self { flavor, version, hostname, port, socket, datadir, replica }
+    }
+
+    /// `None` for an unknown flavour, whose settings might be misread as another's.
+    fn read(self) -> Option<ServerInfo> {
+        let Self { flavor, version, hostname, port, socket, datadir, replica } = self;
+        let flavor = Flavor::from_stored(&flavor)?;
+        Some(ServerInfo { flavor, version, hostname, port, socket, datadir, replica })
+    }
+}
+
+impl StoredSettings {
+    fn new(settings: Settings) -> Self {
+        Self {
+            innodb_flush_log_at_trx_commit: settings.innodb_flush_log_at_trx_commit,
+            log_bin: settings.log_bin,
+            binlog_is_in_engine: settings.binlog_is_in_engine,
+            sync_binlog: settings.sync_binlog,
+            innodb_flush_method: settings.innodb_flush_method,
+            group_commit: settings
+                .group_commit
+                .map(|GroupCommit { delay_us, count }| StoredGroupCommit { delay_us, count }),
+        }
+    }
+
+    fn read(self) -> Settings {
+        Settings {
+            innodb_flush_log_at_trx_commit: self.innodb_flush_log_at_trx_commit,
+            log_bin: self.log_bin,
+            binlog_is_in_engine: self.binlog_is_in_engine,
+            sync_binlog: self.sync_binlog,
+            innodb_flush_method: self.innodb_flush_method,
+            group_commit: self
+                .group_commit
+                .map(|StoredGroupCommit { delay_us, count }| GroupCommit { delay_us, count }),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! An interval's figures.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    histogram::{StoredHistogram, plausible},
+    names::{StoredName, role_named},
+    syncs::{StoredFile, StoredSyncs},
+};
+use crate::model::{
+    InFlight, Interval, LoadStats, Paired, Signal, Signals, TransactionSource, Transactions,
+};
+
+/// A replay waits this long for the next interval, and a `Duration` has to hold it at any speed.
+const MAX_SECONDS: f64 = 1e9;
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredInterval {
+    end_unix_ms: u64,
+    seconds: f64,
+    gap_seconds: f64,
+    transactions: Option<StoredTransactions>,
+    syncs: Option<StoredSyncs>,
+    paired: StoredPaired,
+    in_flight: Vec<StoredInFlight>,
+    load: Option<StoredLoad>,
+    signals: StoredSignals,
+    marks: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredTransactions {
+    count: u64,
+    seconds: f64,
+    source: String,
+    exact: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredPaired {
+    transactions: u64,
+    /// By role.
+    syncs: BTreeMap<String, u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredInFlight {
+    file: StoredFile,
+    age_ns: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredLoad {
+    transactions: u64,
+    rows: u64,
+    errors: u64,
+    histogram: StoredHistogram,
+}
+
+/// Each signal's amount and seconds.
+#[derive(Serialize, Deserialize)]
+struct StoredSignals(BTreeMap<String, (f64, f64)>);
+
+impl StoredInterval {
+    pub fn new(interval: &Interval) -> Self {
+        let in_flight = |call: &InFlight| StoredInFlight {
+            file: StoredFile::new(&call.file),
+            age_ns: call.age_ns,
+        };
+        Self {
+            end_unix_ms: interval.end_unix_ms,
+            seconds: interval.seconds,
+            gap_seconds: interval.gap_seconds,
+            transactions: interval.transactions.as_ref().map(StoredTransactions::new),
+            syncs: interval.syncs.as_ref().map(StoredSyncs::new),
+            paired: StoredPaired::new(&interval.paired),
+            in_flight: interval.in_flight.iter().map(in_flight).collect(),
+            load: interval.load.as_ref().map(StoredLoad::new),
+            signals: StoredSignals::new(&interval.signals),
+            marks: interval.marks.clone(),
+        }
+    }
+
+    pub fn read(self) -> Result<Interval> {
+        ensure!((0.0..MAX_SECONDS).contains(&self.seconds), "a record holds impossible figures");
+        let in_flight =
+            |call: StoredInFlight| InFlight { file: call.file.read(), age_ns: call.age_ns };
+        Ok(Interval {
+            end_unix_ms: self.end_unix_ms,
+            seconds: self.seconds,
+            gap_seconds: self.gap_seconds,
+            transactions: self.transactions.map(StoredTransactions::read).transpose()?,
+            syncs: self.syncs.map(StoredSyncs::read).transpose()?,
+            paired: self.paired.read()?,
+            in_flight: self.in_flight.into_iter().map(in_flight).collect(),
+            load: self.load.map(StoredLoad::read).transpose()?,
+            signals: self.signals.read(),
+            marks: self.marks,
+        })
+    }
+}
+
+impl StoredTransactions {
+    fn new(&Transactions { count, seconds, source, exact }: &Transactions) -> Self {
+        Self { count, seconds, source: source.stored_name().into(), exact }
+    }
+
+    fn read(self) -> Result<Transactions> {
+        let source = TransactionSource::from_stored(&self.source);
+        Ok(Transactions {
+            count: plausible(self.count)?,
+            seconds: self.seconds,
+            source: source.unwrap_or(TransactionSource::Unrecognised),
+            exact: self.exact,
+        })
+    }
+}
+
+impl StoredPaired {
+    fn new(paired: &Paired) -> Self {
+        let syncs = paired.syncs.iter().map(|(role, &count)| (role.stored_name().into(), count));
+        Self { transactions: paired.transactions, syncs: syncs.collect() }
+    }
+
+    fn read(self) -> Result<Paired> {
+        let mut syncs = BTreeMap::new();
+        for (role, count) in self.syncs {
+            *syncs.entry(role_named(&role)).or_default() += plausible(count)?;
+        }
+        Ok(Paired { transactions: plausible(self.transactions)?, syncs })
+    }
+}
+
+impl StoredLoad {
+    fn new(load: &LoadStats) -> Self {
+        let histogram = StoredHistogram::new(&load.histogram);
+        Self { transactions: load.transactions, rows: load.rows, errors: load.errors, histogram }
+    }
+
+    fn read(self) -> Result<LoadStats> {
+        Ok(LoadStats {
+            transactions: plausible(self.transactions)?,
+            rows: plausible(self.rows)?,
+            errors: plausible(self.errors)?,
+            histogram: self.histogram.read()?,
+        })
+    }
+}
+
+impl StoredSignals {
+    fn new(signals: &Signals) -> Self {
+        let mut stored = BTreeMap::new();
+        for (signal, total) in signals.iter() {
+            stored.insert(signal.stored_name().into(), (total.amount, total.seconds));
+        }
+        Self(stored)
+    }
+
+    fn read(self) -> Signals {
+        let mut signals = Signals::default();
+        for (name, (amount, seconds)) in self.0 {
+            if let Some(signal) = Signal::from_stored(&name) {
+                signals.add(signal, amount, seconds);
+            }
+        }
+        signals
+    }
+}

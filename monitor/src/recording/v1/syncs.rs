@@ -1,0 +1,128 @@
+//! An interval's syncs.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    histogram::{StoredHistogram, plausible},
+    names::{StoredName, role_named},
+};
+use crate::model::{FileKey, SlowSync, SyncStats, Syncs};
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredSyncs {
+    seconds: f64,
+    traced: bool,
+    partial: bool,
+    lost: u64,
+    #[serde(default)]
+    missed_writes: bool,
+    #[serde(default)]
+    has_async_writes: bool,
+    files: Vec<(StoredFile, StoredSyncStats)>,
+    slowest: Vec<StoredSlowSync>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredFile {
+    role: String,
+    path: Option<Arc<str>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSyncStats {
+    count: u64,
+    errors: u64,
+    histogram: StoredHistogram,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSlowSync {
+    start_unix_ms: u64,
+    duration_ns: u64,
+    file: StoredFile,
+    thread_name: String,
+    thread_id: u32,
+    errno: u32,
+}
+
+impl StoredSyncs {
+    pub fn new(syncs: &Syncs) -> Self {
+        let files = syncs.files.iter();
+        Self {
+            seconds: syncs.seconds,
+            traced: syncs.traced,
+            partial: syncs.partial,
+            lost: syncs.lost,
+            missed_writes: syncs.missed_writes,
+            has_async_writes: syncs.has_async_writes,
+            files: files
+                .map(|(file, stats)| (StoredFile::new(file), StoredSyncStats::new(stats)))
+                .collect(),
+            slowest: syncs.slowest.iter().map(StoredSlowSync::new).collect(),
+        }
+    }
+
+    pub fn read(self) -> Result<Syncs> {
+        let mut syncs = Syncs {
+            seconds: self.seconds,
+            traced: self.traced,
+            partial: self.partial,
+            lost: plausible(self.lost)?,
+            missed_writes: self.missed_writes,
+            has_async_writes: self.has_async_writes,
+            files: Default::default(),
+            slowest: self.slowest.into_iter().map(StoredSlowSync::read).collect(),
+        };
+        // Files of unknown roles can fall on one key.
+        for (file, stats) in self.files {
+            syncs.files.entry(file.read()).or_default().merge(&stats.read()?);
+        }
+        Ok(syncs)
+    }
+}
+
+impl StoredFile {
+    pub fn new(file: &FileKey) -> Self {
+        Self { role: file.role.stored_name().into(), path: file.path.clone() }
+    }
+
+    pub fn read(self) -> FileKey {
+        FileKey { role: role_named(&self.role), path: self.path }
+    }
+}
+
+impl StoredSyncStats {
+    fn new(stats: &SyncStats) -> Self {
+        let histogram = StoredHistogram::new(&stats.histogram);
+        Self { count: stats.count, errors: stats.errors, histogram }
+    }
+
+    fn read(self) -> Result<SyncStats> {
+        Ok(SyncStats {
+            count: plausible(self.count)?,
+            errors: plausible(self.errors)?,
+            histogram: self.histogram.read()?,
+        })
+    }
+}
+
+impl StoredSlowSync {
+    fn new(sync: &SlowSync) -> Self {
+        Self {
+            start_unix_ms: sync.start_unix_ms,
+            duration_ns: sync.duration_ns,
+            file: StoredFile::new(&sync.file),
+            thread_name: sync.thread_name.clone(),
+            thread_id: sync.thread_id,
+            errno: sync.errno,
+        }
+    }
+
+    fn read(self) -> SlowSync {
+        let Self { start_unix_ms, duration_ns, file, thread_name, thread_id, errno } = self;
+        SlowSync { start_unix_ms, duration_ns, file: file.read(), thread_name, thread_id, errno }
+    }
+}
