@@ -17,6 +17,7 @@ mod runtime;
 mod testing;
 mod trace;
 mod ui;
+mod wording;
 mod workflow;
 
 use std::process::ExitCode;

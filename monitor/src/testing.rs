@@ -1,5 +1,7 @@
 //! What the unit tests share.
 
+use crate::model::Flavor;
+use crate::model::ServerInfo;
 use std::{fs::File, path::Path};
 
 use crate::{model::Report, recording::Reader};
@@ -25,4 +27,16 @@ pub(crate) use assert_snapshot;
 pub fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config { rng_seed: RngSeed::Fixed(2020), failure_persistence: None, ..Config::default() }
+}
+
+pub fn server(flavor: Flavor) -> ServerInfo {
+    ServerInfo {
+        flavor,
+        version: "8.4.2".into(),
+        hostname: "db1".into(),
+        port: None,
+        socket: String::new(),
+        datadir: "/data/".into(),
+        replica: None,
+    }
 }

@@ -1,127 +1,107 @@
 //! `fsynctop doctor`: what works here, what does not, and the remedy.
 
 use anyhow::{Result, anyhow, ensure};
-use serde_json::json;
+use tokio::time::timeout;
 
 use crate::{
     model::TransactionSource,
     mysql::{Connector, Sample, Session, Wants, grants, sql::PATIENCE},
-    output::table::Table,
+    output::doctor::{Check, CheckStatus},
     pipeline::{Subject, process_to_trace, why_not_found},
-    runtime::{Format, Run, console},
+    runtime::Run,
     trace,
     trace::Tracer,
+    wording,
+    wording::{Words, units},
     workflow::ConnectionSettings,
 };
 
-const CHECKS: Table = Table(&[("status", -4), ("check", -13), ("detail", -1)]);
-
-enum Finding {
-    Ok(String),
-    /// Works, but some figure is approximate or missing.
-    Warn(String),
-    Fail(anyhow::Error),
-}
-
-impl From<Result<String>> for Finding {
-    fn from(outcome: Result<String>) -> Self {
-        outcome.map_or_else(Self::Fail, Self::Ok)
-    }
-}
-
-type Findings = Vec<(&'static str, Finding)>;
-
 pub async fn run(settings: ConnectionSettings, run: Run) -> Result<()> {
-    let mut findings = if settings.no_ebpf { Vec::new() } else { check_machine() };
-    match settings.resolve() {
+    let mut checks = if settings.no_ebpf { Vec::new() } else { check_machine() };
+    let outcome = match settings.resolve() {
         Ok((subject, connector)) => {
-            if tokio::time::timeout(PATIENCE, check_server(subject, &connector, &mut findings))
-                .await
-                .is_err()
-            {
-                let silence =
-                    anyhow!("it is not answering: run fsynctop to see whether a sync is stuck");
-                findings.push(("server", Finding::Fail(silence)));
-            }
+            let silence =
+                anyhow!("it is not answering: run fsynctop to see whether a sync is stuck");
+            let checking = check_server(subject, &connector, &mut checks);
+            timeout(PATIENCE, checking).await.unwrap_or(Err(silence))
         }
-        Err(error) => findings.push(("server", Finding::Fail(error))),
+        Err(error) => Err(error),
+    };
+    if let Err(error) = outcome {
+        checks.push(Check::of("server", Err(error)));
     }
-    let failures = findings.iter().filter(|(_, it)| matches!(it, Finding::Fail(_))).count();
-    for (name, finding) in findings {
-        let (status, detail) = match finding {
-            Finding::Ok(detail) => ("ok", detail),
-            Finding::Warn(detail) => ("warn", detail),
-            Finding::Fail(error) => ("fail", format!("{error:#}")),
-        };
-        match run.format {
-            Format::Json => console::print_json(
-                &json!({ "type": "check", "name": name, "status": status, "detail": detail }),
-            )?,
-            _ => console::print(&CHECKS.row([status.into(), name.into(), detail]))?,
-        }
+    for check in &checks {
+        run.print(check, &check.row())?;
     }
-    ensure!(failures == 0, "{} failed", crate::model::text::counted(failures as u64, "check"));
+    let failures = checks.iter().filter(|check| check.status == CheckStatus::Fail).count();
+    ensure!(failures == 0, "{} failed", units::counted(failures as u64, "check"));
     Ok(())
 }
 
-fn check_machine() -> Findings {
-    let requirements = trace::requirements();
+fn check_machine() -> Vec<Check> {
+    let mut checks = Vec::new();
+    for requirement in trace::requirements() {
+        checks.push(Check::of(requirement.name, requirement.outcome));
+    }
     let release = rustix::system::uname().release().to_string_lossy().into_owned();
-    let kernel = match requirements.iter().all(|(_, outcome)| outcome.is_ok()) {
-        true => Tracer::attach().map(|_| format!("Linux {release} runs the probe")).into(),
-        false => Finding::Warn(format!(
-            "the probe was not tried on Linux {release}: mend the above first"
-        )),
-    };
-    let findings = requirements.into_iter().map(|(name, outcome)| (name, outcome.into()));
-    findings.chain([("kernel", kernel)]).collect()
+    checks.push(if checks.iter().all(|check| check.status == CheckStatus::Ok) {
+        Check::of("kernel", Tracer::attach().map(|_| format!("Linux {release} runs the probe")))
+    } else {
+        let detail = format!("the probe was not tried on Linux {release}: mend the above first");
+        Check::warning("kernel", detail)
+    });
+    checks
 }
 
-async fn check_server(subject: Subject, connector: &Connector, findings: &mut Findings) {
-    let opened = Session::open(connector.clone(), subject.process.as_ref()).await;
-    let peer = opened.as_ref().map(Session::peer).map_err(Clone::clone);
-    let process = process_to_trace(connector, &peer, subject.process);
-    let mut session = match opened {
-        Ok(session) => session,
-        Err(error) => return findings.push(("server", Finding::Fail(error.into()))),
-    };
-    let server = session.peer().server;
-    findings
-        .push(("server", Finding::Ok(format!("{} at {}", server.product(), connector.endpoint))));
+/// Fails if there is no login. Adds each check as it goes, since the server may hang at any one.
+async fn check_server(
+    subject: Subject,
+    connector: &Connector,
+    checks: &mut Vec<Check>,
+) -> Result<()> {
+    let mut session = Session::open(connector.clone(), subject.process.as_ref()).await?;
+    let product = wording::server::product(&session.peer().server);
+    checks.push(Check::of("server", Ok(format!("{product} at {}", connector.endpoint))));
     if !subject.no_ebpf {
-        let process = process.and_then(|it| it.ok_or_else(|| why_not_found(&connector.endpoint)));
-        findings.push((
-            "process",
-            process.map(|it| format!("pid {} holds the connection", it.pid)).into(),
-        ));
+        let outcome = match process_to_trace(connector, &Ok(session.peer()), subject.process) {
+            Ok(Some(process)) => Ok(format!("pid {} holds the connection", process.pid)),
+            Ok(None) => Err(why_not_found(&connector.endpoint)),
+            Err(error) => Err(error),
+        };
+        checks.push(Check::of("process", outcome));
     }
-    let grants = match grants::missing(&mut session).await {
-        Ok(missing) if missing.is_empty() => {
-            Finding::Ok("the account may read all that is used".into())
-        }
-        Ok(missing) => Finding::Fail(anyhow!("the account needs: {}", missing.join("; "))),
-        Err(error) => Finding::Fail(error.into()),
-    };
-    findings.push(("grants", grants));
+    checks.push(Check::of("grants", check_grants(&mut session).await));
     match session.sample(Wants::unhurried(subject.no_ebpf)).await {
         Ok(sample) => {
-            findings.push(("counter", judge_counter(&sample)));
-            findings.extend(sample.notices.into_iter().map(|it| ("note", Finding::Warn(it))));
+            checks.push(check_counter(&sample));
+            for notice in &sample.notices {
+                checks.push(Check::warning("note", notice.words()));
+            }
         }
-        Err(error) => findings.push(("counter", Finding::Fail(error.into()))),
+        Err(error) => checks.push(Check::of("counter", Err(error.into()))),
     }
     session.close().await;
+    Ok(())
 }
 
-fn judge_counter(sample: &Sample) -> Finding {
-    let source = sample.reading.transactions.map(|counter| counter.source);
-    match (source, sample.counter_caveat.clone()) {
-        (Some(source @ TransactionSource::BinlogCacheUse), None) => {
-            Finding::Ok(format!("{} is exact while nothing rolls back", source.name()))
-        }
-        (Some(source), None) => Finding::Ok(format!("{} is exact", source.name())),
-        (Some(source), Some(caveat)) => Finding::Warn(format!("{}: {caveat}", source.name())),
+async fn check_grants(session: &mut Session) -> Result<String> {
+    let missing = grants::missing(session).await?;
+    ensure!(missing.is_empty(), "the account needs: {}", missing.join("; "));
+    Ok("the account may read all that is used".into())
+}
+
+fn check_counter(sample: &Sample) -> Check {
+    let caveat = sample.counter_caveat.map(|caveat| caveat.words());
+    let Some(counter) = sample.reading.transactions else {
         // Watching still works, and the grants have a check of their own.
-        (None, caveat) => Finding::Warn(caveat.unwrap_or("the server has none".into())),
+        return Check::warning("counter", caveat.unwrap_or("the server has none".into()));
+    };
+    let name = counter.source.name();
+    match caveat {
+        Some(caveat) => Check::warning("counter", format!("{name}: {caveat}")),
+        None if counter.source == TransactionSource::BinlogCacheUse => {
+            Check::of("counter", Ok(format!("{name} is exact while nothing rolls back")))
+        }
+        None => Check::of("counter", Ok(format!("{name} is exact"))),
     }
 }

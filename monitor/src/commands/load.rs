@@ -1,5 +1,8 @@
 //! `fsynctop load`: run a load, and print what it cost in syncs.
 
+use crate::output::json::SummaryLine;
+use crate::wording;
+use crate::wording::Words;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,10 +12,10 @@ use crate::{
         load,
         load::{Load, Meter},
     },
-    model::{Report, ratio, text},
-    output::json,
+    model::{Report, ratio},
+    output::text,
     pipeline::{Monitor, Schedule, Subject},
-    runtime::{Format, Run, console},
+    runtime::{Run, console},
     workflow::{ConnectionSettings, LoadSettings, clean_up, print_until_done},
 };
 
@@ -31,7 +34,7 @@ pub struct LoadRunSettings {
 pub async fn run(settings: LoadRunSettings, run: Run) -> Result<()> {
     let (subject, connector) = settings.connection.resolve()?;
     let destination = settings.load.destination(connector);
-    run.obtain_consent(&load::check(&destination, settings.load.shape.clients).await?)?;
+    run.obtain_consent(&load::check(&destination, settings.load.shape.clients).await?.words())?;
     run.shutdown.catch_signals().await?;
     let meter = Meter::default();
     let load = Load::new(destination, meter.clone(), run.shutdown.subscribe())?;
@@ -67,19 +70,10 @@ async fn measure(
 
     let shortfall = shortfall(&printer.total, target);
     if shortfall > 1.0 - RATE_KEPT {
-        console::say(&format!(
-            "the load fell {:.0}% short of {} txn/s; its latency counts from each transaction's intended start",
-            shortfall * 100.0,
-            text::rate(target)
-        ));
+        console::say(&wording::lab::shortfall(shortfall, target));
     }
-    if run.format != Format::Json {
-        return printer.summary();
-    }
-    let mut summary = json::summary(&printer.total);
-    summary["load"]["target_per_second"] = target.into();
-    summary["load"]["shortfall"] = json::rounded(shortfall).into();
-    console::print_json(&summary)
+    let line = SummaryLine::new(&printer.total).with_pace(target, shortfall);
+    run.print(&line, &text::summary(&printer.total))
 }
 
 /// The share of the requested transactions that did not happen.

@@ -1,5 +1,6 @@
 //! `fsynctop`: watch a server, with or without the built-in load.
 
+use crate::wording::Words;
 use anyhow::Result;
 
 use crate::{
@@ -23,7 +24,7 @@ pub async fn run(settings: WatchSettings, run: Run) -> Result<()> {
     subject.is_unattended = view.taps.metrics_listen.is_some();
     if starts_load && let Some(connector) = &subject.connector {
         let destination = load.destination(connector.clone());
-        run.obtain_consent(&load::check(&destination, load.shape.clients).await?)?;
+        run.obtain_consent(&load::check(&destination, load.shape.clients).await?.words())?;
     }
     run.shutdown.catch_signals().await?;
     let taps = view.open_taps()?;

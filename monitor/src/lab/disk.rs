@@ -1,5 +1,6 @@
 //! Measures what a disk can sync, alone and in parallel, on scratch files of its own.
 
+use crate::model::Latency;
 use std::{
     fs::File,
     io,
@@ -28,6 +29,8 @@ pub enum Pattern {
 }
 
 impl Pattern {
+    pub const ALL: [Self; 2] = [Self::Overwrite, Self::Append];
+
     pub fn name(self) -> &'static str {
         if self == Self::Overwrite { "overwrite" } else { "append" }
     }
@@ -37,10 +40,49 @@ impl Pattern {
 #[repr(align(4096))]
 struct Block([u8; BLOCK_BYTES as usize]);
 
-pub struct DiskMeasurement {
+#[derive(Clone, Copy)]
+pub struct DiskStep {
+    pub pattern: Pattern,
+    pub writers: u32,
     pub syncs_per_second: f64,
     /// Of the write and its sync together.
-    pub histogram: Histogram,
+    pub latency: Latency,
+}
+
+/// One pattern's best step, beside what one writer's latency suggests.
+pub struct DiskSummary {
+    pub pattern: Pattern,
+    pub alone_us: f64,
+    pub best_writers: u32,
+    pub best_per_second: f64,
+}
+
+impl DiskSummary {
+    /// `steps` are in rising order of writers.
+    pub fn of(pattern: Pattern, steps: &[DiskStep]) -> Option<Self> {
+        let mut steps = steps.iter().filter(|step| step.pattern == pattern);
+        let alone = steps.next()?;
+        let mut best = alone;
+        for step in steps {
+            if step.syncs_per_second > best.syncs_per_second {
+                best = step;
+            }
+        }
+        Some(Self {
+            pattern,
+            alone_us: alone.latency.mean,
+            best_writers: best.writers,
+            best_per_second: best.syncs_per_second,
+        })
+    }
+
+    pub fn napkin_per_second(&self) -> f64 {
+        1e6 / self.alone_us
+    }
+
+    pub fn factor(&self) -> f64 {
+        self.best_per_second / self.napkin_per_second()
+    }
 }
 
 /// Removes its files when dropped.
@@ -72,9 +114,9 @@ impl Scratch {
         writers: u32,
         duration: Duration,
         interrupted: &watch::Receiver<bool>,
-    ) -> Result<DiskMeasurement> {
+    ) -> Result<DiskStep> {
         let files: Vec<_> =
-            (0..writers).map(|it| self.prepare(it, pattern)).collect::<Result<_>>()?;
+            (0..writers).map(|number| self.prepare(number, pattern)).collect::<Result<_>>()?;
         let started = Instant::now();
         let goes_on = || started.elapsed() < duration && !*interrupted.borrow();
         let outcomes: Vec<_> = std::thread::scope(|scope| {
@@ -82,7 +124,9 @@ impl Scratch {
                 files.iter().map(|file| scope.spawn(|| write(file, pattern, &goes_on))).collect();
             threads
                 .into_iter()
-                .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .map(|thread| {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect()
         });
         let seconds = started.elapsed().as_secs_f64();
@@ -90,7 +134,9 @@ impl Scratch {
         for outcome in outcomes {
             histogram.merge(&outcome.context("a write or sync failed")?);
         }
-        Ok(DiskMeasurement { syncs_per_second: histogram.count() as f64 / seconds, histogram })
+        let latency = histogram.latency().context("no sync was made")?;
+        let syncs_per_second = histogram.count() as f64 / seconds;
+        Ok(DiskStep { pattern, writers, syncs_per_second, latency })
     }
 
     fn prepare(&self, number: u32, pattern: Pattern) -> Result<File> {
@@ -100,9 +146,11 @@ impl Scratch {
             Pattern::Append => file.set_len(0)?,
             Pattern::Overwrite if file.metadata()?.len() == FILE_BYTES => {}
             // Block by block: one large write would leave large pages, each written out whole.
-            Pattern::Overwrite => (0..FILE_BYTES)
-                .step_by(BLOCK_BYTES as usize)
-                .try_for_each(|offset| file.write_all_at(&[1; BLOCK_BYTES as usize], offset))?,
+            Pattern::Overwrite => {
+                for offset in (0..FILE_BYTES).step_by(BLOCK_BYTES as usize) {
+                    file.write_all_at(&[1; BLOCK_BYTES as usize], offset)?;
+                }
+            }
         }
         file.sync_all()?;
         let flags = if self.direct { libc::O_DIRECT } else { 0 };

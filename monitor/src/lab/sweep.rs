@@ -1,5 +1,9 @@
 //! What a sweep varies, and where its curve flattens.
 
+use crate::model::Interval;
+use crate::model::LoadStats;
+use crate::model::Signal;
+use crate::model::ratio;
 use clap::ValueEnum;
 
 use super::load::{MAX_CLIENTS, MAX_COMMIT_SIZE};
@@ -18,7 +22,8 @@ pub enum Axis {
 
 impl Axis {
     pub fn default_values(self) -> Vec<u32> {
-        (0..=if self == Self::CommitSize { 14 } else { 6 }).map(|power| 1 << power).collect()
+        let doublings = if self == Self::CommitSize { 14 } else { 6 };
+        (0..=doublings).map(|power| 1 << power).collect()
     }
 
     pub fn limit(self) -> u32 {
@@ -33,10 +38,38 @@ impl Axis {
     }
 }
 
+pub struct SweepStep {
+    /// Where it lies on the axis.
+    pub value: u32,
+    pub shape: Shape,
+    pub load: LoadStats,
+    pub interval: Interval,
+}
+
+impl SweepStep {
+    pub fn new(value: u32, shape: Shape, interval: Interval) -> Self {
+        Self { value, shape, load: interval.load.clone().unwrap_or_default(), interval }
+    }
+
+    pub fn rows_per_second(&self) -> f64 {
+        ratio(self.load.rows as f64, self.interval.seconds).unwrap_or(0.0)
+    }
+
+    /// Transactions that outgrew the binlog's cache.
+    pub fn spills(&self) -> Option<u64> {
+        self.interval.signals.total(Signal::BinlogCacheSpills).map(|count| count as u64)
+    }
+}
+
 /// `None` when only the last step gets there: the curve is still rising.
-pub fn knee(steps: &[(u32, f64)]) -> Option<u32> {
-    let best = steps.iter().map(|step| step.1).fold(0.0, f64::max);
-    steps.split_last()?.1.iter().find(|step| step.1 >= KNEE_SHARE * best).map(|step| step.0)
+pub fn knee(steps: &[SweepStep]) -> Option<u32> {
+    let best = steps.iter().map(SweepStep::rows_per_second).fold(0.0, f64::max);
+    let (_last, earlier) = steps.split_last()?;
+    Some(earlier.iter().find(|step| step.rows_per_second() >= KNEE_SHARE * best)?.value)
+}
+
+pub fn first_spill(steps: &[SweepStep]) -> Option<u32> {
+    Some(steps.iter().find(|step| step.spills() > Some(0))?.value)
 }
 
 #[cfg(test)]
@@ -45,7 +78,12 @@ mod tests {
 
     #[test]
     fn the_knee_is_where_little_more_is_gained() {
-        let steps = [(1, 78.0), (16, 831.0), (1_024, 6_329.0), (16_384, 6_900.0)];
+        let shape =
+            Shape { clients: 1, commit_size: 1, multi_row: false, row_bytes: 32, rate: None };
+        let steps = [(1, 78), (16, 831), (1_024, 6_329), (16_384, 6_900)].map(|(value, rows)| {
+            let load = Some(LoadStats { rows, ..LoadStats::default() });
+            SweepStep::new(value, shape, Interval { seconds: 1.0, load, ..Interval::default() })
+        });
         assert_eq!(knee(&steps), Some(1_024));
         assert_eq!(knee(&steps[..3]), None);
     }

@@ -1,10 +1,11 @@
 //! Folds sync events and counter readings into intervals.
 
+use crate::model::foreign;
 use std::{collections::HashMap, mem::take};
 
 use super::{
     FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signal, Signals,
-    SlowSync, SyncStats, Syncs, mounts::MountHistory, text, transactions::TransactionTally,
+    SlowSync, SyncStats, Syncs, mounts::MountHistory, transactions::TransactionTally,
 };
 
 /// How many of its slowest syncs one interval keeps.
@@ -153,7 +154,7 @@ impl Collector {
                 start_unix_ms: cut.unix_ms.saturating_sub(age_ms),
                 duration_ns: event.end_ns.saturating_sub(event.start_ns),
                 file: self.key(event.file.as_ref()),
-                thread_name: text::from_bytes(name),
+                thread_name: foreign::from_bytes(name),
                 thread_id: event.thread_id,
                 errno: event.errno,
             });

@@ -3,8 +3,6 @@
 //! One exists per file and interval, mostly with a handful of buckets, which rules out a dense
 //! layout such as hdrhistogram's.
 
-use serde::Serialize;
-
 /// Durations in nanoseconds, in buckets that are each 2.2% wider than the last.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Histogram {
@@ -21,7 +19,7 @@ pub struct Bucket {
 }
 
 /// The usual summary of a histogram, in microseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Latency {
     pub mean: f64,
     pub p50: f64,

@@ -1,5 +1,6 @@
 //! The recent intervals and the running total, in bounded memory.
 
+use super::Mark;
 use std::collections::VecDeque;
 
 use super::Interval;
@@ -32,15 +33,6 @@ impl Window {
             Self::SinceChange => Self::Seconds(1),
         }
     }
-
-    pub fn label(self) -> String {
-        match self {
-            Self::Seconds(seconds) if seconds < 60 => format!("{seconds}s"),
-            Self::Seconds(seconds) => format!("{}m", seconds / 60),
-            Self::All => "all".into(),
-            Self::SinceChange => "since change".into(),
-        }
-    }
 }
 
 #[derive(Clone, Default)]
@@ -55,7 +47,7 @@ pub struct History {
 #[derive(Clone)]
 pub struct Change {
     pub before: Interval,
-    pub mark: String,
+    pub mark: Mark,
     pub after: Interval,
 }
 
@@ -139,7 +131,7 @@ mod tests {
         let mut history = History::default();
         // Each length is a different bit, so that a sum tells which intervals it holds.
         for (bit, mark) in ["", "old", "", "", "first", "second", "", ""].into_iter().enumerate() {
-            let marks = [mark.to_owned()].into_iter().filter(|it| !it.is_empty()).collect();
+            let marks = Vec::from_iter((!mark.is_empty()).then(|| Mark::Recorded(mark.into())));
             history.push(Interval {
                 seconds: f64::from(1 << bit) / 16.0,
                 marks,
@@ -147,14 +139,15 @@ mod tests {
             });
         }
         let Change { before, mark, after } = history.last_change().unwrap();
-        assert_eq!((before.seconds * 16.0, &**mark, after.seconds * 16.0), (12.0, "second", 192.0));
+        assert_eq!(*mark, Mark::Recorded("second".into()));
+        assert_eq!([before.seconds * 16.0, after.seconds * 16.0], [12.0, 192.0]);
     }
 
     #[test]
     fn a_change_is_remembered_for_any_length_of_time() {
         let mut history = History::default();
         for second in 0..1_100 {
-            let marks = if second == 99 { vec!["change".into()] } else { Vec::new() };
+            let marks = if second == 99 { vec![Mark::LoadOff] } else { Vec::new() };
             history.push(Interval { seconds: 1.0, marks, ..Interval::default() });
         }
         assert_eq!(history.last_change().unwrap().before.seconds, 30.0);

@@ -1,8 +1,18 @@
 //! The unit of every output: a stretch of time that can be merged with the next.
 
+use super::Latency;
+use super::Mark;
 use std::collections::BTreeMap;
 
 use super::{FileKey, Histogram, Role, Signals, Syncs, Transactions, ratio};
+
+/// How far a known figure can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Precision {
+    Exact,
+    Approximate,
+    LowerBound,
+}
 
 /// Transactions and syncs from only the time in which both are fully known.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,8 +50,7 @@ pub struct Interval {
     pub in_flight: Vec<InFlight>,
     pub load: Option<LoadStats>,
     pub signals: Signals,
-    /// Changes of load or settings.
-    pub marks: Vec<String>,
+    pub marks: Vec<Mark>,
 }
 
 impl Interval {
@@ -84,7 +93,9 @@ impl Interval {
 
     pub fn merged<'a>(intervals: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut all = Self::default();
-        intervals.into_iter().for_each(|interval| all.merge(interval));
+        for interval in intervals {
+            all.merge(interval);
+        }
         all
     }
 
@@ -108,21 +119,39 @@ impl Interval {
         ratio(self.paired.transactions as f64, self.paired.syncs.values().sum::<u64>() as f64)
     }
 
-    pub fn transactions_are_approximate(&self) -> bool {
-        self.transactions.as_ref().is_some_and(|transactions| !transactions.exact)
-    }
-
     /// The syncs, when they came from the probe.
     pub fn traced(&self) -> Option<&Syncs> {
         self.syncs.as_ref().filter(|syncs| syncs.traced)
     }
 
-    pub fn syncs_are_approximate(&self) -> bool {
-        self.syncs.as_ref().is_some_and(|syncs| !syncs.traced)
+    pub fn sync_latency(&self) -> Option<Latency> {
+        self.traced()?.total().histogram.latency()
     }
 
-    pub fn ratios_are_approximate(&self) -> bool {
-        let may_miss_syncs = self.traced().is_some_and(|syncs| syncs.has_async_writes);
-        self.transactions_are_approximate() || self.syncs_are_approximate() || may_miss_syncs
+    pub fn sync_latency_of(&self, roles: &[Role]) -> Option<Latency> {
+        self.traced()?.of_roles(roles).histogram.latency()
+    }
+
+    pub fn transaction_precision(&self) -> Precision {
+        match &self.transactions {
+            Some(transactions) if !transactions.exact => Precision::Approximate,
+            _ => Precision::Exact,
+        }
+    }
+
+    pub fn sync_precision(&self) -> Precision {
+        match &self.syncs {
+            Some(syncs) if !syncs.traced => Precision::Approximate,
+            Some(syncs) if syncs.is_lower_bound() => Precision::LowerBound,
+            _ => Precision::Exact,
+        }
+    }
+
+    /// Lost events do not mark a ratio, since `paired` leaves their intervals out.
+    pub fn ratio_precision(&self) -> Precision {
+        match &self.syncs {
+            Some(syncs) if !syncs.traced || syncs.has_async_writes => Precision::Approximate,
+            _ => self.transaction_precision(),
+        }
     }
 }

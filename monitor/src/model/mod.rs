@@ -1,41 +1,44 @@
-//! Samples become intervals, and intervals become windows and summaries.
+//! Samples become intervals, and intervals become windows, summaries and findings.
 //!
-//! Nothing here does I/O, reads a clock or imports the rest of the program.
+//! Here are only numbers and enums. Nothing does I/O, reads a clock or makes a sentence.
 
+mod analysis;
 mod collector;
-mod commit_latency;
 mod context;
-mod describe;
-mod groups;
+pub mod foreign;
 mod histogram;
 mod history;
 mod interval;
+mod mark;
 mod mounts;
-mod napkin;
+mod notice;
 mod reading;
 mod role;
+mod server;
 mod shape;
 mod signals;
 mod syncs;
-pub mod text;
 mod transactions;
-mod verdict;
 
+pub use analysis::{
+    Alert, CommitStatement, Doubt, GroupSize, Grouping, LayerKind, Measured, Napkin, Untimed,
+    Verdict,
+};
 pub use collector::{Collector, Cut, SyncEvent, Traced};
-pub use context::{Context, Flavor, GroupCommit, Mode, Report, ServerInfo, Settings};
-pub use describe::{FileRow, alerts, file_rows};
+pub use context::{Context, Mode, Report};
 pub use histogram::{Bucket, Histogram, Latency};
 pub use history::{Change, History, Window};
-pub use interval::{InFlight, Interval, LoadStats, Paired};
+pub use interval::{InFlight, Interval, LoadStats, Paired, Precision};
+pub use mark::{Chapter, Mark};
 pub use mounts::MountLevels;
-pub use napkin::napkin_line;
+pub use notice::{CounterCaveat, Fallback, LeftVariable, Notice, Remedy};
 pub use reading::{CountedSyncs, Epoch, Reading};
-pub use role::{FileName, Layout, Role};
-pub use shape::Shape;
-pub use signals::{Levels, Signal, Signals};
+pub use role::{FileName, Layout, Role, rotation_group};
+pub use server::{Assignment, Flavor, GroupCommit, ServerInfo, Settings};
+pub use shape::{RunningLoad, Shape};
+pub use signals::{Levels, Signal, Signals, Total};
 pub use syncs::{FileKey, SlowSync, SyncStats, Syncs};
 pub use transactions::{TransactionCounter, TransactionSource, Transactions};
-pub use verdict::verdict;
 
 /// A quotient that is unknown, rather than infinite, when there is nothing to divide by.
 pub fn ratio(dividend: f64, divisor: f64) -> Option<f64> {

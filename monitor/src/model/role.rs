@@ -2,12 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::VariantArray,
-)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::VariantArray)]
 pub enum Role {
     Redo,
     Binlog,
@@ -28,6 +23,7 @@ impl Role {
     pub const DATA_FILES: [Self; 5] =
         [Self::Doublewrite, Self::Undo, Self::System, Self::Table, Self::Directory];
 
+    /// JSON and the metrics spell a role this way, so these names are a promise.
     pub fn name(self) -> &'static str {
         match self {
             Self::Redo => "redo",

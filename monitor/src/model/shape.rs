@@ -1,9 +1,5 @@
 //! What the built-in load does.
 
-use std::fmt;
-
-use super::text;
-
 /// What the clients do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
@@ -15,10 +11,9 @@ pub struct Shape {
     pub rate: Option<f64>,
 }
 
-impl fmt::Display for Shape {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let clients = text::counted(self.clients.into(), "client");
-        write!(formatter, "{clients} × {}", text::counted(self.commit_size.into(), "row"))?;
-        self.rate.map_or(Ok(()), |rate| write!(formatter, " at {} txn/s", text::rate(rate)))
-    }
+#[derive(Clone, Debug, PartialEq)]
+pub enum RunningLoad {
+    Live(Shape),
+    /// A recording keeps only the description.
+    Recorded(String),
 }

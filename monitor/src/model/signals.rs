@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Context, Interval, Role, ratio, text};
+use super::ratio;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
 pub enum Signal {
@@ -98,72 +98,36 @@ impl Signals {
     }
 }
 
-/// One step on the way from transactions to the device.
-pub struct Layer {
-    pub name: &'static str,
-    pub count: Option<f64>,
-    pub per_second: Option<f64>,
-    pub qualifier: &'static str,
-    /// It covers the whole file system or device, not only the server.
-    pub is_shared: bool,
-}
-
-impl Interval {
-    /// With `sync_binlog=1`, each group syncs the binlog once.
-    pub fn layers(&self, context: &Context) -> [Layer; 5] {
-        let binlog_is_durable = context.group_role() == Role::Binlog;
-        let qualifiers =
-            [text::approximate(self.transactions_are_approximate()), self.sync_qualifier()];
-        let layer = |name, qualifier, known: Option<(f64, f64)>| Layer {
-            name,
-            qualifier,
-            is_shared: false,
-            count: known.map(|(count, _)| count),
-            per_second: known.and_then(|(count, seconds)| ratio(count, seconds)),
-        };
-        let signal = |signal| self.signals.get(signal).map(|total| (total.amount, total.seconds));
-        let syncs = self.syncs.as_ref().filter(|syncs| !syncs.partial);
-        let binlog_syncs =
-            syncs.filter(|_| binlog_is_durable).map(|it| (it.binlog_groups() as f64, it.seconds));
-        // These are known only from the first sync on, but share the syncs' divisor.
-        let shared = |name, signal| {
-            let known = self.signals.total(signal).zip(syncs.map(|syncs| syncs.seconds));
-            Layer { is_shared: true, ..layer(name, "", known) }
-        };
-        [
-            layer(
-                "transactions",
-                qualifiers[0],
-                self.transactions.as_ref().map(|it| (it.count as f64, it.seconds)),
-            ),
-            layer("commit groups", qualifiers[1], signal(Signal::CommitGroups).or(binlog_syncs)),
-            layer(
-                "syncs",
-                qualifiers[1],
-                syncs.and_then(|it| Some((it.count()? as f64, it.seconds))),
-            ),
-            shared("journal commits", Signal::JournalCommits),
-            shared("device flushes", Signal::DeviceFlushes),
-        ]
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::model::{FileKey, Syncs};
+    use super::{Signal::*, *};
+
+    fn between(signal: Signal, before: Option<f64>, after: Option<f64>, seconds: f64) -> Signals {
+        let levels = |level: Option<f64>| Levels::from_iter(level.map(|level| (signal, level)));
+        Signals::between(&levels(before), &levels(after), seconds)
+    }
 
     #[test]
-    fn a_burst_and_its_flushes_are_spread_over_the_same_window() {
-        let second = |count| {
-            let mut syncs = Syncs { seconds: 1.0, traced: true, ..Syncs::default() };
-            syncs.entry(FileKey { role: Role::Other, path: None }).count = count;
-            Interval { seconds: 1.0, syncs: Some(syncs), ..Interval::default() }
-        };
-        let mut burst = second(200);
-        burst.signals.add(Signal::DeviceFlushes, 400.0, 1.0);
-        let window = Interval::merged([&second(0); 9].into_iter().chain([&burst]));
-        let [_, _, syncs, _, flushes] = window.layers(&Context::default());
-        assert_eq!([syncs.per_second, flushes.per_second], [Some(20.0), Some(40.0)]);
+    fn two_readings_give_a_counters_rate_or_a_gauges_mean() {
+        for (case, signal, before, after, expected) in [
+            ("a counter grows", LockWaits, Some(10.0), Some(16.0), Some(3.0)),
+            ("a counter stands still", LockWaits, Some(10.0), Some(10.0), Some(0.0)),
+            ("a counter is reset", LockWaits, Some(10.0), Some(4.0), None),
+            ("a counter appears", LockWaits, None, Some(4.0), None),
+            ("a counter vanishes", LockWaits, Some(4.0), None, None),
+            ("a gauge rises", ActiveWriters, Some(2.0), Some(6.0), Some(4.0)),
+            ("a gauge falls", LockWaiters, Some(6.0), Some(0.0), Some(3.0)),
+            ("a share stays a share", CheckpointAge, Some(0.5), Some(0.5), Some(0.5)),
+        ] {
+            assert_eq!(between(signal, before, after, 2.0).rate(signal), expected, "{case}");
+        }
+    }
+
+    #[test]
+    fn merging_weighs_by_time_and_leaves_out_what_is_unknown() {
+        let mut signals = between(ActiveWriters, Some(8.0), Some(8.0), 1.0);
+        signals.merge(&between(ActiveWriters, None, Some(99.0), 60.0));
+        signals.merge(&between(ActiveWriters, Some(0.0), Some(0.0), 3.0));
+        assert_eq!(signals.rate(ActiveWriters), Some(2.0));
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! It has a thread of its own, since logging in opens paths, which a stalled disk can block.
 
+use crate::model::Notice;
 use std::time::{Duration, Instant};
 
 use tokio::{
@@ -12,14 +13,13 @@ use tokio::{
 use super::{ConnectError, Connector, Peer, Sample, Session, Wants, connect::Retry};
 use crate::{host, host::Process};
 
-const NOT_ANSWERING: &str = "the server is not answering: its counters are unknown until it does";
 const MIN_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_PATIENCE: Duration = Duration::from_secs(5);
 /// Each abandoned query may hold one of a hung server's connections, so this doubles every time.
 const FIRST_ABANDONMENT: Duration = Duration::from_secs(30);
 const GOODBYE_PATIENCE: Duration = Duration::from_millis(200);
 
-type Reply = oneshot::Sender<Result<Sample, String>>;
+type Reply = oneshot::Sender<Result<Sample, Notice>>;
 pub type FirstLogin = oneshot::Receiver<Result<Peer, ConnectError>>;
 
 pub struct Sampler {
@@ -43,14 +43,15 @@ impl Sampler {
         let mut worker = SessionKeeper {
             connector,
             chosen,
-            session: Err(not_answering()),
+            session: Err(Notice::NotAnswering),
             retry: Retry::new(is_unattended),
             next_login: Some(Instant::now()),
         };
         host::spawn_runtime("sampler", async move {
             // A login that hangs leaves the session as it is now.
-            let _ = timeout(FIRST_ABANDONMENT, worker.log_in()).await;
-            let _ = announce.send(worker.session.as_ref().map(Session::peer).map_err(Clone::clone));
+            if let Ok(answer) = timeout(FIRST_ABANDONMENT, worker.log_in()).await {
+                let _ = announce.send(answer);
+            }
             worker.serve(inbox).await;
             let _ = announce_close.send(());
         })?;
@@ -59,17 +60,17 @@ impl Sampler {
     }
 
     /// A sample, or soon the reason why there is none.
-    pub async fn sample(&mut self) -> Result<Sample, String> {
+    pub async fn sample(&mut self) -> Result<Sample, Notice> {
         let (reply, answer) = oneshot::channel();
         let wants = Wants { counted_syncs: self.counts_syncs, allowance: self.patience / 2 };
-        self.requests.try_send((wants, reply)).map_err(|_| NOT_ANSWERING)?;
+        self.requests.try_send((wants, reply)).map_err(|_| Notice::NotAnswering)?;
         let asked = Instant::now();
         let answer = timeout(self.patience, answer).await.ok().and_then(Result::ok);
         // If this process was stopped meanwhile, the moment of the reading is unknown.
         let answer = answer.filter(|_| asked.elapsed() < self.patience);
         let round_trip = if answer.is_some() { asked.elapsed() } else { Duration::ZERO };
         self.patience = (MIN_PATIENCE + 4 * round_trip).min(MAX_PATIENCE);
-        answer.unwrap_or_else(|| Err(NOT_ANSWERING.into()))
+        answer.unwrap_or(Err(Notice::NotAnswering))
     }
 
     pub async fn close(self) {
@@ -81,7 +82,7 @@ impl Sampler {
 struct SessionKeeper {
     connector: Connector,
     chosen: Option<Process>,
-    session: Result<Session, ConnectError>,
+    session: Result<Session, Notice>,
     retry: Retry,
     /// `None` for never.
     next_login: Option<Instant>,
@@ -100,7 +101,7 @@ impl SessionKeeper {
                     abandon_after = FIRST_ABANDONMENT;
                 }
                 Err(_) => {
-                    self.session = Err(not_answering());
+                    self.session = Err(Notice::NotAnswering);
                     abandon_after *= 2;
                 }
             }
@@ -110,34 +111,39 @@ impl SessionKeeper {
         }
     }
 
-    async fn answer(&mut self, wants: Wants) -> Result<Sample, String> {
+    async fn answer(&mut self, wants: Wants) -> Result<Sample, Notice> {
         let sample = self.sample(wants).await;
         if sample.is_err() && self.next_login.is_some_and(|due| due <= Instant::now()) {
-            self.log_in().await;
+            if let Err(error) = self.log_in().await {
+                return Err(no_connection(&error));
+            }
             return self.sample(wants).await;
         }
         sample
     }
 
-    async fn log_in(&mut self) {
-        self.session = Session::open(self.connector.clone(), self.chosen.as_ref()).await;
-        let pause = match &self.session {
+    async fn log_in(&mut self) -> Result<Peer, ConnectError> {
+        let opened = Session::open(self.connector.clone(), self.chosen.as_ref()).await;
+        let pause = match &opened {
             Ok(_) => Some(self.retry.succeeded()),
             Err(error) => self.retry.pause_after(error),
         };
         self.next_login = pause.map(|pause| Instant::now() + pause);
+        let peer = opened.as_ref().map(Session::peer).map_err(Clone::clone);
+        self.session = opened.map_err(|error| no_connection(&error));
+        peer
     }
 
-    async fn sample(&mut self, wants: Wants) -> Result<Sample, String> {
-        let session = self.session.as_mut().map_err(|error| error.to_string())?;
-        let sample = session.sample(wants).await;
-        if let Err(error) = &sample {
-            self.session = Err(error.clone());
+    async fn sample(&mut self, wants: Wants) -> Result<Sample, Notice> {
+        let session = self.session.as_mut().map_err(|notice| notice.clone())?;
+        let sample = session.sample(wants).await.map_err(|error| no_connection(&error));
+        if let Err(notice) = &sample {
+            self.session = Err(notice.clone());
         }
-        sample.map_err(|error| error.to_string())
+        sample
     }
 }
 
-fn not_answering() -> ConnectError {
-    ConnectError::Unreachable(NOT_ANSWERING.into())
+fn no_connection(error: &ConnectError) -> Notice {
+    Notice::NoConnection { cause: error.to_string() }
 }

@@ -1,5 +1,7 @@
 //! One login to the watched server, and its samples.
 
+use crate::model::CounterCaveat;
+use crate::model::Notice;
 use std::{sync::Arc, time::Duration};
 
 use mysql_async::Conn;
@@ -30,9 +32,6 @@ const LOGIN_ALLOWANCE: Duration = Duration::from_secs(1);
 /// The first errands make a login of their own, which takes longer from a distance.
 const LOGIN_ALLOWANCE_FACTOR: u32 = 3;
 
-const AURORA: &str = "Aurora commits to its storage service and syncs no local log, so there are no \
-                      syncs to count";
-
 #[derive(Clone, Copy)]
 pub struct Wants {
     /// Sync counts too, since nothing traces them.
@@ -61,9 +60,8 @@ pub struct Sample {
     /// Data files are written through AIO or io_uring, which pass no write tracepoint.
     pub writes_asynchronously: bool,
     pub log_writes_are_syncs: bool,
-    /// Why the transaction counter is never exact, or why there is none.
-    pub counter_caveat: Option<String>,
-    pub notices: Vec<String>,
+    pub counter_caveat: Option<CounterCaveat>,
+    pub notices: Vec<Notice>,
 }
 
 /// Who has answered a login.
@@ -158,7 +156,7 @@ impl Session {
         let levels = self.read_levels(allowance, &mut notices).await;
         self.survey = Survey::take(&mut self.errands, &self.profile, &self.status, allowance).await;
         if let Some(failure) = self.errands.login_failure() {
-            notices.push(format!("some figures need a second connection: {failure}"));
+            notices.push(Notice::NoSecondConnection { cause: failure.to_string() });
         }
         self.await_layout(Duration::ZERO).await;
 
@@ -208,7 +206,7 @@ impl Session {
         }
     }
 
-    fn standing_notices(&mut self, counter: Option<TransactionCounter>) -> Vec<String> {
+    fn standing_notices(&mut self, counter: Option<TransactionCounter>) -> Vec<Notice> {
         let mut notices = Vec::new();
         if let Some(now) = counter {
             self.first_counter.take_if(|first| first.source != now.source);
@@ -216,7 +214,7 @@ impl Session {
         }
         notices.extend(self.connector.tls_fallback());
         if self.profile.is_aurora() {
-            notices.push(AURORA.into());
+            notices.push(Notice::Aurora);
         }
         notices
     }
@@ -224,27 +222,23 @@ impl Session {
     async fn count_syncs(
         &mut self,
         allowance: Allowance,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Option<CountedSyncs> {
         if self.profile.is_aurora() {
             return None;
         }
         let events = self.ask_performance_schema(statements::FILE_EVENTS, allowance).await;
         let (syncs, caveat) = counted_syncs::read(&self.profile, &self.status, events);
-        notices.extend(caveat.map(String::from));
+        notices.extend(caveat);
         Some(syncs)
     }
 
-    async fn read_levels(&mut self, allowance: Allowance, notices: &mut Vec<String>) -> Levels {
+    async fn read_levels(&mut self, allowance: Allowance, notices: &mut Vec<Notice>) -> Levels {
         let mut levels = signals::from_status(&self.profile.variables, &self.status);
         match self.count_writers(allowance).await {
             Ok(writers) => _ = levels.insert(Signal::ActiveWriters, writers),
             Err(Unanswered::Late) => {}
-            Err(Unanswered::Refused) => notices.push(match self.profile.flavor() {
-                Flavor::MariaDB => "active writers are unknown: GRANT PROCESS ON *.*".into(),
-                _ => "active writers are unknown: they need performance_schema, and SELECT on it"
-                    .into(),
-            }),
+            Err(Unanswered::Refused) => notices.push(Notice::WritersUnknown(self.profile.flavor())),
         }
         let times = self.ask_performance_schema(statements::STATEMENT_TIMES, allowance).await;
         levels.extend(signals::from_statement_times(&times.unwrap_or_default()));

@@ -46,7 +46,11 @@ pub fn error_code(error: &Error) -> Option<u16> {
 /// An error's cause, without the driver's layers of prefixes.
 pub fn describe(error: &Error) -> String {
     if let Error::Server(error) = error {
-        return format!("{} (error {})", crate::model::text::printable(&error.message), error.code);
+        return format!(
+            "{} (error {})",
+            crate::model::foreign::printable(&error.message),
+            error.code
+        );
     }
     let causes = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
     causes.last().map(ToString::to_string).unwrap_or_default()

@@ -1,5 +1,6 @@
 //! The server's variables and counters, by name.
 
+use crate::model::foreign;
 use std::{collections::HashMap, ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
 use mysql_async::{Conn, Result, Row};
@@ -8,7 +9,7 @@ use super::{
     sql::{column, column_bytes},
     statements::{Selection, Statement},
 };
-use crate::model::{Flavor, text};
+use crate::model::Flavor;
 
 /// Names are in lower case. One that the server lacks is simply absent.
 #[derive(Clone, Debug, Default)]
@@ -50,7 +51,7 @@ impl NamedValues {
 
     /// Any value as text, spelled as the probe spells a file's name.
     pub fn spelled_out(&self, name: &str) -> String {
-        text::from_bytes(self.bytes(name).unwrap_or_default())
+        foreign::from_bytes(self.bytes(name).unwrap_or_default())
     }
 
     pub fn path(&self, name: &str) -> Option<&Path> {

@@ -1,9 +1,11 @@
-//! Figures as text, JSON and Prometheus metrics.
+//! Figures as text, JSON and Prometheus metrics, and a report for each command.
 
+pub mod disk;
+pub mod doctor;
 pub mod json;
-pub mod plot;
+mod plot;
 pub mod prometheus;
-
-pub mod table;
+pub mod sweep;
+mod table;
 pub mod text;
 pub mod tuning;

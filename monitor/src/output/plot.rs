@@ -1,49 +1,79 @@
 //! Plots in plain text.
 
-use crate::model::text;
+use crate::wording::units;
 
 const WIDTH: usize = 60;
 const HEIGHT: usize = 12;
 const LABEL_WIDTH: usize = 10;
+/// Leaves room for the figure and the remark.
+const LONGEST_BAR: usize = WIDTH - 14;
 
-/// An axis's title, and how to write a value on it.
-pub type PlotAxis = (&'static str, fn(f64) -> String);
+pub struct PlotAxis {
+    pub title: &'static str,
+    pub format: fn(f64) -> String,
+}
+
+pub struct Point {
+    pub letter: char,
+    pub x: f64,
+    pub y: f64,
+}
+
+pub struct LabelledBar {
+    pub label: String,
+    pub rate: f64,
+    pub remark: &'static str,
+}
+
+/// The lowest and the highest value along an axis.
+struct Extent {
+    low: f64,
+    high: f64,
+}
+
+impl Extent {
+    fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
+        let low = values.clone().fold(f64::INFINITY, f64::min);
+        Self { low, high: values.fold(0.0, f64::max) }
+    }
+
+    fn cell_of(&self, value: f64, cells: usize) -> usize {
+        ((value - self.low) / (self.high - self.low) * (cells - 1) as f64).round() as usize
+    }
+}
 
 /// Each point is drawn as its letter; of several in one place, the first shows.
-pub fn scatter(points: &[(char, f64, f64)], horizontal: PlotAxis, vertical: PlotAxis) -> String {
-    let range = |value: fn(&(char, f64, f64)) -> f64| {
-        points
-            .iter()
-            .map(value)
-            .fold((f64::INFINITY, 0f64), |(low, high), it| (low.min(it), high.max(it)))
-    };
-    let ((left, right), (bottom, top)) = (range(|it| it.1), range(|it| it.2));
-    let place = |value: f64, low: f64, high: f64, cells: usize| {
-        ((value - low) / (high - low) * (cells - 1) as f64).round() as usize
-    };
+pub fn scatter(points: &[Point], horizontal: PlotAxis, vertical: PlotAxis) -> String {
+    let across = Extent::of(points.iter().map(|point| point.x));
+    let up = Extent::of(points.iter().map(|point| point.y));
     let mut grid = [[' '; WIDTH]; HEIGHT];
-    for &(letter, x, y) in points.iter().rev() {
-        grid[HEIGHT - 1 - place(y, bottom, top, HEIGHT)][place(x, left, right, WIDTH)] = letter;
+    for point in points.iter().rev() {
+        grid[up.cell_of(point.y, HEIGHT)][across.cell_of(point.x, WIDTH)] = point.letter;
     }
-    let mut lines = vec![format!("{:>LABEL_WIDTH$}", vertical.0)];
-    for (index, row) in grid.iter().enumerate() {
-        let value = [(0, top), (HEIGHT - 1, bottom)].into_iter().find(|end| end.0 == index);
-        let label = value.map(|end| vertical.1(end.1)).unwrap_or_default();
+    let mut lines = vec![format!("{:>LABEL_WIDTH$}", vertical.title)];
+    for (height, row) in grid.iter().enumerate().rev() {
+        let label = match height {
+            0 => (vertical.format)(up.low),
+            _ if height == HEIGHT - 1 => (vertical.format)(up.high),
+            _ => String::new(),
+        };
         lines.push(format!("{label:>LABEL_WIDTH$} │{}", String::from_iter(row).trim_end()));
     }
-    lines.push(format!("{:LABEL_WIDTH$} └{}", "", "─".repeat(WIDTH)));
-    let (title, low, high) = (horizontal.0, horizontal.1(left), horizontal.1(right));
-    lines.push(format!("{:LABEL_WIDTH$}  {low:<10}{title:^1$}{high:>10}", "", WIDTH - 20));
+    let margin = " ".repeat(LABEL_WIDTH);
+    let [low, high] = [across.low, across.high].map(horizontal.format);
+    let title = format!("{:^1$}", horizontal.title, WIDTH - 2 * LABEL_WIDTH);
+    lines.push(format!("{margin} └{}", "─".repeat(WIDTH)));
+    lines.push(format!("{margin}  {low:<LABEL_WIDTH$}{title}{high:>LABEL_WIDTH$}"));
     lines.join("\n")
 }
 
-/// One bar from zero for each label, rate and remark.
-pub fn bars(title: &str, rows: &[(String, f64, &str)]) -> String {
-    let longest = rows.iter().map(|row| row.1).fold(0.0, f64::max);
-    let bar = |(label, rate, remark): &(String, f64, &str)| {
-        let bar = "█".repeat((rate / longest * (WIDTH - 14) as f64).round() as usize);
-        format!("{label:>LABEL_WIDTH$} │{bar} {} {remark}", text::rate(*rate)).trim_end().to_owned()
-    };
-    let heading = format!("{:LABEL_WIDTH$}  {title}", "");
-    [heading].into_iter().chain(rows.iter().map(bar)).collect::<Vec<_>>().join("\n")
+pub fn bars(title: &str, bars: &[LabelledBar]) -> String {
+    let highest = bars.iter().map(|bar| bar.rate).fold(0.0, f64::max);
+    let mut lines = vec![format!("{:LABEL_WIDTH$}  {title}", "")];
+    for LabelledBar { label, rate, remark } in bars {
+        let bar = "█".repeat((rate / highest * LONGEST_BAR as f64).round() as usize);
+        let line = format!("{label:>LABEL_WIDTH$} │{bar} {} {remark}", units::rate(*rate));
+        lines.push(line.trim_end().into());
+    }
+    lines.join("\n")
 }

@@ -2,21 +2,34 @@
 
 use unicode_width::UnicodeWidthStr;
 
-/// Each column's heading and width. A negative width aligns to the left.
-pub struct Table(pub &'static [(&'static str, i8)]);
+pub struct Table(pub &'static [TableColumn]);
+
+pub struct TableColumn {
+    heading: &'static str,
+    /// A longer cell is not cut, and pushes the rest of its row along.
+    width: usize,
+    is_left_aligned: bool,
+}
+
+pub const fn left(heading: &'static str, width: usize) -> TableColumn {
+    TableColumn { heading, width, is_left_aligned: true }
+}
+
+pub const fn right(heading: &'static str, width: usize) -> TableColumn {
+    TableColumn { heading, width, is_left_aligned: false }
+}
 
 impl Table {
     pub fn heading(&self) -> String {
-        self.row(self.0.iter().map(|column| column.0.to_owned()))
+        self.row(self.0.iter().map(|column| column.heading.to_owned()))
     }
 
     pub fn row(&self, cells: impl IntoIterator<Item = String>) -> String {
-        let pad = |(cell, &(_, width)): (String, &(&str, i8))| {
-            let padding =
-                " ".repeat(usize::from(width.unsigned_abs()).saturating_sub(cell.width()));
-            if width < 0 { cell + &padding } else { padding + &cell }
-        };
-        let cells: Vec<_> = cells.into_iter().zip(self.0).map(pad).collect();
-        cells.join(" ").trim_end().into()
+        let mut padded = Vec::new();
+        for (cell, column) in cells.into_iter().zip(self.0) {
+            let padding = " ".repeat(column.width.saturating_sub(cell.width()));
+            padded.push(if column.is_left_aligned { cell + &padding } else { padding + &cell });
+        }
+        padded.join(" ").trim_end().into()
     }
 }

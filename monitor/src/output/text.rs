@@ -1,45 +1,55 @@
 //! A line per interval and a summary, for logs and pipes.
 
-use super::table::Table;
-use crate::model::{
-    Context, Histogram, Interval, Mode, Report, Syncs, alerts, file_rows, napkin_line, ratio, text,
-    text::{or_unknown, printable, qualified},
-};
+use super::table::{Table, left, right};
+use crate::model::Latency;
+use crate::model::Precision;
+use crate::model::Role;
+use crate::model::foreign::printable;
+use crate::model::{Context, Interval, Mode, Report, Syncs, ratio};
+use crate::wording;
+use crate::wording::Words;
+use crate::wording::figures;
+use crate::wording::file_rows;
+use crate::wording::units;
+use crate::wording::units::or_unknown;
+use crate::wording::units::qualified;
 
 const SUMMARY_FILES: usize = 20;
 
 const INTERVALS: Table = Table(&[
-    ("time UTC", -8),
-    ("txn/s", 8),
-    ("fsyncs/s", 9),
-    ("txn/fsync", 9),
-    ("redo", 7),
-    ("binlog", 7),
-    ("p50", 7),
-    ("p99", 7),
-    ("", -1),
+    left("time UTC", 8),
+    right("txn/s", 8),
+    right("fsyncs/s", 9),
+    right("txn/fsync", 9),
+    right("redo", 7),
+    right("binlog", 7),
+    right("p50", 7),
+    right("p99", 7),
+    left("", 0),
 ]);
 
 const FILES: Table = Table(&[
-    ("role", -11),
-    ("fsyncs", 10),
-    ("errors", 6),
-    ("p50", 7),
-    ("p99", 7),
-    ("max", 7),
-    (" file", -1),
+    left("role", 11),
+    right("fsyncs", 10),
+    right("errors", 6),
+    right("p50", 7),
+    right("p99", 7),
+    right("max", 7),
+    left(" file", 0),
 ]);
 
 pub fn introduction(context: &Context) -> String {
     let mut parts = vec!["fsynctop".to_owned()];
     if let Some(server) = &context.server {
-        parts.extend([server.product(), server.address()]);
+        parts.extend([wording::server::product(server), server.address()]);
     }
     parts.extend(context.pid.map(|pid| format!("pid {pid}")));
-    parts.extend((context.mode == Mode::Counters).then(|| "counters only".into()));
-    parts.extend(context.simulation());
+    if context.mode == Mode::Counters {
+        parts.push("counters only".into());
+    }
+    parts.extend(wording::server::simulated_disk(context));
     if let Some(settings) = &context.settings {
-        let risks = settings.durability_risks().join(", ");
+        let risks = wording::server::assignments(&settings.durability_risks());
         parts.push(if risks.is_empty() {
             "durable".into()
         } else {
@@ -54,18 +64,20 @@ pub fn start(context: &Context) -> String {
 }
 
 pub fn interval(interval: &Interval) -> String {
-    let latency = interval.traced().and_then(|syncs| syncs.total().histogram.latency());
-    let [overall, redo, binlog] = interval.ratio_texts();
-    let remarks = [alerts(interval), interval.marks.clone()].concat().join("; ");
+    let latency = interval.sync_latency();
+    let overall = figures::transactions_per_sync(interval);
+    let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
+    let remarks =
+        [wording::each(&interval.alerts()), wording::each(&interval.marks)].concat().join("; ");
     INTERVALS.row([
-        text::time_of_day(interval.end_unix_ms),
-        interval.transaction_rate_text(),
-        interval.sync_rate_text(),
+        units::time_of_day(interval.end_unix_ms),
+        figures::transaction_rate(interval),
+        figures::sync_rate(interval),
         overall,
         redo,
         binlog,
-        or_unknown(latency, |latency| text::micros(latency.p50)),
-        or_unknown(latency, |latency| text::micros(latency.p99)),
+        or_unknown(latency, |latency| units::micros(latency.p50)),
+        or_unknown(latency, |latency| units::micros(latency.p99)),
         format!(" {}", printable(&remarks)),
     ])
 }
@@ -79,40 +91,50 @@ pub fn summary(Report { interval, context }: &Report) -> String {
         gap => format!(", of which {gap:.1}s unknown"),
     };
     add("time", format!("{:.1}s{gap}", interval.seconds));
-    let transactions = or_unknown(interval.transactions.as_ref(), |it| {
-        let (count, rate) = (text::count(it.count), interval.transaction_rate_text());
-        format!("{}{count} ({rate}/s), from {}", text::approximate(!it.exact), it.source.name())
+    let transactions = or_unknown(interval.transactions.as_ref(), |counted| {
+        let qualifier = units::qualifier(interval.transaction_precision());
+        let (count, rate) = (units::count(counted.count), figures::transaction_rate(interval));
+        format!("{qualifier}{count} ({rate}/s), from {}", counted.source.name())
     });
     add("transactions", transactions);
     let syncs = or_unknown(interval.syncs.as_ref().and_then(Syncs::count), |count| {
-        let (count, rate) = (text::count(count), interval.sync_rate_text());
-        format!("{}{count} ({rate}/s)", interval.sync_qualifier())
+        let (count, rate) = (units::count(count), figures::sync_rate(interval));
+        format!("{}{count} ({rate}/s)", units::qualifier(interval.sync_precision()))
     });
     add("fsyncs", syncs);
-    let [overall, redo, binlog] = interval.ratio_texts();
+    let overall = figures::transactions_per_sync(interval);
+    let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
     add("txn per fsync", format!("{overall} overall, {redo} redo, {binlog} binlog"));
-    add("fsync latency", or_unknown(interval.traced(), |it| percentiles(&it.total().histogram)));
-    add("napkin", napkin_line(interval, context));
-    add("verdict", crate::model::verdict(interval, context).text);
+    add("fsync latency", percentiles(interval.sync_latency()));
+    add("napkin", interval.napkin(context).words());
+    add("verdict", interval.verdict(context).words());
     let layers = interval.layers(context).map(|layer| {
-        let count = qualified(layer.qualifier, layer.count, |count| text::count(count as u64));
-        format!("{count} {}{}", layer.name, if layer.is_shared { " (all processes)" } else { "" })
+        let count = qualified(layer.precision, layer.count, |count| units::count(count as u64));
+        let scope = if layer.kind.is_shared() { " (all processes)" } else { "" };
+        format!("{count} {}{scope}", layer.kind.words())
     });
     add("layers", layers.join(" → "));
     if let Some(load) = &interval.load {
-        let rate = qualified("", ratio(load.transactions as f64, interval.seconds), text::rate);
-        let transactions = text::counted(load.transactions, "transaction");
-        let (rows, errors) = (text::counted(load.rows, "row"), text::counted(load.errors, "error"));
+        let rate = qualified(
+            Precision::Exact,
+            ratio(load.transactions as f64, interval.seconds),
+            units::rate,
+        );
+        let transactions = units::counted(load.transactions, "transaction");
+        let (rows, errors) =
+            (units::counted(load.rows, "row"), units::counted(load.errors, "error"));
         add("load", format!("{transactions} ({rate}/s), {rows}, {errors}"));
-        add("load latency", percentiles(&load.histogram));
+        add("load latency", percentiles(load.histogram.latency()));
     }
-    alerts(interval).into_iter().for_each(|alert| add("alert", alert));
+    for alert in interval.alerts() {
+        add("alert", alert.words());
+    }
     lines.extend(files(interval, context));
     lines.join("\n")
 }
 
-fn percentiles(histogram: &Histogram) -> String {
-    or_unknown(histogram.latency(), |latency| latency.to_string())
+fn percentiles(latency: Option<Latency>) -> String {
+    or_unknown(latency, |latency| latency.words())
 }
 
 fn files(interval: &Interval, context: &Context) -> Vec<String> {
@@ -126,11 +148,15 @@ fn files(interval: &Interval, context: &Context) -> Vec<String> {
         let latency = row.stats.histogram.latency();
         lines.push(FILES.row([
             row.role.name().into(),
-            format!("{}{}", interval.sync_qualifier(), text::count(row.stats.count)),
-            or_unknown(interval.traced(), |_| text::count(row.stats.errors)),
-            or_unknown(latency, |latency| text::micros(latency.p50)),
-            or_unknown(latency, |latency| text::micros(latency.p99)),
-            or_unknown(latency, |latency| text::micros(latency.max)),
+            format!(
+                "{}{}",
+                units::qualifier(interval.sync_precision()),
+                units::count(row.stats.count)
+            ),
+            or_unknown(interval.traced(), |_| units::count(row.stats.errors)),
+            or_unknown(latency, |latency| units::micros(latency.p50)),
+            or_unknown(latency, |latency| units::micros(latency.p99)),
+            or_unknown(latency, |latency| units::micros(latency.max)),
             format!(" {}", row.label),
         ]));
     }

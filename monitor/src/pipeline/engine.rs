@@ -2,6 +2,9 @@
 //!
 //! It never waits for a reader or for the server without going on draining.
 
+use crate::model::Mark;
+use crate::model::Notice;
+use crate::model::RunningLoad;
 use std::{mem::take, pin::pin, sync::Arc, time::Duration};
 
 use tokio::{
@@ -25,7 +28,7 @@ const BUSY_SYNCS_PER_DRAIN: usize = 1_000;
 const LIVENESS_PERIOD: Duration = Duration::from_millis(250);
 
 pub enum Order {
-    Mark(String),
+    Mark(Mark),
     Cut,
     Finish,
 }
@@ -54,14 +57,14 @@ pub struct Delivery {
 pub struct Engine {
     tracer: Option<Tracer>,
     sampler: Option<Sampler>,
-    untraced_because: Option<String>,
+    untraced_because: Option<Notice>,
     /// The traced process, or the last one, by which its successor is recognised.
     server: Option<LocalServer>,
     meter: Meter,
     taps: Taps,
     collector: Collector,
     context: Context,
-    marks: Vec<String>,
+    marks: Vec<Mark>,
     mounts: Mounts,
     left_changed: LeftChanged,
     /// As of the last sample.
@@ -183,7 +186,7 @@ impl Engine {
 
     fn follow(&mut self, process: crate::host::Process) {
         if self.tracer.as_mut().is_some_and(|tracer| tracer.follow(process.clone()).is_ok()) {
-            self.marks.push(format!("restart, pid {}", process.pid));
+            self.marks.push(Mark::Restart { pid: process.pid });
             self.server = Some(LocalServer::new(process));
         }
     }
@@ -225,14 +228,14 @@ impl Engine {
         after.into_iter().for_each(|event| self.collector.record(event));
         interval.load = load;
         interval.marks = take(&mut self.marks);
-        self.context.load = self.meter.running().map(|shape| shape.to_string());
+        self.context.load = self.meter.running().map(RunningLoad::Live);
         Report { interval, context: Arc::new(self.context.clone()) }
     }
 
     async fn sample_while_draining(
         &mut self,
         held: &mut Vec<SyncEvent>,
-    ) -> Option<Result<Sample, String>> {
+    ) -> Option<Result<Sample, Notice>> {
         let mut sample = pin!(self.sampler.as_mut()?.sample());
         loop {
             tokio::select! {
@@ -245,16 +248,15 @@ impl Engine {
     }
 
     /// Takes over what a sample says of the server, unless it is not the traced one.
-    fn adopt(&mut self, sample: Sample) -> Result<Sample, String> {
+    fn adopt(&mut self, sample: Sample) -> Result<Sample, Notice> {
         if let Some(tracer) = &self.tracer {
             match (tracer.process().filter(|it| it.is_alive()), &sample.process) {
                 (None, Some(process)) => self.follow(process.clone()),
                 (Some(traced), answering) if answering.as_ref() != Some(traced) => {
-                    return Err(format!(
-                        "the connection reaches {}, which is not process {}: its counters are left out",
-                        sample.server.address(),
-                        traced.pid
-                    ));
+                    return Err(Notice::OtherServer {
+                        address: sample.server.address(),
+                        traced_pid: traced.pid,
+                    });
                 }
                 _ => {}
             }
@@ -263,7 +265,7 @@ impl Engine {
         self.context.pid = sample.process.as_ref().map(|process| process.pid);
         self.context.server = Some(sample.server.clone());
         self.context.settings = Some(sample.settings.clone());
-        self.context.notices.extend(sample.counter_caveat.clone());
+        self.context.notices.extend(sample.counter_caveat.map(Notice::Counter));
         self.context.notices.extend_from_slice(&sample.notices);
         self.writes_asynchronously = sample.writes_asynchronously;
         self.collector.layout.clone_from(&sample.layout);
@@ -275,16 +277,13 @@ impl Engine {
         self.context.pid = tracer.process().map(|process| process.pid);
         let notices = &mut self.context.notices;
         if tracer.process().is_none() {
-            notices.insert(0, "the server's process has ended: waiting for it to come back".into());
+            notices.insert(0, Notice::ProcessEnded);
         }
         match tracer.sync_writes() {
             Some(Err(error)) => {
-                notices.push(format!("writes to O_DSYNC files are untraced: {error:#}"))
+                notices.push(Notice::SyncWritesUntraced { cause: format!("{error:#}") })
             }
-            Some(Ok(())) if self.writes_asynchronously => notices.push(
-                "O_DSYNC writes count as syncs, but those through AIO or io_uring are untraced"
-                    .into(),
-            ),
+            Some(Ok(())) if self.writes_asynchronously => notices.push(Notice::AsyncWritesUntraced),
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! The journal is read on a thread of its own, since the home directory may hang.
 
+use crate::model::Notice;
 use std::time::Duration;
 
 use tokio::{sync::oneshot, time::timeout};
@@ -15,14 +16,14 @@ pub struct LeftChanged(State);
 enum State {
     #[default]
     Unasked,
-    Reading(GroupCommit, oneshot::Receiver<Option<String>>),
+    Reading(GroupCommit, oneshot::Receiver<Option<Notice>>),
     /// It holds for as long as this setting is in force.
-    Found(GroupCommit, String),
+    Found(GroupCommit, Notice),
     Nothing,
 }
 
 impl LeftChanged {
-    pub fn notice(&mut self, sample: &Sample) -> Option<String> {
+    pub fn notice(&mut self, sample: &Sample) -> Option<Notice> {
         let in_force = sample.settings.group_commit?;
         match &mut self.0 {
             State::Unasked => {
@@ -49,7 +50,7 @@ impl LeftChanged {
     }
 
     /// Waits a little for the journal, so that even the shortest run has the notice.
-    pub async fn first_notice(&mut self) -> Option<String> {
+    pub async fn first_notice(&mut self) -> Option<Notice> {
         const PATIENCE: Duration = Duration::from_millis(500);
         let State::Reading(setting, found) = &mut self.0 else { return None };
         let notice = timeout(PATIENCE, found).await.ok()?.unwrap_or_default();
@@ -59,7 +60,7 @@ impl LeftChanged {
 }
 
 impl State {
-    fn after(setting: GroupCommit, notice: Option<String>) -> Self {
+    fn after(setting: GroupCommit, notice: Option<Notice>) -> Self {
         notice.map_or(Self::Nothing, |notice| Self::Found(setting, notice))
     }
 }

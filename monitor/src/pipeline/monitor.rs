@@ -1,5 +1,6 @@
 //! The handle through which commands receive reports from the engine's thread.
 
+use crate::model::Mark;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
@@ -32,7 +33,7 @@ pub struct Monitor {
 pub struct EngineHandle(mpsc::Sender<Order>);
 
 impl EngineHandle {
-    pub async fn mark(&self, change: String) {
+    pub async fn mark(&self, change: Mark) {
         let _ = self.0.send(Order::Mark(change)).await;
     }
 

@@ -1,5 +1,6 @@
 //! Opens what can be opened of the probe and the SQL connection, and says why the rest cannot.
 
+use crate::model::Notice;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
@@ -32,7 +33,7 @@ pub struct Sources {
     pub tracer: Option<Tracer>,
     pub sampler: Option<Sampler>,
     /// Why there is no tracer, unless the user wanted none.
-    pub untraced_because: Option<String>,
+    pub untraced_because: Option<Notice>,
 }
 
 impl Sources {
@@ -60,7 +61,7 @@ impl Sources {
         });
         let (tracer, untraced_because) = match tracer.transpose() {
             Ok(tracer) => (tracer, None),
-            Err(error) => (None, Some(format!("counters only: {error:#}"))),
+            Err(error) => (None, Some(Notice::CountersOnly { cause: format!("{error:#}") })),
         };
         sampler.counts_syncs = tracer.is_none();
         if let (Err(error), None) = (&opened, &tracer) {

@@ -1,5 +1,7 @@
 //! Files that are whole, cut short, damaged or newer.
 
+use crate::model::Mark;
+use crate::output::json::SummaryLine;
 use std::{collections::BTreeSet, io::Cursor};
 
 use anyhow::Result;
@@ -30,7 +32,7 @@ fn reports() -> Vec<Report> {
             stats.histogram.record(number * number * 997);
         }
         stats.count = stats.histogram.count();
-        let marks = vec![format!("mark {second}")];
+        let marks = vec![Mark::Recorded(format!("mark {second}"))];
         let interval =
             Interval { end_unix_ms: second, syncs: Some(syncs), marks, ..Interval::default() };
         Report {
@@ -115,7 +117,8 @@ proptest! {
         text.replace_range(at..=at, &number);
         if let Ok(Some(mut report)) = file_of(&[text]).next() {
             report.merge(&report.clone());
-            prop_assert!(json::summary(&report).is_object() && text::summary(&report).contains("fsyncs"));
+            prop_assert!(json::line(&SummaryLine::new(&report)).contains("syncs"));
+            prop_assert!(text::summary(&report).contains("fsyncs"));
         }
     }
 }

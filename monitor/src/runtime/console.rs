@@ -1,5 +1,10 @@
 //! Standard output, standard error and questions. None of these panics on a lost terminal.
 
+use crate::model::Notice;
+use crate::model::foreign;
+use crate::wording;
+use crate::wording::Words;
+use serde::Serialize;
 use std::{
     io,
     io::{ErrorKind, Write},
@@ -7,9 +12,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde_json::Value;
 
-use crate::{model::text, output::json};
+use crate::output::json;
 
 static IS_UTF8: LazyLock<bool> = LazyLock::new(locale_is_utf8);
 
@@ -20,19 +24,23 @@ pub struct OutputClosed;
 
 /// Text as it is safe to show here, line by line.
 pub fn displayable(message: &str) -> String {
-    let safe = message.split('\n').map(text::printable).collect::<Vec<_>>().join("\n");
-    if *IS_UTF8 { safe } else { safe.chars().map(text::ascii_for).collect() }
+    let safe = message.split('\n').map(foreign::printable).collect::<Vec<_>>().join("\n");
+    if *IS_UTF8 { safe } else { safe.chars().map(wording::ascii_for).collect() }
 }
 
 pub fn say(message: &str) {
     let _ = writeln!(io::stderr(), "fsynctop: {}", displayable(message));
 }
 
+pub fn say_notice(notice: &Notice) {
+    say(&notice.words());
+}
+
 pub fn print(message: &str) -> Result<()> {
     write_line(&displayable(message))
 }
 
-pub fn print_json(object: &Value) -> Result<()> {
+pub fn print_json(object: &impl Serialize) -> Result<()> {
     write_line(&json::line(object))
 }
 

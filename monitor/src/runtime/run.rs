@@ -1,5 +1,6 @@
 //! What every command is given.
 
+use serde::Serialize;
 use std::{io, io::IsTerminal};
 
 use anyhow::{Result, ensure};
@@ -23,6 +24,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// Prints whichever of the two the user has asked for.
+    pub fn print(&self, json: &impl Serialize, text: &str) -> Result<()> {
+        if self.format == Format::Json { console::print_json(json) } else { console::print(text) }
+    }
+
     /// Says what is about to happen, and goes on only with a yes.
     pub fn obtain_consent(&self, warning: &str) -> Result<()> {
         console::say(warning);

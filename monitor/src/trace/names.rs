@@ -1,9 +1,10 @@
 //! Turns the probe's fingerprints back into paths.
 
+use crate::model::foreign;
 use std::collections::VecDeque;
 
 use super::records::{Call, NAME_SLOTS, NO_FILE, NameHeader};
-use crate::model::{FileName, text};
+use crate::model::FileName;
 
 /// A sync holds its descriptor until it returns, so only descriptors that share a slot, and
 /// renames, make a call refer to anything but the latest name.
@@ -26,7 +27,7 @@ impl Names {
         let mut path = String::from(if header.reached_root == 0 { "…" } else { "" });
         for component in components.rsplit(|&byte| byte == 0).filter(|part| !part.is_empty()) {
             path.push('/');
-            path.push_str(&text::from_bytes(component));
+            path.push_str(&foreign::from_bytes(component));
         }
         if path.is_empty() {
             path.push('/');

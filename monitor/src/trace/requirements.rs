@@ -8,8 +8,11 @@ use rustix::{
 
 use super::{btf, tracefs};
 
-/// A requirement's name, and what was found or what to do.
-pub type Requirement = (&'static str, Result<String>);
+pub struct Requirement {
+    pub name: &'static str,
+    /// What was found, or what to do.
+    pub outcome: Result<String>,
+}
 
 pub fn requirements() -> Vec<Requirement> {
     let btf =
@@ -18,7 +21,11 @@ pub fn requirements() -> Vec<Requirement> {
         tracefs::check_tracepoint(mounted, "sys_enter_fsync")?;
         Ok("the syscall tracepoints are there".into())
     });
-    vec![("capabilities", check_capabilities()), ("BTF", btf), ("tracefs", tracefs)]
+    vec![
+        Requirement { name: "capabilities", outcome: check_capabilities() },
+        Requirement { name: "BTF", outcome: btf },
+        Requirement { name: "tracefs", outcome: tracefs },
+    ]
 }
 
 fn effective_capabilities() -> CapabilitySet {
@@ -29,7 +36,7 @@ pub fn check_capabilities() -> Result<String> {
     let held = effective_capabilities();
     let needed = [(CapabilitySet::BPF, "CAP_BPF"), (CapabilitySet::PERFMON, "CAP_PERFMON")];
     let missing: Vec<_> =
-        needed.iter().filter(|entry| !held.contains(entry.0)).map(|entry| entry.1).collect();
+        needed.iter().filter(|(flag, _)| !held.contains(*flag)).map(|(_, name)| *name).collect();
     if missing.is_empty() || held.contains(CapabilitySet::SYS_ADMIN) {
         return Ok("may load and attach eBPF programs".into());
     }

@@ -3,11 +3,12 @@
 //! The probe never saw the start of one that was stuck when it attached, yet a stall is the
 //! likeliest reason for being run at all. Nor does it see an end if the kernel skips its program.
 
+use crate::model::foreign;
 use std::collections::{HashMap, HashSet};
 
 use crate::{
     host::{Process, clock},
-    model::{FileName, text},
+    model::FileName,
 };
 
 pub struct StuckSync {
@@ -33,7 +34,7 @@ pub fn find(process: &Process) -> Vec<StuckSync> {
         // Only the link is read: a stat could hang on the same disk.
         let path = process.own_name_for(&process.path(format!("fd/{descriptor}"))).ok();
         let file = path.map(|path| {
-            let path = text::from_bytes(path.as_os_str().as_encoded_bytes());
+            let path = foreign::from_bytes(path.as_os_str().as_encoded_bytes());
             FileName { path: path.trim_end_matches(" (deleted)").into(), is_directory: false }
         });
         let inner_thread = inner_id(process, thread)?;

@@ -1,6 +1,7 @@
 //! The columns of the table of files, and its order.
 
-use crate::model::{FileRow, Latency};
+use crate::model::Latency;
+use crate::wording::FileRow;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Column {

@@ -1,5 +1,6 @@
 //! Divides the terminal among the panels.
 
+use crate::wording;
 use ratatui::{
     Frame,
     buffer::Buffer,
@@ -20,7 +21,6 @@ use super::{
     theme::Theme,
     widgets::rows::take_rows,
 };
-use crate::model::text;
 
 /// Below these, a panel shows too little to be worth its border.
 const MIN_PANEL_HEIGHT: u16 = 5;
@@ -44,7 +44,7 @@ pub fn draw(frame: &mut Frame, view: &View) {
     dialog::draw(&scene, area, buffer);
     if view.look.ascii {
         for cell in buffer.content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
-            cell.set_char(cell.symbol().chars().next().map_or(' ', text::ascii_for));
+            cell.set_char(cell.symbol().chars().next().map_or(' ', wording::ascii_for));
         }
     }
 }

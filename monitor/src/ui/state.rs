@@ -1,9 +1,11 @@
 //! What the viewer has chosen to see.
 
+use crate::wording::FileRow;
+use crate::wording::file_rows;
 use std::sync::Arc;
 
 use super::{Page, TOUR, columns::Sort, theme::Look};
-use crate::model::{Context, FileRow, History, Interval, Report, Role, Window, file_rows};
+use crate::model::{Context, History, Interval, Report, Role, Window};
 
 /// What the keys can do, which depends on the command.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,5 +1,6 @@
 //! Every view at two sizes, from fixed recordings.
 
+use crate::model::Mark;
 use crossterm::event::KeyCode;
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
 
@@ -142,7 +143,7 @@ fn the_tour() {
     let steps = reports[1..].chunk_by(|_, next| next.interval.marks.is_empty());
     for (number, (step, reports)) in (1..).zip(TOUR.iter().zip(steps)) {
         let mut first = reports[0].clone();
-        first.interval.marks = vec![step.title.into()];
+        first.interval.marks = vec![Mark::Tour(step.chapter)];
         for report in [&first].into_iter().chain(&reports[1..]) {
             view.push(report.clone());
         }

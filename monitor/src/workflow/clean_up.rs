@@ -1,5 +1,6 @@
 //! Undoing what a command has done to a server, without losing an error on the way.
 
+use crate::wording::Words;
 use anyhow::Result;
 
 use crate::{
@@ -17,7 +18,7 @@ pub async fn remove_load<T>(load: &Load, outcome: Result<T>) -> Result<T> {
 pub fn restore_settings<T>(guard: Guard, outcome: Result<T>) -> Result<T> {
     let restored = guard.release();
     for step in restored.iter().flatten() {
-        console::say(step);
+        console::say(&step.words());
     }
     both(outcome, restored.map(drop))
 }

@@ -1,5 +1,6 @@
 //! What `tune` and `sweep` share: a monitor that is cut on demand, and a load.
 
+use crate::output::json::StartLine;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -7,9 +8,9 @@ use anyhow::{Context, Result};
 use crate::{
     lab::load::{Endings, Load, Meter},
     model::Interval,
-    output::{json, text},
+    output::text,
     pipeline::{Monitor, Schedule, Subject},
-    runtime::{Format, Run, console},
+    runtime::{Run, console},
 };
 
 pub struct Experiment {
@@ -27,11 +28,10 @@ impl Experiment {
     ) -> Result<Self> {
         let schedule = Schedule { interval: Duration::from_secs(5), duration: None };
         let monitor = Monitor::start(subject, schedule, meter, Default::default()).await?;
-        monitor.context.notices.iter().for_each(|notice| console::say(notice));
-        match run.format {
-            Format::Json => console::print_json(&json::start(&monitor.context))?,
-            _ => console::print(&text::introduction(&monitor.context))?,
+        for notice in &monitor.context.notices {
+            console::say_notice(notice);
         }
+        run.print(&StartLine::new(&monitor.context), &text::introduction(&monitor.context))?;
         Ok(Self { monitor, endings: load.map(Load::endings), run: run.clone() })
     }
 

@@ -1,5 +1,9 @@
 //! Prints reports as text or JSON, and their sum at the end.
 
+use crate::model::Notice;
+use crate::output::json::IntervalLine;
+use crate::output::json::StartLine;
+use crate::output::json::SummaryLine;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,14 +13,14 @@ use crate::{
     host,
     lab::load::Load,
     model::{Context, Report},
-    output::{json, text},
+    output::text,
     pipeline::Monitor,
     runtime::{Format, Run, Shutdown, console},
 };
 
 pub struct Printer {
     is_json: bool,
-    notices: Vec<String>,
+    notices: Vec<Notice>,
     pub total: Report,
 }
 
@@ -26,7 +30,7 @@ impl Printer {
         let mut printer = Self { is_json: format == Format::Json, notices: Vec::new(), total };
         printer.say_new_notices(context);
         match printer.is_json {
-            true => console::print_json(&json::start(context))?,
+            true => console::print_json(&StartLine::new(context))?,
             false => console::print(&text::start(context))?,
         }
         Ok(printer)
@@ -36,21 +40,24 @@ impl Printer {
         self.total.merge(report);
         self.say_new_notices(&report.context);
         match self.is_json {
-            true => console::print_json(&json::interval(report)),
+            true => console::print_json(&IntervalLine::new(report)),
             false => console::print(&text::interval(&report.interval)),
         }
     }
 
     pub fn summary(&self) -> Result<()> {
         match self.is_json {
-            true => console::print_json(&json::summary(&self.total)),
+            true => console::print_json(&SummaryLine::new(&self.total)),
             false => console::print(&text::summary(&self.total)),
         }
     }
 
     fn say_new_notices(&mut self, context: &Context) {
-        let new = context.notices.iter().filter(|notice| !self.notices.contains(notice));
-        new.for_each(|notice| console::say(notice));
+        for notice in &context.notices {
+            if !self.notices.contains(notice) {
+                console::say_notice(notice);
+            }
+        }
         self.notices.clone_from(&context.notices);
     }
 }

@@ -21,7 +21,7 @@ pub struct ViewSettings {
 
 impl ViewSettings {
     pub fn open_taps(&self) -> Result<Taps> {
-        Taps::open(&self.taps, console::say)
+        Taps::open(&self.taps, console::say_notice)
     }
 
     pub fn open_view(&self, context: Arc<Context>) -> View {

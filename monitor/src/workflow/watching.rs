@@ -1,5 +1,6 @@
 //! What `fsynctop` and `fsynctop demo` share: a monitor, its output, and the load if there is one.
 
+use crate::model::Mark;
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
@@ -68,7 +69,7 @@ impl Watching {
         let mut monitor = Monitor::start(self.subject, schedule, meter, self.taps).await?;
         if let Some(load) = started_load {
             load.run(shape, self.load.transactions).await?;
-            monitor.handle().mark(shape.to_string()).await;
+            monitor.handle().mark(Mark::Load(shape)).await;
         }
 
         if run.format != Format::Tui {

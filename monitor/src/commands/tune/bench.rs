@@ -1,5 +1,9 @@
 //! Runs the tuner's trials on a real server.
 
+use crate::lab::tune::FinishedTrial;
+use crate::model::Syncs;
+use crate::output::tuning::TrialLine;
+use crate::wording;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -11,7 +15,6 @@ use crate::{
         tune::{Bench, Measurement, Trial},
     },
     model::{Interval, Shape, ratio},
-    output::tuning,
     runtime::{Progress, console},
     workflow::Experiment,
 };
@@ -32,22 +35,24 @@ pub struct ServerBench<'a> {
     pub deadline: Instant,
     pub is_json: bool,
     pub progress: Progress,
-    pub trials: Vec<(Trial, Measurement)>,
+    pub trials: Vec<FinishedTrial>,
 }
 
 impl Bench for ServerBench<'_> {
     /// The original setting is back before anything is printed, which might block.
     async fn measure(&mut self, trial: Trial) -> Result<Measurement> {
         let phase = format!("{:?}", trial.phase).to_lowercase();
-        self.progress.begin(&format!("{phase}: {}", trial.setting.describe(self.guard.flavor)));
+        let setting = wording::server::group_commit(trial.setting, self.guard.flavor);
+        self.progress.begin(&format!("{phase}: {setting}"));
         let started = Instant::now();
         let is_change = trial.setting != self.guard.original;
         if is_change {
             self.guard.set_group_commit(trial.setting).await?;
         }
         // A paced load starts afresh, or one trial's backlog would become the next one's.
-        let needs_restart = |shape: &Shape| shape.clients != trial.clients || shape.rate.is_some();
-        if let Some((load, shape)) = self.load.as_mut().filter(|it| needs_restart(&it.1)) {
+        if let Some((load, shape)) = &mut self.load
+            && (shape.clients != trial.clients || shape.rate.is_some())
+        {
             shape.clients = trial.clients;
             load.run(*shape, None).await.context("the load stopped")?;
         }
@@ -59,8 +64,9 @@ impl Bench for ServerBench<'_> {
             self.guard.set_group_commit(self.guard.original).await?;
         }
         let measured = measurement(&interval)?;
-        self.trials.push((trial, measured));
-        let line = tuning::trial_json(&trial, &measured, self.guard.flavor);
+        let finished = FinishedTrial { trial, measured };
+        self.trials.push(finished);
+        let line = TrialLine::new(finished, self.guard.flavor);
         self.progress.done(|| if self.is_json { console::print_json(&line) } else { Ok(()) })?;
         Ok(measured)
     }
@@ -106,12 +112,12 @@ impl ServerBench<'_> {
 
 fn measurement(interval: &Interval) -> Result<Measurement> {
     let load = interval.load.as_ref();
-    let transactions =
-        load.map(|load| load.transactions).or(interval.transactions.as_ref().map(|it| it.count));
+    let counted = interval.transactions.as_ref().map(|transactions| transactions.count);
+    let transactions = load.map(|load| load.transactions).or(counted);
     // A trial without a commit is very bad, not infinitely so.
     let transactions =
         (transactions.context("the server's transactions are unknown")? as f64).max(0.5);
-    let syncs = interval.syncs.as_ref().filter(|it| !it.has_holes()).and_then(|it| it.count());
+    let syncs = interval.syncs.as_ref().filter(|syncs| !syncs.has_holes()).and_then(Syncs::count);
     Ok(Measurement {
         seconds: interval.seconds,
         per_second: ratio(transactions, interval.seconds).unwrap_or(0.0),

@@ -2,11 +2,18 @@
 
 mod bench;
 
+use crate::lab::tune::Reason;
+use crate::lab::tune::Tuning;
+use crate::output::json::RestoreLine;
+use crate::output::tuning::RecommendationLine;
+use crate::wording;
+use crate::wording::Words;
+use crate::wording::units;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use bench::ServerBench;
-use serde_json::json;
+
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
@@ -18,9 +25,9 @@ use crate::{
         tune,
         tune::{Baseline, Goal, OBSERVE_TRIALS, SEARCH_TRIALS},
     },
-    model::{Interval, Role, Signal, text},
+    model::{Interval, Role, Signal},
     mysql::{Connector, Session, Wants},
-    output::tuning::TuningReport,
+    output::tuning,
     runtime::{Format, Progress, Run, console},
     workflow::{ConnectionSettings, Experiment, LoadSettings, clean_up},
 };
@@ -49,18 +56,10 @@ pub async fn run(settings: TuneSettings, run: Run) -> Result<()> {
         return Ok(());
     }
     let destination = settings.load.destination(connector.clone());
-    let afterwards = if settings.apply {
-        "leaves the recommended ones in force"
-    } else {
-        "puts the originals back"
-    };
-    let mut warning = format!(
-        "For about {}, the tuner changes the group-commit settings of {}, which can slow every commit there, and then {afterwards}.",
-        humantime::format_duration(settings.budget),
-        connector.endpoint
-    );
+    let mut warning = wording::consent::tune(&connector.endpoint, settings.budget, settings.apply);
     if !settings.observe {
-        warning += &format!(" {}", load::check(&destination, settings.load.shape.clients).await?);
+        let plan = load::check(&destination, settings.load.shape.clients).await?;
+        warning += &format!(" {}", plan.words());
     }
     run.obtain_consent(&warning)?;
     run.shutdown.catch_signals().await?;
@@ -85,13 +84,14 @@ pub async fn run(settings: TuneSettings, run: Run) -> Result<()> {
 async fn restore(connector: Connector, run: &Run) -> Result<()> {
     let report = settings::restore(connector.clone()).await?;
     if let Some(notice) = connector.tls_fallback() {
-        console::say(&notice);
+        console::say_notice(&notice);
     }
-    match run.format {
-        Format::Json => console::print_json(&json!({ "type": "restore", "actions": report })),
-        _ if report.is_empty() => console::print("nothing to restore"),
-        _ => console::print(&report.join("\n")),
-    }
+    let text = if report.is_empty() {
+        "nothing to restore".into()
+    } else {
+        wording::each(&report).join("\n")
+    };
+    run.print(&RestoreLine::new(&report), &text)
 }
 
 /// Explains itself when there are none.
@@ -102,19 +102,13 @@ async fn has_settings_to_tune(connector: &Connector, run: &Run) -> Result<bool> 
     let setting =
         sample.settings.group_commit.context("this server has no group-commit settings")?;
     if let Some(changed) = settings::still_changed(&sample.server, sample.started, setting) {
-        anyhow::bail!(changed);
+        anyhow::bail!(changed.words());
     }
     if sample.settings.log_bin {
         return Ok(true);
     }
-    let reason = "keep what you have: the binlog is off, and without one the group-commit settings do nothing";
-    let settings = crate::output::json::variables(setting, sample.server.flavor);
-    match run.format {
-        Format::Json => console::print_json(
-            &json!({ "type": "recommendation", "changed": false, "applied": false, "settings": settings, "reason": reason }),
-        )?,
-        _ => console::print(&format!("Recommendation: {reason}."))?,
-    }
+    let line = RecommendationLine::untried(setting, sample.server.flavor, Reason::NoBinlog);
+    run.print(&line, &wording::tuning::no_change(Reason::NoBinlog))?;
     Ok(false)
 }
 
@@ -179,15 +173,9 @@ async fn tune(
         guard.set_group_commit(recommendation.setting).await?;
         guard.keep().await?;
     }
-    let outcome = TuningReport {
-        baseline,
-        goal,
-        is_observed: settings.observe,
-        is_applied,
-        trials: &trials,
-        recommendation: &recommendation,
-    };
-    if is_json { console::print_json(&outcome.json()) } else { console::print(&outcome.text()) }
+    let is_observed = settings.observe;
+    let outcome = Tuning { baseline, goal, is_observed, is_applied, trials, recommendation };
+    run.print(&RecommendationLine::new(&outcome), &tuning::report(&outcome))
 }
 
 fn observed_writers(interval: &Interval) -> Result<u32> {
@@ -195,7 +183,7 @@ fn observed_writers(interval: &Interval) -> Result<u32> {
     ensure!(
         rate.is_some_and(|rate| rate >= MIN_OBSERVED_RATE),
         "{} txn/s is too little traffic to observe: try when the server is busy, or leave out --observe",
-        text::or_unknown(rate, text::rate)
+        units::or_unknown(rate, units::rate)
     );
     let writers = interval.signals.rate(Signal::ActiveWriters).unwrap_or(1.0);
     Ok(writers.max(interval.transactions_per(Role::Binlog).unwrap_or(1.0)).round() as u32)
@@ -203,9 +191,12 @@ fn observed_writers(interval: &Interval) -> Result<u32> {
 
 /// Untraced, it is judged from a transaction's length, which spans two to four log syncs.
 fn log_sync_us(interval: &Interval, writers: u32) -> f64 {
-    let traced =
-        interval.traced().and_then(|syncs| syncs.of_roles(&Role::LOGS).histogram.latency());
-    let transaction_us =
-        || f64::from(writers) * 1e6 / interval.transactions_per_second().unwrap_or(0.0).max(1.0);
-    traced.map_or_else(|| (transaction_us() / 4.0).min(5_000.0), |latency| latency.mean)
+    /// Keeps a lock wait or a slow query from passing for a very slow disk.
+    const LONGEST_GUESS_US: f64 = 5_000.0;
+    if let Some(latency) = interval.sync_latency_of(&Role::LOGS) {
+        return latency.mean;
+    }
+    let per_second = interval.transactions_per_second().unwrap_or(0.0).max(1.0);
+    let transaction_us = f64::from(writers) * 1e6 / per_second;
+    (transaction_us / 4.0).min(LONGEST_GUESS_US)
 }

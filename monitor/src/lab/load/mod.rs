@@ -11,7 +11,7 @@ mod worker;
 pub use ending::Endings;
 pub use handle::Load;
 pub use meter::Meter;
-pub use preflight::check;
+pub use preflight::{LoadPlan, check};
 pub use table::{DEFAULT_SCHEMA, Destination};
 
 pub const MAX_CLIENTS: u32 = 1_024;

@@ -1,5 +1,6 @@
 //! Reasons not to load a server.
 
+use crate::mysql::Endpoint;
 use anyhow::{Result, bail, ensure};
 use mysql_async::{Conn, Row, prelude::Queryable};
 
@@ -14,8 +15,16 @@ use crate::{
 const SPARE_CONNECTIONS: u64 = 4;
 const ACCESS_DENIED: [u16; 2] = [1044, 1142];
 
-/// Checks all that can be checked by reading, and returns what the user is to agree to.
-pub async fn check(destination: &Destination, clients: u32) -> Result<String> {
+/// What a load is about to do, for the user to agree to.
+pub struct LoadPlan {
+    pub schema: String,
+    pub endpoint: Endpoint,
+    /// The kind of cluster that the server is in.
+    pub cluster: Option<&'static str>,
+}
+
+/// Checks all that can be checked by reading.
+pub async fn check(destination: &Destination, clients: u32) -> Result<LoadPlan> {
     sql::patiently(async {
         let Login { mut conn, profile, .. } = Login::open(&destination.connector).await?;
         let outcome = async {
@@ -25,24 +34,14 @@ pub async fn check(destination: &Destination, clients: u32) -> Result<String> {
         };
         let outcome = outcome.await;
         let _ = conn.disconnect().await;
-        outcome.map(|()| warning(destination, &profile))
+        outcome?;
+        Ok(LoadPlan {
+            schema: destination.schema.clone(),
+            endpoint: destination.connector.endpoint.clone(),
+            cluster: profile.cluster(),
+        })
     })
     .await
-}
-
-fn warning(destination: &Destination, profile: &Profile) -> String {
-    let mut warning = format!(
-        "The load creates the table {}.products on {}, inserts into it, and drops it afterwards. \
-         Its writes reach the binlog and any replicas, and compete with the server's other work.",
-        destination.schema, destination.connector.endpoint
-    );
-    if let Some(cluster) = profile.cluster() {
-        warning += &format!(
-            " This server is in a {cluster} cluster: every node applies these writes, and flow \
-             control can slow them all."
-        );
-    }
-    warning
 }
 
 /// Refuses a replica or a `read_only` server, even where the account could write.

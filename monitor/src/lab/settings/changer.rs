@@ -1,5 +1,6 @@
 //! Sets and restores a server's variables, journalling each step first.
 
+use crate::model::Assignment;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -22,6 +23,15 @@ const VARIABLES: [&str; 6] = [
     "sync_binlog",
 ];
 const NEEDS_PRIVILEGE: u16 = 1227;
+
+/// A variable that no longer had its original value when the time came to restore it.
+pub struct Restoration {
+    pub name: String,
+    pub found: u64,
+    pub original: u64,
+    /// A value that someone else has set is left alone.
+    pub was_ours: bool,
+}
 
 pub struct Changer {
     connector: Connector,
@@ -100,10 +110,10 @@ impl Changer {
         self.set(&steps).await
     }
 
-    pub async fn set(&mut self, steps: &[(&'static str, u64)]) -> Result<()> {
+    pub async fn set(&mut self, steps: &[Assignment]) -> Result<()> {
         self.reconnect_if_lost().await?;
         let mut entry = self.journal.read()?;
-        for &(name, value) in steps {
+        for &Assignment { name, value } in steps {
             let current = self.get(name).await?;
             let change = entry.variables.entry(name.into());
             let change =
@@ -112,7 +122,7 @@ impl Changer {
             change.ours = vec![current, value];
         }
         self.journal.write(&entry)?;
-        for &(name, value) in steps {
+        for &Assignment { name, value } in steps {
             self.assign(name, value).await?;
             let held = self.get(name).await?;
             entry.variables.entry(name.into()).and_modify(|change| change.ours = vec![held]);
@@ -125,7 +135,7 @@ impl Changer {
     }
 
     /// Puts back what is still ours, and says what was done or left alone.
-    pub async fn restore(&mut self) -> Result<Vec<String>> {
+    pub async fn restore(&mut self) -> Result<Vec<Restoration>> {
         self.reconnect_if_lost().await?;
         let entry = self.journal.read()?;
         let [delay, _] = GroupCommit::variables(self.flavor);
@@ -141,11 +151,15 @@ impl Changer {
             if current == *original {
                 continue;
             }
-            report.push(if ours.contains(&current) {
+            let was_ours = ours.contains(&current);
+            if was_ours {
                 self.assign(name, *original).await?;
-                format!("restored {name} from {current} to {original}")
-            } else {
-                format!("left {name} at {current}, which someone else set; it was {original}")
+            }
+            report.push(Restoration {
+                name: name.clone(),
+                found: current,
+                original: *original,
+                was_ours,
             });
         }
         self.forget()?;

@@ -134,15 +134,8 @@ mod tests {
     use crate::model::Flavor;
 
     fn journal(directory: &Path, datadir: &str, [earliest, latest]: [u64; 2]) -> Journal {
-        let server = ServerInfo {
-            flavor: Flavor::MariaDB,
-            version: String::new(),
-            hostname: "db1".into(),
-            port: None,
-            socket: String::new(),
-            datadir: datadir.into(),
-            replica: None,
-        };
+        let server =
+            ServerInfo { datadir: datadir.into(), ..crate::testing::server(Flavor::MariaDB) };
         Journal::new(directory, &server, StartTime { earliest_unix: earliest, latest_unix: latest })
     }
 

@@ -3,10 +3,14 @@
 mod changer;
 mod journal;
 
+use crate::model::Assignment;
+use crate::model::LeftVariable;
+use crate::model::Notice;
 use std::{panic::AssertUnwindSafe, path::PathBuf, thread::JoinHandle, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use changer::Changer;
+pub use changer::Restoration;
 use futures_util::FutureExt;
 pub use journal::Journal;
 use tokio::{
@@ -28,7 +32,7 @@ const PERIOD_AFTER_FAILURE: Duration = Duration::from_secs(25);
 
 enum GuardRequest {
     GroupCommit(GroupCommit),
-    Variable(&'static str, u64),
+    Variable(Assignment),
     Keep,
 }
 
@@ -40,7 +44,7 @@ pub struct Guard {
     pub flavor: Flavor,
     pub original: GroupCommit,
     requests: Option<mpsc::Sender<Envelope>>,
-    thread: Option<JoinHandle<Result<Vec<String>>>>,
+    thread: Option<JoinHandle<Result<Vec<Restoration>>>>,
 }
 
 impl Guard {
@@ -84,8 +88,8 @@ impl Guard {
         self.ask(GuardRequest::GroupCommit(setting)).await
     }
 
-    pub async fn set_variable(&self, name: &'static str, value: u64) -> Result<()> {
-        self.ask(GuardRequest::Variable(name, value)).await
+    pub async fn set_variable(&self, assignment: Assignment) -> Result<()> {
+        self.ask(GuardRequest::Variable(assignment)).await
     }
 
     /// Leaves the present values in force, until the server restarts.
@@ -94,13 +98,13 @@ impl Guard {
     }
 
     /// Restores the originals, and says what that took.
-    pub fn release(mut self) -> Result<Vec<String>> {
+    pub fn release(mut self) -> Result<Vec<Restoration>> {
         self.restore_and_wait().map_err(|error| {
             anyhow!("the settings may still be changed ({error:#}): {HOW_TO_RESTORE}")
         })
     }
 
-    fn restore_and_wait(&mut self) -> Result<Vec<String>> {
+    fn restore_and_wait(&mut self) -> Result<Vec<Restoration>> {
         self.requests = None;
         let Some(thread) = self.thread.take() else { return Ok(Vec::new()) };
         thread.join().map_err(|_| anyhow!("restoring them failed"))?
@@ -146,14 +150,14 @@ async fn serve(
             GuardRequest::GroupCommit(setting) => {
                 patiently(changer.set_group_commit(setting)).await
             }
-            GuardRequest::Variable(name, value) => patiently(changer.set(&[(name, value)])).await,
+            GuardRequest::Variable(assignment) => patiently(changer.set(&[assignment])).await,
             GuardRequest::Keep => changer.forget(),
         });
     }
 }
 
 /// Undoes what a killed run left, and says what that took.
-pub async fn restore(connector: Connector) -> Result<Vec<String>> {
+pub async fn restore(connector: Connector) -> Result<Vec<Restoration>> {
     let mut changer = Changer::open(connector, Journal::usual_directory()?).await?;
     let report = changer.restore().await;
     changer.close().await;
@@ -161,20 +165,18 @@ pub async fn restore(connector: Connector) -> Result<Vec<String>> {
 }
 
 /// What an unfinished run has changed on this server, judged by the values in force.
-pub fn still_changed(server: &ServerInfo, started: StartTime, now: GroupCommit) -> Option<String> {
+pub fn still_changed(server: &ServerInfo, started: StartTime, now: GroupCommit) -> Option<Notice> {
     let entry = Journal::new(&Journal::usual_directory().ok()?, server, started).read().ok()?;
-    let values = GroupCommit::variables(server.flavor).into_iter().zip([now.delay_us, now.count]);
-    let describe = |(name, value): (&str, u64)| {
-        let change = entry
-            .variables
-            .get(name)
-            .filter(|it| it.original != value && it.ours.contains(&value))?;
-        Some(format!("{name} = {value} (was {})", change.original))
-    };
-    let changed = values.filter_map(describe).collect::<Vec<_>>().join(", ");
-    (!changed.is_empty()).then(|| {
-        format!("still changed by fsynctop: {changed}. If that run has ended, {HOW_TO_RESTORE}")
-    })
+    let mut left = Vec::new();
+    for Assignment { name, value } in now.assignments(server.flavor) {
+        if let Some(change) = entry.variables.get(name)
+            && change.original != value
+            && change.ours.contains(&value)
+        {
+            left.push(LeftVariable { name, value, original: change.original });
+        }
+    }
+    (!left.is_empty()).then_some(Notice::SettingsLeftChanged(left))
 }
 
 #[cfg(test)]

@@ -14,9 +14,9 @@ mod trial;
 
 pub use candidates::Baseline;
 pub use observe::observe;
-pub use recommendation::{Recommendation, WorstCase};
+pub use recommendation::{FinishedTrial, PassedOver, Recommendation, Tuning, WorstCase};
 pub use search::search;
-pub use statistics::Estimate;
+pub use statistics::{Challenger, Estimate, Reason};
 pub use trial::{Bench, Goal, Measurement, Phase, Trial};
 
 /// How many trials a search may take. The budget is divided by this.

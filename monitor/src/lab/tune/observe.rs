@@ -1,10 +1,11 @@
 //! The search under the server's own traffic, which must not suffer for it.
 
+use super::PassedOver;
 use anyhow::Result;
 
 use super::{
     Baseline, Bench, Goal, Phase, Recommendation, Trial, WorstCase,
-    statistics::{Outcome, Pairs},
+    statistics::{Pairs, Reason},
 };
 use crate::model::GroupCommit;
 
@@ -18,7 +19,7 @@ pub async fn observe(
 ) -> Result<Recommendation> {
     let mut recommendation = Recommendation {
         setting: baseline.current,
-        reason: Outcome::NoGain.reason(),
+        reason: Reason::NoGain,
         challenger: None,
         worst_case: None,
         passed_over: Vec::new(),
@@ -30,9 +31,9 @@ pub async fn observe(
                 leader = Some((setting, pairs.promise(goal)));
             }
             Ok(_) => {}
-            Err(drop) => {
+            Err(worst) => {
                 // The rest have longer delays.
-                recommendation.passed_over.push((setting, drop));
+                recommendation.passed_over.push(PassedOver { setting, worst });
                 break;
             }
         }
@@ -41,13 +42,12 @@ pub async fn observe(
         match compare(bench, baseline, setting, Phase::Confirm, CONFIRMATION_PAIRS).await? {
             Ok(pairs) => {
                 recommendation.challenger = Some(pairs.challenger(setting));
-                let outcome = pairs.outcome(goal);
-                recommendation.reason = outcome.reason();
-                if outcome == Outcome::Won {
+                recommendation.reason = pairs.outcome(goal);
+                if recommendation.reason == Reason::Won {
                     recommendation.setting = setting;
                 }
             }
-            Err(drop) => recommendation.passed_over.push((setting, drop)),
+            Err(worst) => recommendation.passed_over.push(PassedOver { setting, worst }),
         }
     }
     Ok(recommendation)

@@ -1,12 +1,13 @@
 //! The search under the built-in load.
 
+use super::PassedOver;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 use super::{
     Baseline, Bench, Goal, Measurement, Phase, Recommendation, Trial, WorstCase,
-    statistics::{Outcome, Pairs},
+    statistics::{Pairs, Reason},
 };
 use crate::model::GroupCommit;
 
@@ -29,7 +30,7 @@ struct Search<'a, B> {
     bench: &'a mut B,
     baseline: Baseline,
     goal: Goal,
-    passed_over: Vec<(GroupCommit, WorstCase)>,
+    passed_over: Vec<PassedOver>,
     /// The throughput of no delay, by clients.
     undelayed: BTreeMap<u32, f64>,
 }
@@ -45,7 +46,7 @@ pub async fn search(
     let current_worst = search.worst_case(baseline.current).await?;
     let current_is_on_cliff = current_worst.is_some_and(|worst| worst.share < CLIFF);
     let (mut setting, mut worst_case) = (baseline.current, current_worst);
-    let mut reason = Outcome::NoGain.reason();
+    let mut reason = Reason::NoGain;
     let mut challenger = None;
     while let Some((leader, worst)) = search.first_safe(&ranked).await? {
         // A larger count keeps groups waiting longer, so only a smaller one can cost less.
@@ -57,12 +58,11 @@ pub async fn search(
             "the budget ran out before a result: raise --budget"
         );
         challenger = Some(pairs.challenger(leader));
-        let outcome = pairs.outcome(goal);
-        reason = outcome.reason();
-        if outcome == Outcome::Won {
+        reason = pairs.outcome(goal);
+        if reason == Reason::Won {
             (setting, worst_case) = (leader, worst);
         } else if current_is_on_cliff {
-            (setting, worst_case, reason) = (leader, worst, "the current setting sits on a cliff");
+            (setting, worst_case, reason) = (leader, worst, Reason::CurrentIsOnCliff);
         }
         if !(may_give_way && search.has_better_use_for_trials(&pairs)) {
             break;
@@ -132,10 +132,9 @@ impl<B: Bench> Search<'_, B> {
                 return Ok(Some((setting, None)));
             }
             // A lone client pays the whole delay whatever the count, so a longer one is no better.
-            let is_doomed = self
-                .passed_over
-                .iter()
-                .any(|(failed, worst)| worst.clients == 1 && failed.delay_us <= setting.delay_us);
+            let is_doomed = self.passed_over.iter().any(|failed| {
+                failed.worst.clients == 1 && failed.setting.delay_us <= setting.delay_us
+            });
             if is_doomed || self.bench.trials_left() < CANDIDATE_TRIALS {
                 continue;
             }
@@ -173,7 +172,7 @@ impl<B: Bench> Search<'_, B> {
                 worst = WorstCase { clients, share: delayed / undelayed };
             }
             if worst.share < CLIFF {
-                self.passed_over.push((setting, worst));
+                self.passed_over.push(PassedOver { setting, worst });
                 break;
             }
         }
@@ -201,7 +200,7 @@ impl<B: Bench> Search<'_, B> {
 
     fn has_better_use_for_trials(&self, pairs: &Pairs) -> bool {
         pairs.0.len() >= PAIRS_BEFORE_GIVING_WAY
-            && pairs.outcome(self.goal) == Outcome::TooCostly
+            && pairs.outcome(self.goal) == Reason::TooCostly
             && self.bench.trials_left() >= CANDIDATE_TRIALS
     }
 }

@@ -101,5 +101,8 @@ fn a_leader_that_costs_too_much_gives_way_to_a_smaller_count() {
 fn a_gain_that_costs_too_much_is_not_called_noise() {
     let truth = |trial: &Trial| if trial.setting.count > 0 { 700.0 } else { 1_000.0 };
     let advice = advice(Goal::Syncs, GroupCommit::default(), truth);
-    assert_eq!(percent(&advice, |it| it.setting.count == 0 && it.reason.contains("costs")), 100.0);
+    assert_eq!(
+        percent(&advice, |it| it.setting.count == 0 && it.reason == Reason::TooCostly),
+        100.0
+    );
 }

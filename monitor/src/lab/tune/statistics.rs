@@ -1,7 +1,5 @@
 //! Paired comparisons, and the rule that decides on a change.
 
-use serde::Serialize;
-
 use super::{Goal, Measurement};
 use crate::model::GroupCommit;
 
@@ -18,7 +16,7 @@ const T_95: [f64; 20] = [
 ];
 
 /// A ratio and its 95% confidence interval.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Estimate {
     pub ratio: f64,
     pub low: f64,
@@ -26,7 +24,7 @@ pub struct Estimate {
 }
 
 /// Each estimate is the challenger's figure over the current setting's.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Challenger {
     pub setting: GroupCommit,
     pub throughput: Option<Estimate>,
@@ -34,21 +32,14 @@ pub struct Challenger {
     pub syncs: Option<Estimate>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
+/// Why a setting is recommended, or the current one kept.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reason {
     Won,
     TooCostly,
     NoGain,
-}
-
-impl Outcome {
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::Won => "it beat the current setting",
-            Self::TooCostly => "keep what you have: the gain costs more than 10% of throughput",
-            Self::NoGain => "keep what you have: nothing beat it beyond noise",
-        }
-    }
+    CurrentIsOnCliff,
+    NoBinlog,
 }
 
 /// Neighbouring trials of a challenger and of the current setting.
@@ -82,15 +73,15 @@ impl Pairs {
         gain - 4.0 * (THROUGHPUT_KEPT.ln() / 2.0 - throughput).max(0.0)
     }
 
-    pub fn outcome(&self, goal: Goal) -> Outcome {
+    pub fn outcome(&self, goal: Goal) -> Reason {
         let gain = self.estimate(|it| goal.score(it));
         let throughput = self.estimate(|it| Some(it.per_second));
         if !gain.is_some_and(|gain| gain.low > 1.0 && gain.ratio >= WORTHWHILE_GAIN) {
-            Outcome::NoGain
+            Reason::NoGain
         } else if throughput.is_some_and(|throughput| throughput.ratio >= THROUGHPUT_KEPT) {
-            Outcome::Won
+            Reason::Won
         } else {
-            Outcome::TooCostly
+            Reason::TooCostly
         }
     }
 

@@ -1,5 +1,6 @@
 //! Logs in to one server, as often as needed.
 
+use crate::model::Notice;
 use std::{
     os::fd::OwnedFd,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -92,11 +93,11 @@ impl Connector {
     }
 
     /// A notice, if the server offers TLS and the connections go without.
-    pub fn tls_fallback(&self) -> Option<String> {
+    pub fn tls_fallback(&self) -> Option<Notice> {
         match self.learnt().plain_text.as_ref()? {
             PlainText::ServerHasNoTls => None,
             PlainText::HandshakeFailed(problem) => {
-                Some(format!("the connection is not encrypted, since TLS failed: {problem}"))
+                Some(Notice::Unencrypted { cause: problem.clone() })
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{Endpoint, LocalServer, identity, options::Options};
-use crate::{host::Process, model::text::printable};
+use crate::{host::Process, model::foreign::printable};
 
 const DEFAULT_PORT: u16 = 3306;
 const DEFAULT_SOCKETS: [&str; 3] =

@@ -5,7 +5,7 @@ use std::{fmt, io};
 use mysql_async::{DriverError, Error, IoError};
 
 use super::Endpoint;
-use crate::{model::text::printable, mysql::sql};
+use crate::{model::foreign::printable, mysql::sql};
 
 pub const TLS_IS_REQUIRED: u16 = 3159;
 const WORKING_PLUGINS: &str = "caching_sha2_password, mysql_native_password, ed25519, parsec, \

@@ -1,6 +1,7 @@
 //! Sync counts from the server's own counters, for when there is no probe.
 
 use super::errands::Unanswered;
+use crate::model::Notice;
 use crate::{
     model::{CountedSyncs, Role},
     mysql::{NamedValues, Profile},
@@ -19,7 +20,7 @@ pub fn read(
     profile: &Profile,
     status: &NamedValues,
     file_events: Result<NamedValues, Unanswered>,
-) -> (CountedSyncs, Option<&'static str>) {
+) -> (CountedSyncs, Option<Notice>) {
     let variables = &profile.variables;
     let mut counted = CountedSyncs::default();
     let mut caveat = None;
@@ -29,7 +30,7 @@ pub fn read(
     if log_writes.is_some() || log_fsyncs.is_some() {
         counted.roles.insert(Role::Redo, log_writes.unwrap_or(0) + log_fsyncs.unwrap_or(0));
     } else {
-        caveat = Some("this server counts redo and data-file syncs as one: both are in `other`");
+        caveat = Some(Notice::RedoSyncsCountedAsOther);
     }
     match status.number("innodb_data_fsyncs") {
         Some(all) => {
@@ -49,9 +50,7 @@ pub fn read(
             None if is_late => counted.partial = true,
             None => {
                 counted.partial = true;
-                caveat = Some(
-                    "binlog syncs are unknown: they need performance_schema, and SELECT on it",
-                );
+                caveat = Some(Notice::BinlogSyncsUnknown);
             }
         }
     }

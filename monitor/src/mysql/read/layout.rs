@@ -1,17 +1,18 @@
 //! Works out from the server's path variables where each kind of file lives.
 
+use crate::model::foreign;
 use std::path::{Path, PathBuf};
 
 use crate::{
     host::Process,
-    model::{Layout, Role, text},
+    model::{Layout, Role},
     mysql::NamedValues,
 };
 
 pub fn resolve(variables: &NamedValues, process: &Process) -> Layout {
     let datadir = variables.path("datadir").unwrap_or(".".as_ref());
     let place = |variable| datadir.join(variables.path(variable).unwrap_or(".".as_ref()));
-    let as_text = |path: PathBuf| text::from_bytes(path.as_os_str().as_encoded_bytes());
+    let as_text = |path: PathBuf| foreign::from_bytes(path.as_os_str().as_encoded_bytes());
     let existing = |path: &Path| process.canonical(path).ok().map(as_text);
     // A log's base name is not a file, so only its directory can be resolved.
     let base = |path: &Path| {

@@ -1,5 +1,8 @@
 //! Chooses and reads the best counter of committed write transactions that a server offers.
 
+use crate::model::CounterCaveat;
+use crate::model::Fallback;
+use crate::model::Notice;
 use mysql_async::{Conn, Result};
 
 use super::{
@@ -16,13 +19,11 @@ use crate::{
     },
 };
 
-const METRIC: &str = "trx_commits_insert_update";
-
 /// A counter, and how it may mislead.
 pub struct Choice {
     pub source: Option<TransactionSource>,
     /// `None` when the counter is exact.
-    pub caveat: Option<String>,
+    pub caveat: Option<CounterCaveat>,
 }
 
 /// `status` only has to be recent.
@@ -42,52 +43,36 @@ pub fn choose(profile: &Profile, survey: &Survey, status: &NamedValues) -> Choic
         && profile.flavor() != Flavor::MariaDB
         && !binlog_has_every_commit(profile, true);
     let caveat = match survey.has_binlog_filters {
-        Ok(false) if may_miss_applied => {
-            Some("txn/s is marked until the server has said whether it is a replica".into())
-        }
+        Ok(false) if may_miss_applied => Some(CounterCaveat::AwaitsReplicaStatus),
         Ok(false) => None,
-        Ok(true) => {
-            Some("txn/s counts only the schemas that the binlog's filters let through".into())
-        }
-        Err(Unanswered::Late) => {
-            Some("txn/s is marked until the server has said whether its binlog has filters".into())
-        }
-        Err(Unanswered::Refused) => Some(format!(
-            "txn/s may miss what the binlog filters out or a replica applies: to rule that out, \
-             GRANT {} ON *.*",
-            replication::binlog_privilege(profile.flavor())
-        )),
+        Ok(true) => Some(CounterCaveat::BinlogIsFiltered),
+        Err(Unanswered::Late) => Some(CounterCaveat::AwaitsBinlogStatus),
+        Err(Unanswered::Refused) => Some(CounterCaveat::BinlogStatusRefused {
+            privilege: replication::binlog_privilege(profile.flavor()),
+        }),
     };
     Choice { source: Some(source), caveat }
 }
 
 fn choose_from_innodb(profile: &Profile, survey: &Survey, status: &NamedValues) -> Choice {
-    let has_binlog = profile.variables.is_on("log_bin");
-    let why = if has_binlog { "applied work is not logged" } else { "no binlog" };
-    let enable = match profile.managed_settings() {
-        Some(place) => format!("set innodb_monitor_enable to {METRIC} in the {place}"),
-        None => format!("SET GLOBAL innodb_monitor_enable = '{METRIC}'"),
-    };
-    let estimate = "txn/s is an estimate for InnoDB tables only";
-    let (source, caveat) = if survey.has_commit_metric == Ok(true) {
-        (
-            Some(InsertUpdateCommits),
-            format!("{estimate}, and counts rollbacks and InnoDB's own work"),
-        )
-    } else if status.has("innodb_max_trx_id") && profile.flavor() == Flavor::MariaDB {
-        (Some(MaxTrxId), format!("{estimate}, and counts each rollback too. Better: {enable}"))
-    } else if status.has("innodb_max_trx_id") {
-        let errors = "counts rollbacks, and UPDATEs up to 2×";
-        (Some(PerconaMaxTrxId), format!("{estimate}, and {errors}. Better: {enable}"))
-    } else if survey.has_commit_metric == Err(Unanswered::Late) {
+    let has_ids = status.has("innodb_max_trx_id");
+    let (source, fallback) = match survey.has_commit_metric {
+        Ok(true) => (Some(InsertUpdateCommits), Fallback::CommitMetric),
+        _ if has_ids && profile.flavor() == Flavor::MariaDB => {
+            (Some(MaxTrxId), Fallback::MariaDbTransactionIds)
+        }
+        _ if has_ids => (Some(PerconaMaxTrxId), Fallback::PerconaTransactionIds),
         // It is the only counter left, so the counters' own connection may as well try it.
-        (Some(InsertUpdateCommits), format!("{estimate}. If it is unknown: {enable}"))
-    } else if survey.has_commit_metric == Err(Unanswered::Refused) {
-        (None, format!("txn/s is unknown. For an estimate, GRANT PROCESS ON *.*, and {enable}"))
-    } else {
-        (None, format!("txn/s is unknown. For an estimate: {enable}"))
+        Err(Unanswered::Late) => (Some(InsertUpdateCommits), Fallback::UnconfirmedMetric),
+        Err(Unanswered::Refused) => (None, Fallback::MetricRefused),
+        Ok(false) => (None, Fallback::MetricOff),
     };
-    Choice { source, caveat: Some(format!("{why}: {caveat}")) }
+    let caveat = CounterCaveat::NotLogged {
+        has_binlog: profile.variables.is_on("log_bin"),
+        fallback,
+        managed_settings: profile.managed_settings(),
+    };
+    Choice { source, caveat: Some(caveat) }
 }
 
 /// Reads a counter that is not in the status. Call it first: the status then includes every XA
@@ -138,17 +123,13 @@ pub fn counter(
 }
 
 /// Why some intervals since `first` are marked, although the counter is exact in the others.
-pub fn disturbances(first: TransactionCounter, now: TransactionCounter) -> Vec<String> {
+pub fn disturbances(first: TransactionCounter, now: TransactionCounter) -> Vec<Notice> {
     let mut notices = Vec::new();
     if now.rollbacks != first.rollbacks {
-        notices.push(
-            "txn/s is marked while transactions roll back, since it then counts the rolled-back \
-             writes too; with gtid_mode=ON it is exact"
-                .into(),
-        );
+        notices.push(Notice::RollbacksCounted);
     }
     if now.xa_steps != first.xa_steps {
-        notices.push("txn/s is marked while XA transactions are prepared or rolled back".into());
+        notices.push(Notice::XaStepsCounted);
     }
     notices
 }

@@ -4,6 +4,7 @@ mod exporter;
 mod recorder;
 mod spool;
 
+use crate::model::Notice;
 use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
@@ -26,7 +27,7 @@ pub struct Taps {
 
 impl Taps {
     /// `say` is for a problem that shows only after the last report.
-    pub fn open(settings: &TapSettings, say: fn(&str)) -> Result<Self> {
+    pub fn open(settings: &TapSettings, say: fn(&Notice)) -> Result<Self> {
         let record = |path| Recorder::create(path, say);
         Ok(Self {
             exporter: settings.metrics_listen.map(Exporter::listen).transpose()?,
@@ -40,7 +41,7 @@ impl Taps {
         self.exporter.iter().for_each(|exporter| exporter.add(report));
     }
 
-    pub fn problem(&self) -> Option<String> {
+    pub fn problem(&self) -> Option<Notice> {
         self.recorder.as_ref()?.problem()
     }
 }

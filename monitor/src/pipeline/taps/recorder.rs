@@ -1,5 +1,6 @@
 //! Makes the recording away from the engine: one thread compresses, and another waits for the disk.
 
+use crate::model::Notice;
 use std::{
     fs,
     fs::File,
@@ -31,11 +32,11 @@ pub struct Recorder {
     failure: Arc<OnceLock<String>>,
     /// Disconnects when the disk's thread ends.
     finished: Receiver<()>,
-    say: fn(&str),
+    say: fn(&Notice),
 }
 
 impl Recorder {
-    pub fn create(path: &Path, say: fn(&str)) -> Result<Self> {
+    pub fn create(path: &Path, say: fn(&Notice)) -> Result<Self> {
         let (name, owner, path) = (path.display().to_string(), Invoker::current(), path.to_owned());
         let file = owner.run(|| File::create_new(&path)).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => {
@@ -78,16 +79,12 @@ impl Recorder {
         }
     }
 
-    pub fn problem(&self) -> Option<String> {
-        let name = &self.name;
+    pub fn problem(&self) -> Option<Notice> {
+        let path = self.name.clone();
         if let Some(cause) = self.failure.get() {
-            return Some(format!(
-                "the recording {name} has stopped ({cause}); it replays up to here"
-            ));
+            return Some(Notice::RecordingStopped { path, cause: cause.clone() });
         }
-        (self.spool.delay() > STALL).then(|| {
-            format!("the disk of the recording {name} has stalled; intervals wait in memory")
-        })
+        (self.spool.delay() > STALL).then_some(Notice::RecordingStalled { path })
     }
 }
 

@@ -1,5 +1,9 @@
 //! What was being watched.
 
+use crate::model::Notice;
+use crate::model::RunningLoad;
+use crate::wording;
+use crate::wording::Words;
 use serde::{Deserialize, Serialize};
 
 use super::names::StoredName;
@@ -54,8 +58,8 @@ impl StoredContext {
             server: context.server.clone().map(StoredServer::new),
             settings: context.settings.clone().map(StoredSettings::new),
             settings_are_stale: context.settings_are_stale,
-            notices: context.notices.clone(),
-            load: context.load.clone(),
+            notices: wording::each(&context.notices),
+            load: context.load.as_ref().map(Words::words),
             simulated_disk_us: context.simulated_disk_us,
         }
     }
@@ -68,8 +72,8 @@ impl StoredContext {
             server: self.server.and_then(StoredServer::read),
             settings: self.settings.map(StoredSettings::read),
             settings_are_stale: self.settings_are_stale,
-            notices: self.notices,
-            load: self.load,
+            notices: self.notices.into_iter().map(Notice::Recorded).collect(),
+            load: self.load.map(RunningLoad::Recorded),
             simulated_disk_us: self.simulated_disk_us,
         }
     }

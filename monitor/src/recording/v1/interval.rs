@@ -1,5 +1,7 @@
 //! An interval's figures.
 
+use crate::model::Mark;
+use crate::wording;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -80,7 +82,7 @@ impl StoredInterval {
             in_flight: interval.in_flight.iter().map(in_flight).collect(),
             load: interval.load.as_ref().map(StoredLoad::new),
             signals: StoredSignals::new(&interval.signals),
-            marks: interval.marks.clone(),
+            marks: wording::each(&interval.marks),
         }
     }
 
@@ -98,7 +100,7 @@ impl StoredInterval {
             in_flight: self.in_flight.into_iter().map(in_flight).collect(),
             load: self.load.map(StoredLoad::read).transpose()?,
             signals: self.signals.read(),
-            marks: self.marks,
+            marks: self.marks.into_iter().map(Mark::Recorded).collect(),
         })
     }
 }

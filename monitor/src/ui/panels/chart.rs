@@ -1,9 +1,10 @@
 //! The history of txn/s and fsyncs/s on one scale: the space between them is the batching.
 
+use crate::wording::units;
 use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line};
 
 use crate::{
-    model::{Interval, text},
+    model::Interval,
     ui::{
         scene::Scene,
         widgets::{bars, timeline::Timeline},
@@ -46,7 +47,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         }
     }
     timeline.label_row(plot.bottom() - 1, "0", theme.quiet(), buffer);
-    timeline.label_row(plot.y, &text::rate(top), theme.quiet(), buffer);
+    timeline.label_row(plot.y, &units::rate(top), theme.quiet(), buffer);
     timeline.draw_marks(buffer);
 }
 

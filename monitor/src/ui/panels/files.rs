@@ -1,5 +1,9 @@
 //! The table of files.
 
+use crate::wording::FileRow;
+use crate::wording::units;
+use crate::wording::units::or_unknown;
+use crate::wording::units::qualified;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Rect},
@@ -9,10 +13,7 @@ use ratatui::{
 };
 
 use crate::{
-    model::{
-        FileRow, ratio, text,
-        text::{or_unknown, qualified},
-    },
+    model::ratio,
     ui::{columns::Column, scene::Scene, widgets::prose::tail},
 };
 
@@ -97,16 +98,16 @@ fn cell(scene: &Scene, row: &FileRow, column: Column, width: u16) -> Line<'stati
         Column::Rate => {
             let seconds = window.syncs.as_ref().map_or(0.0, |syncs| syncs.seconds);
             let rate = ratio(row.stats.count as f64, seconds);
-            qualified(window.sync_qualifier(), rate, text::rate).into()
+            qualified(window.sync_precision(), rate, units::rate).into()
         }
         Column::P50 | Column::P99 | Column::Max => {
-            or_unknown(column.micros(row), text::micros).into()
+            or_unknown(column.micros(row), units::micros).into()
         }
         Column::Errors => {
-            Line::styled(or_unknown(window.traced(), |_| text::count(row.stats.errors)), failing)
+            Line::styled(or_unknown(window.traced(), |_| units::count(row.stats.errors)), failing)
         }
         Column::InFlight => or_unknown(window.traced(), |_| {
-            row.oldest_in_flight_ns.map(text::nanos).unwrap_or_default()
+            row.oldest_in_flight_ns.map(units::nanos).unwrap_or_default()
         })
         .into(),
     }

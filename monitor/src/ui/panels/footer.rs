@@ -1,14 +1,14 @@
 //! The bottom line: the load, the commit delay and the main keys.
 
+use crate::model::foreign;
+use crate::wording::Words;
+use crate::wording::units;
 use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line};
 
-use crate::{
-    model::text,
-    ui::{
-        TOUR,
-        scene::Scene,
-        widgets::status_line::{Piece, draw_both_ends},
-    },
+use crate::ui::{
+    TOUR,
+    scene::Scene,
+    widgets::status_line::{Piece, draw_both_ends},
 };
 
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
@@ -17,14 +17,14 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let fact = |name: &str, value: &str| {
         Line::from(vec![
             format!("{name} ").fg(theme.muted),
-            text::printable(value).into_owned().into(),
+            foreign::printable(value).into_owned().into(),
         ])
     };
     let mut left: Vec<Piece> = Vec::new();
     if let Some(playback) = scene.view.playback {
         let state =
             if playback.is_playing { format!("▶ {}×", playback.speed) } else { "paused".into() };
-        let time = text::timestamp(playback.unix_ms)[..19].replace('T', " ");
+        let time = units::timestamp(playback.unix_ms)[..19].replace('T', " ");
         left.push((
             9,
             fact("replay", &format!("{state} {:.0}% {time} UTC", playback.progress * 100.0)),
@@ -33,13 +33,13 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     if abilities.load || context.load.is_some() {
         left.push((
             if abilities.load { 8 } else { 4 },
-            fact("load:", context.load.as_deref().unwrap_or("off")),
+            fact("load:", &context.load.as_ref().map_or("off".into(), Words::words)),
         ));
     }
     left.extend(
         context
             .commit_delay_us()
-            .map(|delay| (3, fact("delay", &format!("{}µs", text::count(delay))))),
+            .map(|delay| (3, fact("delay", &format!("{}µs", units::count(delay))))),
     );
 
     let keys = [

@@ -1,6 +1,8 @@
 //! Latency over time, and the slowest syncs.
 
 use crate::model::Bucket;
+use crate::model::foreign;
+use crate::wording::units;
 use ratatui::{
     buffer::Buffer,
     layout::{
@@ -13,7 +15,7 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Histogram, Interval, text},
+    model::{Histogram, Interval},
     ui::{
         scene::Scene,
         widgets::{prose::tail, timeline::Timeline},
@@ -72,7 +74,7 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         let middle = f64::from(low) + (f64::from(row) + 0.5) * f64::from(buckets_per_row);
         timeline.label_row(
             plot.bottom() - 1 - row,
-            &text::micros(Histogram::micros_at(middle)),
+            &units::micros(Histogram::micros_at(middle)),
             theme.quiet(),
             buffer,
         );
@@ -85,12 +87,12 @@ fn slowest(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let for_path = usize::from(area.width.saturating_sub(fixed.iter().sum::<u16>() + 6));
     let syncs = scene.snapshot.window.syncs.iter().flat_map(|syncs| &syncs.slowest);
     let rows = syncs.map(|sync| {
-        let path = text::printable(sync.file.path.as_deref().unwrap_or(text::UNKNOWN));
+        let path = foreign::printable(sync.file.path.as_deref().unwrap_or(units::UNKNOWN));
         let datadir = scene.snapshot.context.server.as_ref().map_or("", |server| &server.datadir);
         Row::new([
-            Line::from(text::timestamp(sync.start_unix_ms)[11..23].to_owned()),
-            Line::from(text::nanos(sync.duration_ns).bold()).right_aligned(),
-            format!("{} {}", text::printable(&sync.thread_name), sync.thread_id).into(),
+            Line::from(units::timestamp(sync.start_unix_ms)[11..23].to_owned()),
+            Line::from(units::nanos(sync.duration_ns).bold()).right_aligned(),
+            format!("{} {}", foreign::printable(&sync.thread_name), sync.thread_id).into(),
             tail(path.strip_prefix(datadir).unwrap_or(&path), for_path)
                 .fg(theme.role(sync.file.role))
                 .into(),

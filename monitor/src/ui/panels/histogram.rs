@@ -1,6 +1,8 @@
 //! The latency histogram, on a logarithmic axis.
 
 use crate::model::Bucket;
+use crate::wording::Words;
+use crate::wording::units;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Rect},
@@ -9,7 +11,7 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Histogram, Mode, Role, text},
+    model::{Histogram, Mode, Role},
     ui::{
         scene::Scene,
         widgets::{bars, prose::tail, rows::take_rows},
@@ -86,9 +88,9 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         return Line::styled(reason, theme.quiet()).centered().render(row, buffer);
     };
 
-    let mut percentiles = latency.to_string();
+    let mut percentiles = latency.words();
     if percentiles.chars().count() > inner.width.into() {
-        let [p50, p99, max] = [latency.p50, latency.p99, latency.max].map(text::micros);
+        let [p50, p99, max] = [latency.p50, latency.p99, latency.max].map(units::micros);
         percentiles = format!("p50 {p50} p99 {p99} max {max}");
     }
     Line::from(percentiles).centered().render(take_rows(&mut inner, 1), buffer);

@@ -1,24 +1,23 @@
 //! The sentences under the headline: alerts, the napkin line and notices.
 
+use crate::wording;
+use crate::wording::Words;
 use ratatui::{
     style::Style,
     text::{Line, Span, Text},
 };
 
-use crate::{
-    model::{alerts, napkin_line, verdict},
-    ui::{scene::Scene, widgets::prose::wrap},
-};
+use crate::ui::{scene::Scene, widgets::prose::wrap};
 
 const LABEL_WIDTH: usize = 9;
 
 pub fn lines(scene: &Scene, width: u16) -> Text<'static> {
     let (snapshot, theme) = (&scene.snapshot, &scene.theme);
     let mut lines = warnings(scene, width);
-    let napkin = napkin_line(&snapshot.window, snapshot.context);
+    let napkin = snapshot.window.napkin(snapshot.context).words();
     lines.extend(labelled("napkin", theme.quiet(), &napkin, Style::new(), width));
     if snapshot.context.server.is_some() {
-        let verdict = verdict(&snapshot.window, snapshot.context).text;
+        let verdict = snapshot.window.verdict(snapshot.context).words();
         lines.extend(labelled("verdict", theme.quiet(), &verdict, Style::new(), width));
     }
     lines.extend(notices(scene, width));
@@ -28,17 +27,24 @@ pub fn lines(scene: &Scene, width: u16) -> Text<'static> {
 pub fn notices(scene: &Scene, width: u16) -> Vec<Line<'static>> {
     let notices = scene.snapshot.context.notices.iter();
     let style = Style::new().fg(scene.theme.syncs);
-    notices.flat_map(|notice| labelled("note", style, notice, Style::new(), width)).collect()
+    notices
+        .flat_map(|notice| labelled("note", style, &notice.words(), Style::new(), width))
+        .collect()
 }
 
 /// What every view has to show.
 pub fn warnings(scene: &Scene, width: u16) -> Vec<Line<'static>> {
     let style = scene.theme.alarming();
-    let mut alerts = alerts(&scene.snapshot.window);
-    let risks =
-        scene.view.live.context.settings.as_ref().map(|it| it.durability_risks().join(", "));
-    let risks = risks.filter(|risks| scene.view.abilities.durability && !risks.is_empty());
-    alerts.extend(risks.map(|risks| format!("not durable: a crash can lose commits ({risks})")));
+    let mut alerts = wording::each(&scene.snapshot.window.alerts());
+    // Only the demo's keys can give durability up, and nobody should forget that they have.
+    if scene.view.abilities.durability
+        && let Some(settings) = &scene.view.live.context.settings
+    {
+        let risks = settings.durability_risks();
+        if !risks.is_empty() {
+            alerts.push(wording::server::not_durable(&risks));
+        }
+    }
     alerts.iter().flat_map(|alert| labelled("ALERT", style, alert, style, width)).collect()
 }
 

@@ -1,5 +1,10 @@
 //! The group-commit settings, and the figures before and after the last change.
 
+use crate::model::foreign;
+use crate::wording::Words;
+use crate::wording::figures;
+use crate::wording::units;
+use crate::wording::units::or_unknown;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -9,7 +14,7 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Change, GroupCommit, Interval, text, text::or_unknown},
+    model::{Change, GroupCommit, Interval},
     ui::scene::Scene,
 };
 
@@ -34,7 +39,7 @@ fn values(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let has_room = area.width > 58;
     let line = |keys: &'static str, short: &'static str, name: &'static str, value: Option<u64>| {
         let name = if has_room { format!("{name:<40}") } else { format!("{short:<31}") };
-        Line::from(vec![keys.bold(), name.fg(theme.muted), or_unknown(value, text::count).bold()])
+        Line::from(vec![keys.bold(), name.fg(theme.muted), or_unknown(value, units::count).bold()])
     };
     let mut lines = vec![
         line("d D ", "delay, µs", delay_name, settings.group_commit.map(|it| it.delay_us)),
@@ -75,13 +80,13 @@ fn comparison(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     };
     let figures = |interval: &Interval| {
         let clients = interval.load.as_ref().and_then(|load| load.histogram.latency());
-        let [overall, ..] = interval.ratio_texts();
+        let overall = figures::transactions_per_sync(interval);
         [
-            interval.transaction_rate_text(),
+            figures::transaction_rate(interval),
             overall,
-            or_unknown(interval.commit_latency().ok(), |latency| text::micros(latency.mean_us)),
-            or_unknown(clients, |latency| text::micros(latency.p50)),
-            or_unknown(clients, |latency| text::micros(latency.p99)),
+            or_unknown(interval.commit_latency().ok(), |latency| units::micros(latency.mean_us)),
+            or_unknown(clients, |latency| units::micros(latency.p50)),
+            or_unknown(clients, |latency| units::micros(latency.p99)),
         ]
     };
     let names = ["txn/s", "txn per fsync", "commit mean", "load p50", "load p99"];
@@ -94,5 +99,5 @@ fn comparison(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let heading = Row::new([Line::default(), right("before".into()), right("after".into())]);
     let widths = [Constraint::Length(13), Constraint::Max(10), Constraint::Max(10)];
     let table = Table::new(rows, widths).header(heading.style(theme.quiet()));
-    table.block(theme.panel(&text::printable(mark))).render(area, buffer);
+    table.block(theme.panel(&foreign::printable(&mark.words()))).render(area, buffer);
 }

@@ -1,5 +1,9 @@
 //! The headline figures.
 
+use crate::model::Role;
+use crate::wording::figures;
+use crate::wording::units;
+use crate::wording::units::or_unknown;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -10,7 +14,7 @@ use ratatui::{
 use tui_big_text::PixelSize;
 
 use crate::{
-    model::{Interval, text, text::or_unknown},
+    model::Interval,
     ui::{
         scene::Scene,
         widgets::tile::{Tile, draw_tile},
@@ -26,8 +30,9 @@ pub fn height(area: Rect) -> u16 {
 
 pub fn headline(scene: &Scene) -> [Tile; 4] {
     let (window, theme) = (&scene.snapshot.window, &scene.theme);
-    let [overall, redo, binlog] = window.ratio_texts();
-    let latency = window.traced().and_then(|syncs| syncs.total().histogram.latency());
+    let overall = figures::transactions_per_sync(window);
+    let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, window));
+    let latency = window.sync_latency();
     let source = window.transactions.as_ref().map_or("", |it| it.source.name());
     let in_flight = match window.traced() {
         Some(_) if window.in_flight.len() == Interval::MAX_IN_FLIGHT => {
@@ -39,13 +44,13 @@ pub fn headline(scene: &Scene) -> [Tile; 4] {
     };
     let tile = |title, value, detail, colour| Tile { title, value, detail, colour };
     [
-        tile("txn/s", window.transaction_rate_text(), source.into(), theme.transactions),
-        tile("fsyncs/s", window.sync_rate_text(), in_flight, theme.syncs),
+        tile("txn/s", figures::transaction_rate(window), source.into(), theme.transactions),
+        tile("fsyncs/s", figures::sync_rate(window), in_flight, theme.syncs),
         tile("txn per fsync", overall, format!("redo {redo} binlog {binlog}"), theme.ratio),
         tile(
             "fsync p50",
-            or_unknown(latency, |latency| text::micros(latency.p50)),
-            format!("p99 {}", or_unknown(latency, |latency| text::micros(latency.p99))),
+            or_unknown(latency, |latency| units::micros(latency.p50)),
+            format!("p99 {}", or_unknown(latency, |latency| units::micros(latency.p99))),
             theme.latency,
         ),
     ]

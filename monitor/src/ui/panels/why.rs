@@ -1,5 +1,11 @@
 //! "Why are my commits slow?": the evidence, beside the layers that batch.
 
+use crate::model::LayerKind;
+use crate::model::Precision;
+use crate::wording::Words;
+use crate::wording::units;
+use crate::wording::units::or_unknown;
+use crate::wording::units::qualified;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -9,10 +15,7 @@ use ratatui::{
 };
 
 use crate::{
-    model::{
-        Role, Signal, ratio, text,
-        text::{or_unknown, qualified},
-    },
+    model::{Role, Signal, ratio},
     ui::scene::Scene,
 };
 
@@ -29,9 +32,7 @@ fn evidence(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let (window, theme) = (&scene.snapshot.window, &scene.theme);
     let rate = |signal| window.signals.rate(signal);
     let mean = |roles: &[Role]| {
-        or_unknown(window.traced().and_then(|it| it.of_roles(roles).histogram.latency()), |it| {
-            text::micros(it.mean)
-        })
+        or_unknown(window.sync_latency_of(roles), |latency| units::micros(latency.mean))
     };
     let triggers = [
         ("count", Signal::TriggerCount),
@@ -44,20 +45,25 @@ fn evidence(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let lock_waits = or_unknown(rate(Signal::LockWaits), |waits| {
         format!(
             "{}/s, {} waiting",
-            text::rate(waits),
-            or_unknown(rate(Signal::LockWaiters), text::rate)
+            units::rate(waits),
+            or_unknown(rate(Signal::LockWaiters), units::rate)
         )
     });
     let rows = [
         (
             "commit latency",
             match window.commit_latency() {
-                Ok(latency) => format!("{} ({})", text::micros(latency.mean_us), latency.source),
-                Err(reason) => format!("{} ({reason})", text::UNKNOWN),
+                Ok(latency) => {
+                    format!("{} ({})", units::micros(latency.mean_us), latency.source.words())
+                }
+                Err(reason) => format!("{} ({})", units::UNKNOWN, reason.words()),
             },
         ),
         ("mean sync", format!("log {} data {}", mean(&Role::LOGS), mean(&Role::DATA_FILES))),
-        ("active writers", qualified("≈", rate(Signal::ActiveWriters), text::rate)),
+        (
+            "active writers",
+            qualified(Precision::Approximate, rate(Signal::ActiveWriters), units::rate),
+        ),
         ("row-lock waits", lock_waits),
         (
             "checkpoint age",
@@ -77,7 +83,7 @@ fn evidence(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 fn commonest(mut rates: Vec<(&str, f64)>, room: usize) -> String {
     rates.sort_by(|left, right| right.1.total_cmp(&left.1));
     let mut parts: Vec<_> =
-        rates.iter().map(|(name, rate)| format!("{name} {}", text::rate(*rate))).collect();
+        rates.iter().map(|(name, rate)| format!("{name} {}", units::rate(*rate))).collect();
     while parts.join(" ").len() > room && parts.len() > 1 {
         parts.pop();
     }
@@ -91,18 +97,18 @@ fn layers(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let room = f64::from(area.width.saturating_sub(29));
     let rows = layers.iter().map(|layer| {
         let length = layer.per_second.and_then(|rate| ratio(rate * room, highest)).unwrap_or(0.0);
-        let colour = match layer.name {
-            "transactions" => theme.transactions,
-            "commit groups" => theme.ratio,
-            "syncs" => theme.syncs,
-            _ => theme.muted,
+        let colour = match layer.kind {
+            LayerKind::Transactions => theme.transactions,
+            LayerKind::CommitGroups => theme.ratio,
+            LayerKind::Syncs => theme.syncs,
+            LayerKind::JournalCommits | LayerKind::DeviceFlushes => theme.muted,
         };
         Row::new([
             Line::styled(
-                format!("{}{}", layer.name, if layer.is_shared { "*" } else { "" }),
+                format!("{}{}", layer.kind.words(), if layer.kind.is_shared() { "*" } else { "" }),
                 theme.quiet(),
             ),
-            Line::from(qualified(layer.qualifier, layer.per_second, text::rate)).right_aligned(),
+            Line::from(qualified(layer.precision, layer.per_second, units::rate)).right_aligned(),
             "■".repeat(length.ceil() as usize).fg(colour).into(),
         ])
     });

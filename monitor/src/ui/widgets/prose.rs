@@ -1,13 +1,12 @@
 //! Fitting sentences and paths into a width.
 
+use crate::model::foreign;
 use unicode_width::UnicodeWidthStr;
-
-use crate::model::text;
 
 /// Printable rows, broken between words.
 pub fn wrap(sentence: &str, width: usize) -> Vec<String> {
     let mut rows: Vec<String> = Vec::new();
-    for word in text::printable(sentence).split(' ') {
+    for word in foreign::printable(sentence).split(' ') {
         match rows.last_mut() {
             Some(row) if row.width() + 1 + word.width() <= width => *row += &format!(" {word}"),
             _ => rows.push(word.into()),

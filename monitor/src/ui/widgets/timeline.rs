@@ -1,5 +1,6 @@
 //! A plot with a column for each of the latest intervals.
 
+use crate::wording::Words;
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
@@ -59,7 +60,7 @@ impl<'a> Timeline<'a> {
                 buffer.set_string(columns.start, y, "┊", plain);
             }
             let room = usize::from(limit - columns.start - 1);
-            let words = wrap(mark, room).swap_remove(0);
+            let words = wrap(&mark.words(), room).swap_remove(0);
             buffer.set_stringn(
                 columns.start + 1,
                 self.plot.y,

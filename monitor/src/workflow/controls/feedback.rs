@@ -1,10 +1,12 @@
 //! What the screen hears back.
 
+use crate::model::Mark;
+
 /// What came of an action.
 pub enum Feedback {
     Nothing,
     /// Something changed on the server.
-    Mark(String),
+    Mark(Mark),
     Unlocked,
     Ask(String),
     Tell(String),

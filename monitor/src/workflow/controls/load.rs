@@ -1,5 +1,7 @@
 //! The keys that start, stop and reshape the load.
 
+use crate::model::Mark;
+use crate::wording;
 use anyhow::Result;
 
 use super::Feedback;
@@ -28,12 +30,12 @@ impl LoadControl {
         match change {
             LoadChange::Toggle if is_running => {
                 self.load.stop().await?;
-                return Ok(Feedback::Mark("load off".into()));
+                return Ok(Feedback::Mark(Mark::LoadOff));
             }
             LoadChange::Toggle if self.has_consent => return self.run(shape).await,
             LoadChange::Toggle => {
-                let warning = load::check(&self.destination, shape.clients).await?;
-                return Ok(Feedback::Ask(format!("{warning} Start {shape}?")));
+                let plan = load::check(&self.destination, shape.clients).await?;
+                return Ok(Feedback::Ask(wording::consent::start_load(&plan, shape)));
             }
             LoadChange::Clients(step) => shape.clients = doubled(shape.clients, step, MAX_CLIENTS),
             LoadChange::CommitSize(step) => {
@@ -42,7 +44,7 @@ impl LoadControl {
         }
         if !is_running {
             self.shape = shape;
-            return Ok(Feedback::Tell(format!("The load is off. With l it starts as {shape}.")));
+            return Ok(Feedback::Tell(wording::server::load_is_off(shape)));
         }
         if shape == self.shape { Ok(Feedback::Nothing) } else { self.run(shape).await }
     }
@@ -50,7 +52,7 @@ impl LoadControl {
     pub(super) async fn run(&mut self, shape: Shape) -> Result<Feedback> {
         self.load.run(shape, None).await?;
         self.shape = shape;
-        Ok(Feedback::Mark(shape.to_string()))
+        Ok(Feedback::Mark(Mark::Load(shape)))
     }
 }
 

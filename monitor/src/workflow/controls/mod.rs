@@ -4,6 +4,7 @@ mod feedback;
 mod load;
 mod settings;
 
+use crate::model::Mark;
 use anyhow::Result;
 pub use feedback::Feedback;
 pub use load::LoadControl;
@@ -81,6 +82,6 @@ impl Controls {
         self.load
             .run(Shape { clients: step.clients, commit_size: step.commit_size, ..self.load.shape })
             .await?;
-        Ok(Feedback::Mark(step.title.into()))
+        Ok(Feedback::Mark(Mark::Tour(step.chapter)))
     }
 }

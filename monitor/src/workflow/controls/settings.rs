@@ -1,5 +1,8 @@
 //! The keys that change the server's settings.
 
+use crate::model::Assignment;
+use crate::model::Mark;
+use crate::wording;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -66,7 +69,7 @@ impl SettingsControl {
         }
         guard.set_group_commit(wanted).await?;
         *current = wanted;
-        Ok(Feedback::Mark(wanted.describe(guard.flavor)))
+        Ok(Feedback::Mark(Mark::GroupCommit(wanted, guard.flavor)))
     }
 
     pub(super) async fn act(
@@ -78,11 +81,7 @@ impl SettingsControl {
             if is_agreed {
                 return self.unlock().await.map(|_| Feedback::Unlocked);
             }
-            return Ok(Feedback::Ask(format!(
-                "Unlock the settings of {}? The keys then change them for every client, with SET \
-                 GLOBAL, and too long a delay slows every commit. The originals are put back on exit.",
-                self.connector.endpoint
-            )));
+            return Ok(Feedback::Ask(wording::consent::unlock_settings(&self.connector.endpoint)));
         };
         let wanted = match change {
             SettingsChange::Unlock => *current,
@@ -107,9 +106,9 @@ impl SettingsControl {
                 let index = usize::from(change == SettingsChange::BinlogDurability);
                 let (name, lax) = DURABILITY[index];
                 let value = if self.is_durable[index] { lax } else { 1 };
-                guard.set_variable(name, value).await?;
+                guard.set_variable(Assignment { name, value }).await?;
                 self.is_durable[index] ^= true;
-                return Ok(Feedback::Mark(format!("{name}={value}")));
+                return Ok(Feedback::Mark(Mark::Variable(Assignment { name, value })));
             }
         };
         self.set(wanted).await

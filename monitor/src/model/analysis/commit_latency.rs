@@ -3,7 +3,7 @@
 //! The server times statements by kind, and does not say which of them committed a write. A mean
 //! is therefore the commits' only when the counts leave no other reading.
 
-use super::{Interval, Signal};
+use crate::model::{Interval, Signal};
 
 /// A kind of statement may be this much more or less frequent than transactions.
 const TOLERANCE: f64 = 0.05;
@@ -11,8 +11,26 @@ const TOLERANCE: f64 = 0.05;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CommitLatency {
     pub mean_us: f64,
-    /// The kind of statement that was timed.
-    pub source: &'static str,
+    pub source: CommitStatement,
+}
+
+/// The kind of statement whose time stands for the commits'.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CommitStatement {
+    Commit,
+    AutocommitWrite,
+    PreparedStatement,
+}
+
+/// Why the latency is unknown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Untimed {
+    TransactionsUnknown,
+    NoStatementTimes,
+    NoCommits,
+    /// As on a replica, whose appliers run no statements.
+    NoClientCommits,
+    MixedStatements,
 }
 
 /// One kind of statement.
@@ -33,19 +51,18 @@ impl Timed {
 }
 
 impl Interval {
-    /// The latency, or why it is unknown.
-    pub fn commit_latency(&self) -> Result<CommitLatency, &'static str> {
-        let transactions = self.transactions_per_second().ok_or("txn/s is unknown")?;
-        let timed = |count, micros| -> Result<Timed, &str> {
-            let count = self.signals.rate(count).ok_or("no statement times")?;
-            let micros = self.signals.rate(micros).ok_or("no statement times")?;
+    pub fn commit_latency(&self) -> Result<CommitLatency, Untimed> {
+        let transactions = self.transactions_per_second().ok_or(Untimed::TransactionsUnknown)?;
+        let timed = |count, micros| -> Result<Timed, Untimed> {
+            let count = self.signals.rate(count).ok_or(Untimed::NoStatementTimes)?;
+            let micros = self.signals.rate(micros).ok_or(Untimed::NoStatementTimes)?;
             Ok(Timed { per_transaction: count / transactions, mean_us: micros / count })
         };
         let commits = timed(Signal::Commits, Signal::CommitMicros)?;
         let writes = timed(Signal::Writes, Signal::WriteMicros)?;
         let executions = timed(Signal::Executions, Signal::ExecutionMicros)?;
         if transactions == 0.0 {
-            return Err("no commits");
+            return Err(Untimed::NoCommits);
         }
 
         // Autocommit writes beside as many read-only transactions give the same counts as
@@ -53,15 +70,15 @@ impl Interval {
         let may_autocommit = |kind: Timed| kind.is_one_each() && kind.mean_us > commits.mean_us;
         let latency = |kind: Timed, source| Ok(CommitLatency { mean_us: kind.mean_us, source });
         if commits.is_one_each() && !may_autocommit(writes) && !may_autocommit(executions) {
-            latency(commits, "COMMIT")
+            latency(commits, CommitStatement::Commit)
         } else if commits.is_rare() && writes.is_one_each() {
-            latency(writes, "autocommit writes")
+            latency(writes, CommitStatement::AutocommitWrite)
         } else if commits.is_rare() && writes.is_rare() && executions.is_one_each() {
-            latency(executions, "prepared statements")
+            latency(executions, CommitStatement::PreparedStatement)
         } else if [commits, writes, executions].iter().all(|kind| kind.is_rare()) {
-            Err("no client commits")
+            Err(Untimed::NoClientCommits)
         } else {
-            Err("mixed statements")
+            Err(Untimed::MixedStatements)
         }
     }
 }
@@ -72,7 +89,7 @@ mod tests {
     use crate::model::{TransactionSource::GtidExecuted, Transactions};
 
     /// For 100 transactions, from the count and mean of COMMITs, writes and executions.
-    fn latency(kinds: [(f64, f64); 3]) -> Result<f64, &'static str> {
+    fn latency(kinds: [(f64, f64); 3]) -> Result<f64, Untimed> {
         let transactions =
             Transactions { count: 100, seconds: 1.0, source: GtidExecuted, exact: true };
         let mut interval = Interval { transactions: Some(transactions), ..Interval::default() };
@@ -95,8 +112,8 @@ mod tests {
         assert_eq!(latency([(100.0, 500.0), (100.0, 90.0), NONE]), Ok(500.0));
         assert_eq!(latency([NONE, (100.0, 600.0), (900.0, 50.0)]), Ok(600.0));
         assert_eq!(latency([NONE, NONE, (100.0, 700.0)]), Ok(700.0));
-        assert_eq!(latency([(400.0, 150.0), (100.0, 120.0), NONE]), Err("mixed statements"));
-        assert_eq!(latency([(100.0, 20.0), (100.0, 600.0), NONE]), Err("mixed statements"));
-        assert_eq!(latency([NONE; 3]), Err("no client commits"));
+        assert_eq!(latency([(400.0, 150.0), (100.0, 120.0), NONE]), Err(Untimed::MixedStatements));
+        assert_eq!(latency([(100.0, 20.0), (100.0, 600.0), NONE]), Err(Untimed::MixedStatements));
+        assert_eq!(latency([NONE; 3]), Err(Untimed::NoClientCommits));
     }
 }

@@ -3,22 +3,16 @@
 //! Each group syncs its log once, but a log is also synced with no group waiting: as the binlog
 //! rotates, and by InnoDB's flusher.
 
-use super::{Context, Interval, Role, Signal, Syncs, ratio, text};
+use crate::model::{Context, Interval, Precision, Role, Signal, Syncs, ratio};
 
 /// A correction smaller than this share is lost in the figure's one decimal.
 const NEGLIGIBLE: f64 = 0.05;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GroupSize {
     /// Never under 1.
     pub mean: f64,
-    pub is_approximate: bool,
-}
-
-impl GroupSize {
-    pub fn text(self) -> String {
-        format!("{}{:.1}", text::approximate(self.is_approximate), self.mean)
-    }
+    pub precision: Precision,
 }
 
 impl Interval {
@@ -35,15 +29,16 @@ impl Interval {
         }
         let mean = mean.max(1.0);
         let is_corrected = mean / per_sync > 1.0 + NEGLIGIBLE;
-        Some(GroupSize { mean, is_approximate: is_corrected || self.ratios_are_approximate() })
+        let precision = if is_corrected { Precision::Approximate } else { self.ratio_precision() };
+        Some(GroupSize { mean, precision })
     }
 
     fn binlog_groups_a_second(&self) -> Option<f64> {
-        let by_syncs = || {
-            let syncs = self.syncs.as_ref()?;
-            ratio(syncs.binlog_groups() as f64, syncs.seconds)
-        };
-        self.signals.rate(Signal::CommitGroups).or_else(by_syncs)
+        if let Some(counted) = self.signals.rate(Signal::CommitGroups) {
+            return Some(counted);
+        }
+        let syncs = self.syncs.as_ref()?;
+        ratio(syncs.binlog_groups() as f64, syncs.seconds)
     }
 }
 

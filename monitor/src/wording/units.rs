@@ -1,22 +1,32 @@
-//! Figures and foreign strings as text.
+//! Numbers, durations and times as text.
 
-use std::{borrow::Cow, fmt::Write};
+use crate::model::Precision;
 
 /// Stands for a figure that is unknown.
 pub const UNKNOWN: &str = "–";
-
-pub fn approximate(is_approximate: bool) -> &'static str {
-    if is_approximate { "≈" } else { "" }
-}
 
 /// Formats a figure, or gives the dash.
 pub fn or_unknown<T>(figure: Option<T>, format: impl FnOnce(T) -> String) -> String {
     figure.map_or_else(|| UNKNOWN.into(), format)
 }
 
+/// The sign that goes before a figure.
+pub fn qualifier(precision: Precision) -> &'static str {
+    match precision {
+        Precision::Exact => "",
+        Precision::Approximate => "≈",
+        Precision::LowerBound => "≥",
+    }
+}
+
 /// Formats a figure with its qualifier, or gives the dash.
-pub fn qualified(qualifier: &str, figure: Option<f64>, format: fn(f64) -> String) -> String {
-    or_unknown(figure, |figure| format!("{qualifier}{}", format(figure)))
+pub fn qualified(precision: Precision, figure: Option<f64>, format: fn(f64) -> String) -> String {
+    or_unknown(figure, |figure| format!("{}{}", qualifier(precision), format(figure)))
+}
+
+/// `0.5` → `50%`.
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
 }
 
 /// `16000` → `16,000`.
@@ -81,64 +91,6 @@ pub fn time_of_day(unix_ms: u64) -> String {
     timestamp(unix_ms)[11..19].into()
 }
 
-/// Bytes as text, with `\xNN` for those that are not UTF-8, so that distinct names stay distinct.
-pub fn from_bytes(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        for byte in chunk.invalid() {
-            let _ = write!(text, "\\x{byte:02x}");
-        }
-    }
-    text
-}
-
-/// Whether a terminal would act on this character, or reorder text for it, instead of showing it.
-pub fn is_unprintable(letter: char) -> bool {
-    letter.is_control()
-        || matches!(letter, '\u{200e}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Makes text from a server, a file name or a user safe to show.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
-        return text.into();
-    }
-    let mut safe = String::new();
-    for letter in text.chars() {
-        if is_unprintable(letter) {
-            safe.extend(letter.escape_default());
-        } else {
-            safe.push(letter);
-        }
-    }
-    safe.into()
-}
-
-/// The nearest ASCII to a character that this program draws with, for terminals without UTF-8.
-pub fn ascii_for(letter: char) -> char {
-    match letter {
-        ' '..='~' | '\n' => letter,
-        'µ' => 'u',
-        '≈' | '…' => '~',
-        '–' | '─' | '−' => '-',
-        '×' | '✗' => 'x',
-        '✓' => 'y',
-        '→' | '≥' | '›' | '▶' => '>',
-        '←' | '‹' => '<',
-        '↑' | '▲' => '^',
-        '↓' | '▼' => 'v',
-        '│' | '┊' | '┤' => '|',
-        '╭' | '╮' | '╰' | '╯' | '└' | '±' => '+',
-        '·' | '░' => '.',
-        '▒' => ':',
-        '▓' | '●' | '■' | '◆' => '*',
-        '▁' | '▂' | '▃' => '_',
-        '▀'..='▟' => '#',
-        _ => '?',
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -151,11 +103,5 @@ mod tests {
             [0.42, 999.6, 12_340.0, 999_999.0].map(micros),
             ["0.4µs", "1.00ms", "12.3ms", "1.00s"]
         );
-    }
-
-    #[test]
-    fn foreign_text_cannot_steer_a_terminal() {
-        assert_eq!(printable("a\x1b[2J\n\u{9b}\u{202e}é"), r"a\u{1b}[2J\n\u{9b}\u{202e}é");
-        assert_eq!(from_bytes(b"caf\xe9"), r"caf\xe9");
     }
 }

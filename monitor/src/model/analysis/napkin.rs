@@ -1,0 +1,63 @@
+//! The napkin estimate: if each transaction paid for one log sync, a second would hold one over the
+//! sync's latency of them. Group commit is what lets the measured rate exceed that.
+
+use super::GroupSize;
+use crate::model::{Assignment, Context, Interval, Precision, Role};
+
+#[derive(Debug, PartialEq)]
+pub enum Napkin {
+    /// These settings let commits return without a sync, so there is no ceiling.
+    NoWait(Vec<Assignment>),
+    Untraced(Option<Grouping>),
+    NoLogSyncs,
+    Estimate {
+        log_sync_us: f64,
+        per_second: f64,
+        measured: Option<Measured>,
+    },
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Measured {
+    /// The measured rate over the estimate.
+    pub factor: f64,
+    pub precision: Precision,
+    pub grouping: Grouping,
+}
+
+/// What parts the measured rate from the estimate.
+#[derive(Debug, PartialEq)]
+pub struct Grouping {
+    pub size: GroupSize,
+    pub log_syncs_each: Option<f64>,
+}
+
+impl Interval {
+    pub fn napkin(&self, context: &Context) -> Napkin {
+        if let Some(settings) = &context.settings
+            && !settings.commits_wait_for_syncs()
+        {
+            return Napkin::NoWait(settings.durability_risks());
+        }
+        let grouping = self.grouping(context);
+        if self.traced().is_none() {
+            return Napkin::Untraced(grouping);
+        }
+        let Some(latency) = self.sync_latency_of(&Role::LOGS) else { return Napkin::NoLogSyncs };
+        let per_second = 1e6 / latency.mean;
+        let measured = self.transactions_per_second().zip(grouping).map(|(rate, grouping)| {
+            Measured { factor: rate / per_second, precision: self.ratio_precision(), grouping }
+        });
+        Napkin::Estimate { log_sync_us: latency.mean, per_second, measured }
+    }
+
+    fn grouping(&self, context: &Context) -> Option<Grouping> {
+        let size = self.group_size(context)?;
+        let groups = self.paired.transactions as f64 / size.mean;
+        let syncs_of = |role| self.paired.syncs.get(&role).map(|&count| count as f64);
+        let binlog = syncs_of(Role::Binlog).unwrap_or(0.0);
+        // Some servers' counters cannot tell redo syncs from others.
+        let log_syncs_each = syncs_of(Role::Redo).map(|redo| (redo + binlog) / groups);
+        Some(Grouping { size, log_syncs_each })
+    }
+}

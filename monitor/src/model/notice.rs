@@ -1,0 +1,127 @@
+//! Why a figure is missing or marked, or what else the user should know, and what to do about it.
+
+use super::Flavor;
+
+/// A `cause` is an error's own message, which names its own remedy.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    CountersOnly {
+        cause: String,
+    },
+    ProcessEnded,
+    SyncWritesUntraced {
+        cause: String,
+    },
+    AsyncWritesUntraced,
+    NotAnswering,
+    NoConnection {
+        cause: String,
+    },
+    NoSecondConnection {
+        cause: String,
+    },
+    /// The connection does not reach the traced process.
+    OtherServer {
+        address: String,
+        traced_pid: u32,
+    },
+    Unencrypted {
+        cause: String,
+    },
+    Aurora,
+    Counter(CounterCaveat),
+    RollbacksCounted,
+    XaStepsCounted,
+    RedoSyncsCountedAsOther,
+    BinlogSyncsUnknown,
+    WritersUnknown(Flavor),
+    SettingsLeftChanged(Vec<LeftVariable>),
+    RecordingStopped {
+        path: String,
+        cause: String,
+    },
+    RecordingStalled {
+        path: String,
+    },
+    /// A recording keeps only the words.
+    Recorded(String),
+}
+
+/// Why the transaction counter is never exact, or why there is none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CounterCaveat {
+    /// The server has yet to say whether it is a replica.
+    AwaitsReplicaStatus,
+    /// It has yet to say whether its binlog has filters.
+    AwaitsBinlogStatus,
+    BinlogStatusRefused {
+        privilege: &'static str,
+    },
+    BinlogIsFiltered,
+    /// The binlog is off, or lacks what a replica applies.
+    NotLogged {
+        has_binlog: bool,
+        fallback: Fallback,
+        /// What a managed server's provider calls the place for settings.
+        managed_settings: Option<&'static str>,
+    },
+}
+
+/// What InnoDB offers in place of the binlog's counters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fallback {
+    CommitMetric,
+    /// The server has yet to say whether the metric is on.
+    UnconfirmedMetric,
+    MariaDbTransactionIds,
+    PerconaTransactionIds,
+    MetricRefused,
+    MetricOff,
+}
+
+/// A variable that an unfinished run has changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LeftVariable {
+    pub name: &'static str,
+    pub value: u64,
+    pub original: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remedy {
+    Grant { privilege: &'static str },
+    EnableGtids,
+    EnablePerformanceSchema,
+    EnableCommitMetric { managed_settings: Option<&'static str>, needs_grant: bool },
+    RestoreSettings,
+}
+
+impl Notice {
+    pub fn remedy(&self) -> Option<Remedy> {
+        match self {
+            Self::Counter(caveat) => caveat.remedy(),
+            Self::RollbacksCounted => Some(Remedy::EnableGtids),
+            Self::WritersUnknown(Flavor::MariaDB) => Some(Remedy::Grant { privilege: "PROCESS" }),
+            Self::WritersUnknown(_) | Self::BinlogSyncsUnknown => {
+                Some(Remedy::EnablePerformanceSchema)
+            }
+            Self::SettingsLeftChanged(_) => Some(Remedy::RestoreSettings),
+            _ => None,
+        }
+    }
+}
+
+impl CounterCaveat {
+    pub fn remedy(self) -> Option<Remedy> {
+        match self {
+            Self::BinlogStatusRefused { privilege } => Some(Remedy::Grant { privilege }),
+            Self::NotLogged { fallback, managed_settings, .. }
+                if fallback != Fallback::CommitMetric =>
+            {
+                let needs_grant = fallback == Fallback::MetricRefused;
+                Some(Remedy::EnableCommitMetric { managed_settings, needs_grant })
+            }
+            _ => None,
+        }
+    }
+}

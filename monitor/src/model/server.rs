@@ -1,0 +1,156 @@
+//! A server, and the settings that decide how it commits.
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
+pub enum Flavor {
+    MySQL,
+    Percona,
+    MariaDB,
+}
+
+impl Flavor {
+    pub fn detect(version: &str, version_comment: &str) -> Self {
+        if version.to_lowercase().contains("mariadb") {
+            Self::MariaDB
+        } else if version_comment.contains("Percona") {
+            Self::Percona
+        } else {
+            Self::MySQL
+        }
+    }
+}
+
+/// The server as it describes itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServerInfo {
+    pub flavor: Flavor,
+    pub version: String,
+    pub hostname: String,
+    /// `None` when networking is off.
+    pub port: Option<u16>,
+    pub socket: String,
+    pub datadir: String,
+    /// `None` when the account may not ask.
+    pub replica: Option<bool>,
+}
+
+impl ServerInfo {
+    pub fn address(&self) -> String {
+        match self.port {
+            Some(port) => format!("{}:{port}", self.hostname),
+            None => self.hostname.clone(),
+        }
+    }
+}
+
+/// A value for one of the server's variables.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Assignment {
+    pub name: &'static str,
+    pub value: u64,
+}
+
+/// How long a commit group waits for company.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct GroupCommit {
+    pub delay_us: u64,
+    /// The group size that ends the wait early.
+    pub count: u64,
+}
+
+impl GroupCommit {
+    /// The names of the delay and the count.
+    pub fn variables(flavor: Flavor) -> [&'static str; 2] {
+        match flavor {
+            Flavor::MariaDB => ["binlog_commit_wait_usec", "binlog_commit_wait_count"],
+            _ => ["binlog_group_commit_sync_delay", "binlog_group_commit_sync_no_delay_count"],
+        }
+    }
+
+    /// The delay and the count, under the server's names.
+    pub fn assignments(self, flavor: Flavor) -> [Assignment; 2] {
+        let [delay, count] = Self::variables(flavor);
+        [
+            Assignment { name: delay, value: self.delay_us },
+            Assignment { name: count, value: self.count },
+        ]
+    }
+
+    /// The assignments that lead here. A delay shrinks first and grows last, so that no state in
+    /// between waits longer than both ends.
+    pub fn steps_from(self, current: Self, flavor: Flavor) -> [Assignment; 2] {
+        let [delay, count] = self.assignments(flavor);
+        if self.delay_us > current.delay_us { [count, delay] } else { [delay, count] }
+    }
+
+    /// MariaDB does not wait at all without a count; MySQL then waits the whole delay.
+    pub fn effective_delay_us(self, flavor: Flavor) -> u64 {
+        if flavor == Flavor::MariaDB && self.count == 0 { 0 } else { self.delay_us }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub innodb_flush_log_at_trx_commit: Option<u64>,
+    pub log_bin: bool,
+    /// From MariaDB 12.3, InnoDB can keep the binlog under its redo log, and `sync_binlog` is ignored.
+    pub binlog_is_in_engine: bool,
+    pub sync_binlog: Option<u64>,
+    pub innodb_flush_method: Option<String>,
+    pub group_commit: Option<GroupCommit>,
+}
+
+impl Settings {
+    /// MariaDB's 3 syncs at prepare and at commit.
+    pub fn redo_is_durable(&self) -> Option<bool> {
+        self.innodb_flush_log_at_trx_commit.map(|value| value == 1 || value == 3)
+    }
+
+    /// The binlog has files that `sync_binlog` governs.
+    pub fn has_binlog_files(&self) -> bool {
+        self.log_bin && !self.binlog_is_in_engine
+    }
+
+    pub fn each_group_syncs_the_binlog(&self) -> bool {
+        self.has_binlog_files() && self.sync_binlog == Some(1)
+    }
+
+    pub fn binlog_is_durable(&self) -> bool {
+        match self.binlog_is_in_engine {
+            true => self.log_bin && self.redo_is_durable() == Some(true),
+            false => self.each_group_syncs_the_binlog(),
+        }
+    }
+
+    pub fn commits_wait_for_syncs(&self) -> bool {
+        self.redo_is_durable() == Some(true) || self.binlog_is_durable()
+    }
+
+    /// The settings that let a crash lose committed transactions.
+    pub fn durability_risks(&self) -> Vec<Assignment> {
+        let mut risks = Vec::new();
+        if let Some(value) = self.innodb_flush_log_at_trx_commit
+            && self.redo_is_durable() == Some(false)
+        {
+            risks.push(Assignment { name: "innodb_flush_log_at_trx_commit", value });
+        }
+        if let Some(value) = self.sync_binlog
+            && self.has_binlog_files()
+            && value != 1
+        {
+            risks.push(Assignment { name: "sync_binlog", value });
+        }
+        risks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flavour_comes_from_the_version() {
+        assert_eq!(Flavor::detect("10.11.19-MariaDB-0+deb12u1-log", "Debian 12"), Flavor::MariaDB);
+        assert_eq!(Flavor::detect("8.4.2", "Maria's MariaDB-like build"), Flavor::MySQL);
+        assert_eq!(Flavor::detect("8.0.36-28", "Percona Server (GPL)"), Flavor::Percona);
+    }
+}

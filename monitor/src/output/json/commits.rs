@@ -1,0 +1,97 @@
+//! The sections on what commits wait for.
+
+use serde::Serialize;
+
+use super::rounded;
+use crate::{
+    model::{CommitStatement, Context, Interval, LayerKind, Signal, Verdict},
+    wording::Words,
+};
+
+#[derive(Serialize)]
+pub struct CommitsJson {
+    latency_us: Option<f64>,
+    latency_source: Option<&'static str>,
+    latency_unknown_because: Option<String>,
+    active_writers: Option<f64>,
+    row_lock_waits: Option<u64>,
+    row_lock_waiters: Option<f64>,
+    checkpoint_age_ratio: Option<f64>,
+    group_commit_triggers: Option<TriggersJson>,
+}
+
+#[derive(Serialize)]
+struct TriggersJson {
+    count: u64,
+    timeout: Option<u64>,
+    lock_wait: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct LayersJson {
+    transactions: Option<u64>,
+    commit_groups: Option<u64>,
+    syncs: Option<u64>,
+    journal_commits: Option<u64>,
+    device_flushes: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct VerdictJson {
+    cause: &'static str,
+    text: String,
+}
+
+impl CommitsJson {
+    pub fn new(interval: &Interval) -> Self {
+        let mean = |signal| interval.signals.rate(signal).map(rounded);
+        let total = |signal| interval.signals.total(signal).map(|total| total as u64);
+        let latency = interval.commit_latency();
+        Self {
+            latency_us: latency.ok().map(|latency| rounded(latency.mean_us)),
+            latency_source: latency.ok().map(|latency| match latency.source {
+                CommitStatement::Commit => "COMMIT",
+                CommitStatement::AutocommitWrite => "autocommit writes",
+                CommitStatement::PreparedStatement => "prepared statements",
+            }),
+            latency_unknown_because: latency.err().map(|reason| reason.words()),
+            active_writers: mean(Signal::ActiveWriters),
+            row_lock_waits: total(Signal::LockWaits),
+            row_lock_waiters: mean(Signal::LockWaiters),
+            checkpoint_age_ratio: mean(Signal::CheckpointAge),
+            group_commit_triggers: total(Signal::TriggerCount).map(|count| TriggersJson {
+                count,
+                timeout: total(Signal::TriggerTimeout),
+                lock_wait: total(Signal::TriggerLockWait),
+            }),
+        }
+    }
+}
+
+impl LayersJson {
+    pub fn new(interval: &Interval, context: &Context) -> Self {
+        let count = |kind| interval.layer(kind, context).count.map(|count| count as u64);
+        Self {
+            transactions: count(LayerKind::Transactions),
+            commit_groups: count(LayerKind::CommitGroups),
+            syncs: count(LayerKind::Syncs),
+            journal_commits: count(LayerKind::JournalCommits),
+            device_flushes: count(LayerKind::DeviceFlushes),
+        }
+    }
+}
+
+impl VerdictJson {
+    pub fn new(verdict: Verdict) -> Self {
+        let cause = match verdict {
+            Verdict::Stall { .. } => "stall",
+            Verdict::RowLocks { .. } => "row_locks",
+            Verdict::Checkpoint { .. } => "checkpoint",
+            Verdict::CommitDelay { .. } => "commit_delay",
+            Verdict::LoneClient { .. } => "lone_client",
+            Verdict::SlowLog { .. } => "slow_log",
+            Verdict::Unclear(_) => "unclear",
+        };
+        Self { cause, text: verdict.words() }
+    }
+}

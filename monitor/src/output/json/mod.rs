@@ -1,0 +1,15 @@
+//! The JSON lines. Each key is the name of a field here, and is a promise: add, never rename.
+
+mod commits;
+mod figures;
+#[cfg(test)]
+mod released;
+mod restore;
+mod start;
+mod syncs;
+mod values;
+
+pub use figures::{IntervalLine, LoadJson, SummaryLine};
+pub use restore::RestoreLine;
+pub use start::StartLine;
+pub use values::{LatencyJson, VariablesJson, line, mode_name, rounded};

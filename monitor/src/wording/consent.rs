@@ -1,0 +1,59 @@
+//! What the user is asked to agree to, before anything is written or changed.
+
+use std::{path::Path, time::Duration};
+
+use super::Words;
+use crate::{
+    lab::{disk::MAX_BYTES, load::LoadPlan},
+    model::Shape,
+    mysql::Endpoint,
+};
+
+impl Words for LoadPlan {
+    fn words(&self) -> String {
+        let mut warning = format!(
+            "The load creates the table {}.products on {}, inserts into it, and drops it \
+             afterwards. Its writes reach the binlog and any replicas, and compete with the \
+             server's other work.",
+            self.schema, self.endpoint
+        );
+        if let Some(cluster) = self.cluster {
+            warning += &format!(
+                " This server is in a {cluster} cluster: every node applies these writes, and \
+                 flow control can slow them all."
+            );
+        }
+        warning
+    }
+}
+
+pub fn start_load(plan: &LoadPlan, shape: Shape) -> String {
+    format!("{} Start {}?", plan.words(), shape.words())
+}
+
+pub fn unlock_settings(endpoint: &Endpoint) -> String {
+    format!(
+        "Unlock the settings of {endpoint}? The keys then change them for every client, with SET \
+         GLOBAL, and too long a delay slows every commit. The originals are put back on exit."
+    )
+}
+
+pub fn tune(endpoint: &Endpoint, budget: Duration, applies: bool) -> String {
+    let afterwards =
+        if applies { "leaves the recommended ones in force" } else { "puts the originals back" };
+    format!(
+        "For about {}, the tuner changes the group-commit settings of {endpoint}, which can slow \
+         every commit there, and then {afterwards}.",
+        humantime::format_duration(budget)
+    )
+}
+
+pub fn disk(directory: &Path, duration: Duration) -> String {
+    format!(
+        "For about {:.0}s, this syncs as fast as it can in {}, on up to {} MiB of scratch files \
+         that it then removes. Anything else on that disk will slow down.",
+        duration.as_secs_f64(),
+        directory.display(),
+        MAX_BYTES >> 20
+    )
+}

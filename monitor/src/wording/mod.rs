@@ -1,0 +1,28 @@
+//! The only place where English is made from figures.
+//!
+//! The screen, the text output and the sentences in JSON all get their words here, so they agree.
+//! An error's message is written where the error arises.
+
+mod analysis;
+mod ascii;
+pub mod consent;
+pub mod figures;
+mod files;
+pub mod lab;
+mod notices;
+pub mod server;
+pub mod tour;
+pub mod tuning;
+pub mod units;
+
+pub use ascii::ascii_for;
+pub use files::{FileRow, file_rows};
+
+/// A value that can be put into words without knowing anything else.
+pub trait Words {
+    fn words(&self) -> String;
+}
+
+pub fn each<T: Words>(values: &[T]) -> Vec<String> {
+    values.iter().map(Words::words).collect()
+}
