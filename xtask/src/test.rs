@@ -30,7 +30,7 @@ pub fn run(full: bool, soak_seconds: u32, filters: &[String]) -> Result<()> {
     }
     let mut unit_tests = cargo();
     unit_tests.args(["test", "--profile", QUICK, "--locked"]).args(BOTH_PACKAGES);
-    unit_tests.args(["--bin=fsynctop", "--bin=bench", "--test=outputs"]);
+    unit_tests.args(["--bin=fsynctop", "--bin=bench", "--test=outputs", "--test=layout"]);
     unit_tests.args(["--", "--include-ignored"]).args(filters).run()?;
     let run_suite = |(suite, threads): (&str, u8)| {
         let program = build_suite(suite)?;
