@@ -58,6 +58,10 @@ impl Sort {
         };
     }
 
+    pub fn reverse(&mut self) {
+        self.reversed = !self.reversed;
+    }
+
     pub fn is_ascending(self) -> bool {
         matches!(self.column, Column::Role | Column::File) != self.reversed
     }

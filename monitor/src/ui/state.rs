@@ -1,5 +1,6 @@
 //! What the viewer has chosen to see.
 
+use super::Palette;
 use crate::wording::FileRow;
 use crate::wording::file_rows;
 use std::sync::Arc;
@@ -93,12 +94,48 @@ impl View {
         (self.live, self.paused) = (Figures { history: History::default(), context }, None);
     }
 
+    pub fn reset(&mut self) {
+        self.restart(self.live.context.clone());
+    }
+
+    pub fn toggle_pause(&mut self) {
+        self.paused = if self.paused.is_some() { None } else { Some(self.live.clone()) };
+    }
+
+    pub fn toggle_page(&mut self, page: Page) {
+        self.page = if self.page == page { Page::Files } else { page };
+    }
+
+    pub fn go_home(&mut self) {
+        self.page = Page::Files;
+        self.selected = None;
+    }
+
+    pub fn open_help(&mut self) {
+        self.dialog = Some(Dialog::Help);
+    }
+
+    pub fn next_palette(&mut self) {
+        self.look.palette = match self.look.palette {
+            Palette::Dark => Palette::Light,
+            Palette::Light => Palette::Mono,
+            Palette::Mono => Palette::Dark,
+        };
+    }
+
     pub fn begin_tour(&mut self) {
         (self.window, self.settings_are_unlocked) = (Window::SinceChange, true);
         self.show_step(0);
     }
 
-    pub fn show_step(&mut self, step: usize) {
+    /// Returns the new step, unless it would lie beyond either end.
+    pub fn move_tour(&mut self, steps: isize) -> Option<usize> {
+        let step = self.tour?.checked_add_signed(steps).filter(|&step| step < TOUR.len())?;
+        self.show_step(step);
+        Some(step)
+    }
+
+    fn show_step(&mut self, step: usize) {
         (self.tour, self.page, self.paused) = (Some(step), TOUR[step].page, None);
     }
 
@@ -115,15 +152,20 @@ impl View {
         rows.iter().position(|row| row.role == *role && row.label == *label)
     }
 
-    /// Above the first row lies "all files".
-    pub fn move_selection(&mut self, down: bool) {
+    pub fn select_next(&mut self) {
         let rows = self.snapshot().rows;
-        let index = match (self.selected_index(&rows), down) {
-            (None, true) => Some(0),
-            (None, false) => None,
-            (Some(index), true) => Some((index + 1).min(rows.len() - 1)),
-            (Some(index), false) => index.checked_sub(1),
-        };
-        self.selected = index.and_then(|at| rows.get(at)).map(|row| (row.role, row.label.clone()));
+        let next = self.selected_index(&rows).map_or(0, |index| index + 1);
+        self.select(rows.get(next).or(rows.last()));
+    }
+
+    /// Above the first row lies "all files".
+    pub fn select_previous(&mut self) {
+        let rows = self.snapshot().rows;
+        let previous = self.selected_index(&rows).and_then(|index| index.checked_sub(1));
+        self.select(previous.map(|index| &rows[index]));
+    }
+
+    fn select(&mut self, row: Option<&FileRow>) {
+        self.selected = row.map(|row| (row.role, row.label.clone()));
     }
 }

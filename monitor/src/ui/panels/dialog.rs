@@ -1,5 +1,6 @@
 //! The box over the view: help, a question or a message.
 
+use crate::ui::keys::HelpLine;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint::Length, Rect},
@@ -29,7 +30,9 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     };
     let (title, lines, keys): (_, Vec<Line>, _) = match dialog {
         Dialog::Help => {
-            let keys = keys::descriptions(scene.view).into_iter().map(entry);
+            let keys = keys::help(scene.view)
+                .into_iter()
+                .map(|HelpLine { keys, meaning }| entry((keys, meaning)));
             (
                 "help",
                 keys.chain([Line::default()]).chain(GLOSSARY.map(entry)).collect(),

@@ -6,7 +6,7 @@ use crate::wording::units;
 use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line};
 
 use crate::ui::{
-    TOUR,
+    keys,
     scene::Scene,
     widgets::status_line::{Piece, draw_both_ends},
 };
@@ -42,25 +42,10 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
             .map(|delay| (3, fact("delay", &format!("{}µs", units::count(delay))))),
     );
 
-    let keys = [
-        (8, "→", "next", scene.view.tour.is_some_and(|step| step + 1 < TOUR.len())),
-        (5, "← →", "seek", scene.view.playback.is_some()),
-        (3, "+/-", "speed", scene.view.playback.is_some()),
-        (6, "l", "load", abilities.load),
-        (5, "+/-", "clients", abilities.load),
-        (1, "]/[", "rows", abilities.load),
-        (4, "t", "tune", abilities.settings),
-        (4, "v", "why", true),
-        (2, "m", "map", true),
-        (2, "p", "present", true),
-        (1, "w", "window", true),
-        (1, "s", "sort", true),
-        (3, "space", "pause", true),
-        (9, "?", "help", true),
-        (7, "q", "quit", true),
-    ];
-    let hint = |(importance, key, meaning, _): (u8, &'static str, &str, bool)| {
-        (importance, Line::from(vec![key.bold(), format!(" {meaning}").fg(theme.muted)]))
-    };
-    draw_both_ends(left, keys.into_iter().filter(|key| key.3).map(hint).collect(), area, buffer);
+    let mut right = Vec::new();
+    for hint in keys::hints(scene.view) {
+        let meaning = format!(" {}", hint.meaning).fg(theme.muted);
+        right.push((hint.importance, Line::from(vec![hint.keys.bold(), meaning])));
+    }
+    draw_both_ends(left, right, area, buffer);
 }

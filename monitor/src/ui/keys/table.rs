@@ -1,0 +1,207 @@
+//! Every key, in the order of the help. A key is a promise: add, never change.
+
+use crossterm::event::KeyCode::*;
+
+use super::binding::{Effect, Effect::*, KeyGroup, Scope, bind, help, hint};
+use crate::ui::{
+    Action, LoadChange, LoadChange::*, Page, PlaybackChange, PlaybackChange::*, SettingsChange,
+    SettingsChange::*, Step, View,
+};
+
+pub const KEYS: &[KeyGroup] = &[
+    // A presenter's remote sends Page Down and Page Up.
+    KeyGroup {
+        scope: Scope::Tour,
+        help: help("→ ←", "the tour's next step; the one before"),
+        hints: &[hint("→", "next").place(1).importance(8).only(Scope::TourWithStepsLeft)],
+        bindings: &[
+            bind(&[Right, Enter, PageDown], MoveTour(1), "Go to the next step"),
+            bind(&[Left, Backspace, PageUp], MoveTour(-1), "Go to the step before"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("v", "why are commits slow? The evidence and the layers"),
+        hints: &[hint("v", "why").place(8).importance(4)],
+        bindings: &[bind(
+            &[Char('v')],
+            TogglePage(Page::Why),
+            "Show the verdict's evidence and the layers",
+        )],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("t", "tune: the settings, with before and after"),
+        hints: &[hint("t", "tune").place(7).importance(4).only(Scope::Tunable)],
+        bindings: &[bind(&[Char('t')], TogglePage(Page::Settings), "Show the settings panel")],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("m", "map of latency over time, and the slowest syncs"),
+        hints: &[hint("m", "map").place(9).importance(2)],
+        bindings: &[bind(
+            &[Char('m')],
+            TogglePage(Page::Heatmap),
+            "Show a heatmap of latency over time, and the slowest syncs",
+        )],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("p", "presentation mode"),
+        hints: &[hint("p", "present").place(10).importance(2)],
+        bindings: &[bind(&[Char('p')], TogglePage(Page::Stage), "Switch to presentation mode")],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("↑ ↓ Esc", "show one file's latency, or all files'"),
+        hints: &[],
+        bindings: &[
+            bind(
+                &[Down, Char('j')],
+                Change(View::select_next),
+                "Select the next file for the histogram",
+            ),
+            bind(&[Up, Char('k')], Change(View::select_previous), "Select the file before"),
+            bind(&[Esc], Change(View::go_home), "Go back to all files and the first view"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("s S", "sort the files by the next column; reverse"),
+        hints: &[hint("s", "sort").place(12).importance(1)],
+        bindings: &[
+            bind(
+                &[Char('s')],
+                Change(|view| view.sort.next_column()),
+                "Sort the files by the next column",
+            ),
+            bind(&[Char('S')], Change(|view| view.sort.reverse()), "Reverse their order"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("w", "window: 1s, 10s, 1m, 5m, all, since the last change"),
+        hints: &[hint("w", "window").place(11).importance(1)],
+        bindings: &[bind(
+            &[Char('w')],
+            Change(|view| view.window = view.window.next()),
+            "Change the window: 1s, 10s, 1m, 5m, all, or since the last change",
+        )],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("space r", "pause the view; reset its figures"),
+        hints: &[hint("space", "pause").place(13).importance(3)],
+        bindings: &[
+            bind(
+                &[Char(' ')],
+                Change(View::toggle_pause),
+                "Pause the view, while collection goes on",
+            ),
+            bind(&[Char('r')], Change(View::reset), "Reset the view's figures"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("c", "colours: dark, light, none"),
+        hints: &[],
+        bindings: &[bind(
+            &[Char('c')],
+            Change(View::next_palette),
+            "Change the colours: dark, light or none",
+        )],
+    },
+    KeyGroup {
+        scope: Scope::Replay,
+        help: help(", .  ← →", "step one interval; ten. PgUp PgDn: 300. Home End"),
+        hints: &[hint("← →", "seek").place(2).importance(5)],
+        bindings: &[
+            bind(&[Char(' ')], play(PlaybackChange::Pause), "Pause or play"),
+            bind(&[Char('.')], play(Seek(1)), "Go on by one interval"),
+            bind(&[Char(',')], play(Seek(-1)), "Go back by one"),
+            bind(&[Right], play(Seek(10)), "Go on by 10"),
+            bind(&[Left], play(Seek(-10)), "Go back by 10"),
+            bind(&[PageDown], play(Seek(300)), "Go on by 300"),
+            bind(&[PageUp], play(Seek(-300)), "Go back by 300"),
+            bind(&[End], play(Seek(isize::MAX)), "Go to the end"),
+            bind(&[Home], play(Seek(isize::MIN)), "Go to the start"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Replay,
+        help: help("+ -", "play faster or slower"),
+        hints: &[hint("+/-", "speed").place(3).importance(3)],
+        bindings: &[
+            bind(&[Char('+'), Char('=')], play(Speed(Step::Up)), "Double the speed, up to 256×"),
+            bind(&[Char('-')], play(Speed(Step::Down)), "Halve it, down to ¼×"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Load,
+        help: help("l", "start or stop the load"),
+        hints: &[hint("l", "load").place(4).importance(6)],
+        bindings: &[bind(&[Char('l')], load(Toggle), "Start the load, after asking, or stop it")],
+    },
+    KeyGroup {
+        scope: Scope::Load,
+        help: help("+ -  ] [", "double or halve its clients; its rows per commit"),
+        hints: &[
+            hint("+/-", "clients").place(5).importance(5),
+            hint("]/[", "rows").place(6).importance(1),
+        ],
+        bindings: &[
+            bind(&[Char('+'), Char('=')], load(Clients(Step::Up)), "Double its clients"),
+            bind(&[Char('-')], load(Clients(Step::Down)), "Halve its clients"),
+            bind(&[Char(']')], load(CommitSize(Step::Up)), "Double its rows a commit"),
+            bind(&[Char('[')], load(CommitSize(Step::Down)), "Halve its rows a commit"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::SettingsPanel,
+        help: None,
+        hints: &[],
+        bindings: &[
+            bind(&[Char('u')], set(Unlock), "Unlock the settings"),
+            bind(&[Char('d')], set(Delay(Step::Up)), "Lengthen the delay"),
+            bind(&[Char('D')], set(Delay(Step::Down)), "Shorten the delay"),
+            bind(&[Char('n')], set(Count(Step::Up)), "Raise the count"),
+            bind(&[Char('N')], set(Count(Step::Down)), "Lower the count"),
+            bind(&[Char('o')], set(Originals), "Go back to the originals"),
+            bind(&[Char('a')], set(Keep), "Keep the present values after exit"),
+            bind(
+                &[Char('f')],
+                set(RedoDurability),
+                "Switch the redo log's durability, in the demo only",
+            ),
+            bind(
+                &[Char('b')],
+                set(BinlogDurability),
+                "Switch the binlog's durability, in the demo only",
+            ),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: None,
+        hints: &[hint("?", "help").place(14).importance(9)],
+        bindings: &[bind(&[Char('?'), F(1)], Change(View::open_help), "Show the help")],
+    },
+    KeyGroup {
+        scope: Scope::Always,
+        help: help("q", "quit"),
+        hints: &[hint("q", "quit").place(15).importance(7)],
+        bindings: &[bind(&[Char('q')], Request(Action::Quit), "Quit")],
+    },
+];
+
+const fn play(change: PlaybackChange) -> Effect {
+    Request(Action::Playback(change))
+}
+
+const fn load(change: LoadChange) -> Effect {
+    Request(Action::Load(change))
+}
+
+const fn set(change: SettingsChange) -> Effect {
+    Request(Action::Settings(change))
+}
