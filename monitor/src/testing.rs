@@ -2,6 +2,7 @@
 
 use crate::model::Flavor;
 use crate::model::ServerInfo;
+use crate::model::Settings;
 use std::{fs::File, path::Path};
 
 use crate::{model::Report, recording::Reader};
@@ -38,5 +39,16 @@ pub fn server(flavor: Flavor) -> ServerInfo {
         socket: String::new(),
         datadir: "/data/".into(),
         replica: None,
+    }
+}
+
+pub fn durable_settings() -> Settings {
+    Settings {
+        innodb_flush_log_at_trx_commit: Some(1),
+        log_bin: true,
+        binlog_is_in_engine: false,
+        sync_binlog: Some(1),
+        innodb_flush_method: None,
+        group_commit: None,
     }
 }

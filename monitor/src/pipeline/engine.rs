@@ -2,9 +2,6 @@
 //!
 //! It never waits for a reader or for the server without going on draining.
 
-use crate::model::Mark;
-use crate::model::Notice;
-use crate::model::RunningLoad;
 use std::{mem::take, pin::pin, sync::Arc, time::Duration};
 
 use tokio::{
@@ -12,11 +9,17 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-use super::{left_changed::LeftChanged, sources::Sources, taps::Taps};
+use super::{
+    Schedule,
+    cut::{Ledger, Observations, Tracing},
+    left_changed::LeftChanged,
+    sources::Sources,
+    taps::Taps,
+};
 use crate::{
-    host::{Mounts, clock},
+    host::{Mounts, Process, clock},
     lab::load::Meter,
-    model::{Collector, Context, Cut, Mode, Report, SyncEvent},
+    model::{Context, Mark, Mode, Notice, Report, SyncEvent},
     mysql::{LocalServer, Sample, Sampler},
     trace::Tracer,
 };
@@ -33,22 +36,8 @@ pub enum Order {
     Finish,
 }
 
-/// When intervals end by themselves.
-#[derive(Clone, Copy)]
-pub struct Schedule {
-    pub interval: Duration,
-    /// When the run is expected to finish. No interval ends just before, which would leave a sliver.
-    pub duration: Option<Duration>,
-}
-
-impl Schedule {
-    fn cut_after(self, previous: Instant, started: Instant) -> Instant {
-        let next = previous + self.interval;
-        let is_near = |end: Duration| (next - started).abs_diff(end) < self.interval / 4;
-        if self.duration.is_some_and(is_near) { next + self.interval } else { next }
-    }
-}
-
+/// One report, or several merged if the reader has fallen behind.
+#[derive(Default)]
 pub struct Delivery {
     pub report: Report,
     pub was_requested: bool,
@@ -62,13 +51,10 @@ pub struct Engine {
     server: Option<LocalServer>,
     meter: Meter,
     taps: Taps,
-    collector: Collector,
-    context: Context,
+    ledger: Ledger,
     marks: Vec<Mark>,
     mounts: Mounts,
     left_changed: LeftChanged,
-    /// As of the last sample.
-    writes_asynchronously: bool,
 }
 
 impl Engine {
@@ -78,7 +64,11 @@ impl Engine {
         taps: Taps,
         simulated_disk: Option<Duration>,
     ) -> Self {
-        let mode = if tracer.is_some() { Mode::Ebpf } else { Mode::Counters };
+        let context = Context {
+            mode: if tracer.is_some() { Mode::Ebpf } else { Mode::Counters },
+            simulated_disk_us: simulated_disk.map(|latency| latency.as_micros() as u64),
+            ..Context::default()
+        };
         Self {
             server: tracer.as_ref().and_then(Tracer::process).cloned().map(LocalServer::new),
             tracer,
@@ -86,24 +76,18 @@ impl Engine {
             untraced_because,
             meter,
             taps,
-            collector: Collector::default(),
-            context: Context {
-                mode,
-                simulated_disk_us: simulated_disk.map(|it| it.as_micros() as u64),
-                ..Context::default()
-            },
+            ledger: Ledger::new(context),
             marks: Vec::new(),
             mounts: Mounts::default(),
             left_changed: LeftChanged::default(),
-            writes_asynchronously: false,
         }
     }
 
     /// Takes the first reading, from which the first interval counts.
     pub async fn begin(&mut self) -> Arc<Context> {
-        self.cut().await;
-        self.context.notices.extend(self.left_changed.first_notice().await);
-        let start = Report { context: Arc::new(self.context.clone()), ..Report::default() };
+        let mut context = Arc::unwrap_or_clone(self.cut().await.context);
+        context.notices.extend(self.left_changed.first_notice().await);
+        let start = Report { context: Arc::new(context), ..Report::default() };
         self.taps.feed(&start);
         start.context
     }
@@ -115,47 +99,49 @@ impl Engine {
         outbox: mpsc::Sender<Delivery>,
     ) {
         let started = Instant::now();
-        let mut next_cut = schedule.cut_after(started, started);
-        let mut next_check = Instant::now();
+        let mut next_cut = schedule.cut_after(Duration::ZERO);
+        let mut next_check = Duration::ZERO;
         let mut drain_period = DRAIN_PERIOD;
         let mut unsent: Option<Delivery> = None;
         loop {
             let is_polling = self.tracer.is_some() || unsent.is_some();
             let wake =
-                if is_polling { next_cut.min(Instant::now() + drain_period) } else { next_cut };
+                if is_polling { next_cut.min(started.elapsed() + drain_period) } else { next_cut };
             let order = tokio::select! {
                 order = orders.recv() => Some(order.unwrap_or(Order::Finish)),
-                () = sleep_until(wake) => None,
+                () = sleep_until(started + wake) => None,
             };
-            let drained =
-                self.tracer.as_mut().map_or(0, |it| it.drain(|event| self.collector.record(event)));
-            drain_period =
-                if drained > BUSY_SYNCS_PER_DRAIN { BUSY_DRAIN_PERIOD } else { DRAIN_PERIOD };
+            drain_period = self.drain();
 
             let mut is_last = matches!(order, Some(Order::Finish));
-            if Instant::now() >= next_check {
+            if started.elapsed() >= next_check {
                 is_last |= !self.follow_restart();
-                next_check = Instant::now() + LIVENESS_PERIOD;
+                next_check = started.elapsed() + LIVENESS_PERIOD;
             }
             let was_requested = matches!(order, Some(Order::Cut));
-            if let Some(Order::Mark(change)) = order {
-                self.marks.push(change);
+            if let Some(Order::Mark(mark)) = order {
+                self.marks.push(mark);
             }
-            if is_last || was_requested || Instant::now() >= next_cut {
+            if is_last || was_requested || started.elapsed() >= next_cut {
                 let report = self.cut().await;
                 self.taps.feed(&report);
-                let delivery =
-                    unsent.get_or_insert(Delivery { report: Report::default(), was_requested });
+                let delivery = unsent.get_or_insert_default();
                 delivery.report.merge(&report);
                 delivery.was_requested |= was_requested;
-                let is_off_beat = was_requested || next_cut.elapsed() > schedule.interval / 2;
-                next_cut = schedule
-                    .cut_after(if is_off_beat { Instant::now() } else { next_cut }, started);
+                next_cut = if was_requested {
+                    schedule.cut_after(started.elapsed())
+                } else {
+                    schedule.cut_after_due(next_cut, started.elapsed())
+                };
             }
             if is_last {
                 break;
             }
-            unsent = unsent.and_then(|it| outbox.try_send(it).err()).map(|full| full.into_inner());
+            if let Some(delivery) = unsent.take()
+                && let Err(refused) = outbox.try_send(delivery)
+            {
+                unsent = Some(refused.into_inner());
+            }
         }
         if let Some(sampler) = self.sampler.take() {
             sampler.close().await;
@@ -168,68 +154,70 @@ impl Engine {
         drop(outbox);
     }
 
+    /// Returns how long the ring may be left alone.
+    fn drain(&mut self) -> Duration {
+        let Some(tracer) = &mut self.tracer else { return DRAIN_PERIOD };
+        let syncs = tracer.drain(|event| self.ledger.collector.record(event));
+        if syncs > BUSY_SYNCS_PER_DRAIN { BUSY_DRAIN_PERIOD } else { DRAIN_PERIOD }
+    }
+
     /// Returns false when the traced process has ended, and is not a server that could come back.
     fn follow_restart(&mut self) -> bool {
         let (Some(tracer), Some(server)) = (&mut self.tracer, &mut self.server) else {
             return true;
         };
+        let may_come_back =
+            server.process.is_named_like_a_server() || self.ledger.context.server.is_some();
         match server.current() {
             Some(process) if tracer.process() == Some(&process) => {}
             Some(process) => self.follow(process),
-            None if server.process.is_named_like_a_server() || self.context.server.is_some() => {
-                tracer.release();
-            }
+            None if may_come_back => tracer.release(),
             None => return false,
         }
         true
     }
 
-    fn follow(&mut self, process: crate::host::Process) {
-        if self.tracer.as_mut().is_some_and(|tracer| tracer.follow(process.clone()).is_ok()) {
+    fn follow(&mut self, process: Process) {
+        let Some(tracer) = &mut self.tracer else { return };
+        if tracer.follow(process.clone()).is_ok() {
             self.marks.push(Mark::Restart { pid: process.pid });
             self.server = Some(LocalServer::new(process));
         }
     }
 
-    /// Ends the interval at the moment that the counters are read, by the events' own timestamps.
+    /// Reads every source, and leaves the rest to the ledger.
     async fn cut(&mut self) -> Report {
-        let due_ns = clock::kernel_ns();
+        let mut at_ns = clock::kernel_ns();
         let mut held = Vec::new();
-        let sample = self.sample_while_draining(&mut held).await;
-        self.context.notices =
-            self.untraced_because.clone().into_iter().chain(self.taps.problem()).collect();
-        let sample = sample.map(|sample| self.adopt(sample?)).transpose();
-        let sample = sample.unwrap_or_else(|problem| {
-            self.context.notices.push(problem);
-            None
-        });
-        self.context.settings_are_stale = sample.is_none();
-        let at_ns = sample.as_ref().map_or(due_ns, |sample| sample.at_ns);
-        let load = self.meter.take();
-        let mut traced = self.tracer.as_mut().map(|it| it.cut(at_ns, |event| held.push(event)));
-        let needs_write_probes = sample.as_ref().is_some_and(|sample| sample.log_writes_are_syncs);
-        if let (Some(traced), Some(tracer)) = (&mut traced, &self.tracer) {
-            traced.missed_writes |= needs_write_probes && tracer.sync_writes().is_none();
-            traced.has_async_writes = self.writes_asynchronously && tracer.sync_writes().is_some();
+        let sample = match self.sample_while_draining(&mut held).await {
+            Some(Ok(sample)) => Some(self.if_from_traced_process(sample)),
+            failed_or_absent => failed_or_absent,
+        };
+        let mut notices = Vec::from_iter(self.untraced_because.clone());
+        notices.extend(self.taps.problem());
+        if let Some(Ok(sample)) = &sample {
+            at_ns = sample.at_ns;
+            notices.extend(self.left_changed.notice(sample));
         }
-        self.describe_tracing();
-
-        let (before, after): (Vec<_>, Vec<_>) = held.into_iter().partition(|it| it.end_ns <= at_ns);
-        before.into_iter().for_each(|event| self.collector.record(event));
+        let load = self.meter.take();
+        let tracing = self.tracer.as_mut().map(|tracer| Tracing {
+            traced: tracer.cut(at_ns, |event| held.push(event)),
+            pid: tracer.process().map(|process| process.pid),
+            sync_writes: tracer.sync_writes(),
+        });
         let process = self.tracer.as_ref().and_then(Tracer::process);
-        let mut interval = self.collector.cut(Cut {
+        self.ledger.cut(Observations {
             at_ns,
             unix_ms: clock::unix_ms().saturating_sub((clock::kernel_ns() - at_ns) / 1_000_000),
-            expects_reading: self.sampler.is_some(),
-            reading: sample.map(|sample| sample.reading),
-            traced,
+            sample,
+            tracing,
+            held,
             mounts: process.map(|process| self.mounts.read(process)).unwrap_or_default(),
-        });
-        after.into_iter().for_each(|event| self.collector.record(event));
-        interval.load = load;
-        interval.marks = take(&mut self.marks);
-        self.context.load = self.meter.running().map(RunningLoad::Live);
-        Report { interval, context: Arc::new(self.context.clone()) }
+            load,
+            running_load: self.meter.running(),
+            marks: take(&mut self.marks),
+            notices,
+        })
     }
 
     async fn sample_while_draining(
@@ -241,50 +229,26 @@ impl Engine {
             tokio::select! {
                 sample = &mut sample => return Some(sample),
                 () = sleep(BUSY_DRAIN_PERIOD) => {
-                    self.tracer.as_mut().map(|tracer| tracer.drain(|event| held.push(event)));
+                    if let Some(tracer) = &mut self.tracer {
+                        tracer.drain(|event| held.push(event));
+                    }
                 }
             }
         }
     }
 
-    /// Takes over what a sample says of the server, unless it is not the traced one.
-    fn adopt(&mut self, sample: Sample) -> Result<Sample, Notice> {
-        if let Some(tracer) = &self.tracer {
-            match (tracer.process().filter(|it| it.is_alive()), &sample.process) {
-                (None, Some(process)) => self.follow(process.clone()),
-                (Some(traced), answering) if answering.as_ref() != Some(traced) => {
-                    return Err(Notice::OtherServer {
-                        address: sample.server.address(),
-                        traced_pid: traced.pid,
-                    });
-                }
-                _ => {}
+    /// One server's counters must never be divided by another's syncs. If the traced process has
+    /// ended, the one that answers is its successor.
+    fn if_from_traced_process(&mut self, sample: Sample) -> Result<Sample, Notice> {
+        let Some(tracer) = &self.tracer else { return Ok(sample) };
+        match (tracer.process().filter(|traced| traced.is_alive()), &sample.process) {
+            (None, Some(successor)) => self.follow(successor.clone()),
+            (Some(traced), answering) if answering.as_ref() != Some(traced) => {
+                let address = sample.server.address();
+                return Err(Notice::OtherServer { address, traced_pid: traced.pid });
             }
-        }
-        self.context.notices.extend(self.left_changed.notice(&sample));
-        self.context.pid = sample.process.as_ref().map(|process| process.pid);
-        self.context.server = Some(sample.server.clone());
-        self.context.settings = Some(sample.settings.clone());
-        self.context.notices.extend(sample.counter_caveat.map(Notice::Counter));
-        self.context.notices.extend_from_slice(&sample.notices);
-        self.writes_asynchronously = sample.writes_asynchronously;
-        self.collector.layout.clone_from(&sample.layout);
-        Ok(sample)
-    }
-
-    fn describe_tracing(&mut self) {
-        let Some(tracer) = &self.tracer else { return };
-        self.context.pid = tracer.process().map(|process| process.pid);
-        let notices = &mut self.context.notices;
-        if tracer.process().is_none() {
-            notices.insert(0, Notice::ProcessEnded);
-        }
-        match tracer.sync_writes() {
-            Some(Err(error)) => {
-                notices.push(Notice::SyncWritesUntraced { cause: format!("{error:#}") })
-            }
-            Some(Ok(())) if self.writes_asynchronously => notices.push(Notice::AsyncWritesUntraced),
             _ => {}
         }
+        Ok(sample)
     }
 }

@@ -1,12 +1,14 @@
 //! From the probe and the server to reports, on a thread that waits for nobody.
 
+mod cut;
 mod engine;
 mod left_changed;
 mod monitor;
+mod schedule;
 mod sources;
 mod taps;
 
-pub use engine::Schedule;
 pub use monitor::{EngineHandle, Monitor};
+pub use schedule::Schedule;
 pub use sources::{Subject, process_to_trace, why_not_found};
 pub use taps::{TapSettings, Taps};

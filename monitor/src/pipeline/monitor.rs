@@ -7,8 +7,8 @@ use anyhow::{Context as _, Result};
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    Subject,
-    engine::{Delivery, Engine, Order, Schedule},
+    Schedule, Subject,
+    engine::{Delivery, Engine, Order},
     sources::Sources,
     taps::Taps,
 };

@@ -12,4 +12,4 @@ mod tracefs;
 mod tracer;
 
 pub use requirements::{check_capabilities, requirements};
-pub use tracer::Tracer;
+pub use tracer::{SyncWrites, Tracer};

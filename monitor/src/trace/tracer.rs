@@ -19,6 +19,14 @@ use crate::{
 /// A sync in flight for this long is checked against /proc, before it is called a stall.
 const SUSPECT_NS: u64 = 100_000_000;
 
+/// Whether the process has a file open whose writes are syncs, and if they can be traced.
+#[derive(PartialEq)]
+pub enum SyncWrites {
+    NoSuchFile,
+    Traced,
+    Untraced { cause: String },
+}
+
 struct Followed {
     process: Process,
     sync_writes: SyncWriteWatch,
@@ -124,9 +132,12 @@ impl Tracer {
         }
     }
 
-    /// Whether the process has a file open whose writes are syncs, and if they can be traced.
-    pub fn sync_writes(&self) -> Option<Result<(), &anyhow::Error>> {
-        self.write_links.as_ref().map(|links| links.as_ref().map(|_| ()))
+    pub fn sync_writes(&self) -> SyncWrites {
+        match &self.write_links {
+            None => SyncWrites::NoSuchFile,
+            Some(Ok(_)) => SyncWrites::Traced,
+            Some(Err(error)) => SyncWrites::Untraced { cause: format!("{error:#}") },
+        }
     }
 
     /// The kernel skips a program that would interrupt another, and a call whose exit it skipped

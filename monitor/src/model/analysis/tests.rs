@@ -74,11 +74,10 @@ impl Second {
     fn context(self) -> Context {
         let settings = Settings {
             innodb_flush_log_at_trx_commit: Some(if self.is_durable { 1 } else { 2 }),
-            log_bin: true,
-            binlog_is_in_engine: false,
+
             sync_binlog: Some(self.is_durable.into()),
-            innodb_flush_method: None,
             group_commit: Some(self.group_commit),
+            ..crate::testing::durable_settings()
         };
         let server = Some(crate::testing::server(Flavor::MySQL));
         Context { settings: Some(settings), server, ..Context::default() }

@@ -1,0 +1,235 @@
+//! The cut: from all that was observed at the end of an interval to that interval's report.
+//!
+//! The counters and the probe are read at different moments, and the server commits in between.
+//! The interval therefore ends when the counter was read, and the syncs that ended later go to the
+//! next one. That way both sides of a ratio cover the same time.
+//!
+//! Nothing here does I/O or reads a clock.
+
+use std::sync::Arc;
+
+use crate::{
+    model::{
+        Collector, Context, Cut, LoadStats, Mark, MountLevels, Notice, Report, RunningLoad, Shape,
+        SyncEvent, Traced,
+    },
+    mysql::Sample,
+    trace::SyncWrites,
+};
+
+/// What one interval hands on to the next.
+#[derive(Default)]
+pub struct Ledger {
+    pub collector: Collector,
+    pub context: Context,
+    /// As of the last sample.
+    writes_asynchronously: bool,
+}
+
+#[derive(Default)]
+pub struct Observations {
+    /// The end of the interval, on the events' clock and on the wall's.
+    pub at_ns: u64,
+    pub unix_ms: u64,
+    /// `None` when there is no login to ask with.
+    pub sample: Option<Result<Sample, Notice>>,
+    /// `None` when there is no probe.
+    pub tracing: Option<Tracing>,
+    /// The syncs that were drained since the counters were asked for, on either side of the end.
+    pub held: Vec<SyncEvent>,
+    pub mounts: Vec<MountLevels>,
+    pub load: Option<LoadStats>,
+    pub running_load: Option<Shape>,
+    pub marks: Vec<Mark>,
+    /// Those that come from neither the sample nor the probe.
+    pub notices: Vec<Notice>,
+}
+
+pub struct Tracing {
+    pub traced: Traced,
+    /// `None` between the end of a server's process and the start of its successor.
+    pub pid: Option<u32>,
+    pub sync_writes: SyncWrites,
+}
+
+impl Ledger {
+    pub fn new(context: Context) -> Self {
+        Self { context, ..Self::default() }
+    }
+
+    pub fn cut(&mut self, seen: Observations) -> Report {
+        self.context.notices = seen.notices;
+        self.context.load = seen.running_load.map(RunningLoad::Live);
+        let expects_reading = seen.sample.is_some();
+        let sample = match seen.sample {
+            Some(Ok(sample)) => Some(sample),
+            Some(Err(problem)) => {
+                self.context.notices.push(problem);
+                None
+            }
+            None => None,
+        };
+        self.context.settings_are_stale = sample.is_none();
+        if let Some(sample) = &sample {
+            self.adopt(sample);
+        }
+        let traced = seen.tracing.map(|tracing| self.account_for(tracing, sample.as_ref()));
+
+        let (inside, later): (Vec<_>, Vec<_>) =
+            seen.held.into_iter().partition(|event| event.end_ns <= seen.at_ns);
+        for event in inside {
+            self.collector.record(event);
+        }
+        let mut interval = self.collector.cut(Cut {
+            at_ns: seen.at_ns,
+            unix_ms: seen.unix_ms,
+            expects_reading,
+            reading: sample.map(|sample| sample.reading),
+            traced,
+            mounts: seen.mounts,
+        });
+        for event in later {
+            self.collector.record(event);
+        }
+        interval.load = seen.load;
+        interval.marks = seen.marks;
+        Report { interval, context: Arc::new(self.context.clone()) }
+    }
+
+    /// Takes over what a sample says of the server.
+    fn adopt(&mut self, sample: &Sample) {
+        self.context.pid = sample.process.as_ref().map(|process| process.pid);
+        self.context.server = Some(sample.server.clone());
+        self.context.settings = Some(sample.settings.clone());
+        self.context.notices.extend(sample.counter_caveat.map(Notice::Counter));
+        self.context.notices.extend_from_slice(&sample.notices);
+        self.writes_asynchronously = sample.writes_asynchronously;
+        self.collector.layout.clone_from(&sample.layout);
+    }
+
+    /// Notes which syncs the probe cannot have seen.
+    fn account_for(&mut self, tracing: Tracing, sample: Option<&Sample>) -> Traced {
+        let Tracing { mut traced, pid, sync_writes } = tracing;
+        self.context.pid = pid;
+        let notices = &mut self.context.notices;
+        if pid.is_none() {
+            notices.insert(0, Notice::ProcessEnded);
+        }
+        traced.has_async_writes =
+            self.writes_asynchronously && sync_writes != SyncWrites::NoSuchFile;
+        match sync_writes {
+            // The server can know of such a log before the scan of its descriptors has found it.
+            SyncWrites::NoSuchFile => {
+                traced.missed_writes |= sample.is_some_and(|sample| sample.log_writes_are_syncs);
+            }
+            SyncWrites::Traced if self.writes_asynchronously => {
+                notices.push(Notice::AsyncWritesUntraced)
+            }
+            SyncWrites::Traced => {}
+            SyncWrites::Untraced { cause } => notices.push(Notice::SyncWritesUntraced { cause }),
+        }
+        traced
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{model::*, mysql::StartTime, testing};
+
+    const SECOND: u64 = 1_000_000_000;
+
+    fn sample(commits: u64) -> Sample {
+        let counter = TransactionCounter::new(TransactionSource::GtidExecuted, commits, true);
+        Sample {
+            at_ns: 0,
+            reading: Reading { transactions: Some(counter), ..Reading::default() },
+            server: testing::server(Flavor::MySQL),
+            started: StartTime { earliest_unix: 0, latest_unix: 0 },
+            settings: testing::durable_settings(),
+            process: None,
+            layout: Arc::default(),
+            writes_asynchronously: false,
+            log_writes_are_syncs: false,
+            counter_caveat: None,
+            notices: Vec::new(),
+        }
+    }
+
+    /// A traced server at this second, with binlog syncs that ended at these times.
+    fn seen(second: u64, sample: Result<Sample, Notice>, sync_ends_ns: &[u64]) -> Observations {
+        let sync = |&end_ns| SyncEvent {
+            file: Some(FileName { path: "/data/binlog.000001".into(), is_directory: false }),
+            start_ns: 0,
+            end_ns,
+            errno: 0,
+            thread_id: 1,
+            thread_name: [0; 16],
+        };
+        let sync_writes = SyncWrites::NoSuchFile;
+        Observations {
+            at_ns: second * SECOND,
+            sample: Some(sample),
+            tracing: Some(Tracing { traced: Traced::default(), pid: Some(7), sync_writes }),
+            held: sync_ends_ns.iter().map(sync).collect(),
+            ..Observations::default()
+        }
+    }
+
+    fn begun() -> Ledger {
+        let mut ledger = Ledger::default();
+        ledger.cut(seen(0, Ok(sample(0)), &[]));
+        ledger
+    }
+
+    #[test]
+    fn a_sync_that_ended_after_the_counter_was_read_goes_to_the_next_interval() {
+        let mut ledger = begun();
+        let first = ledger.cut(seen(1, Ok(sample(8)), &[SECOND - 1, SECOND + 1, SECOND])).interval;
+        let second = ledger.cut(seen(2, Ok(sample(11)), &[])).interval;
+        assert_eq!(first.transactions_per(Role::Binlog), Some(4.0));
+        assert_eq!(second.transactions_per(Role::Binlog), Some(3.0));
+    }
+
+    #[test]
+    fn without_an_answer_the_syncs_still_count_and_the_rest_is_unknown() {
+        let mut ledger = begun();
+        let Report { interval, context } = ledger.cut(seen(1, Err(Notice::NotAnswering), &[1, 2]));
+        assert_eq!((interval.syncs_per_second(), interval.gap_seconds), (Some(2.0), 1.0));
+        assert_eq!((interval.transactions_per_second(), context.settings_in_force()), (None, None));
+        assert_eq!(context.notices, [Notice::NotAnswering]);
+
+        let context = ledger.cut(seen(2, Ok(sample(9)), &[])).context;
+        assert!(context.notices.is_empty() && context.settings_in_force().is_some());
+    }
+
+    #[test]
+    fn the_end_of_the_process_is_said_first() {
+        let mut observations = seen(1, Err(Notice::NotAnswering), &[]);
+        observations.tracing.as_mut().unwrap().pid = None;
+        let context = begun().cut(observations).context;
+        assert_eq!(context.notices, [Notice::ProcessEnded, Notice::NotAnswering]);
+        assert_eq!(context.pid, None);
+    }
+
+    #[test]
+    fn syncs_are_a_lower_bound_when_writes_may_go_unseen() {
+        use SyncWrites::{NoSuchFile, Traced};
+        let lower_bound = Precision::LowerBound;
+        for (log_writes_are_syncs, writes_asynchronously, sync_writes, precision, notice) in [
+            (false, true, NoSuchFile, Precision::Exact, None),
+            (true, false, Traced, Precision::Exact, None),
+            (true, false, NoSuchFile, lower_bound, None),
+            (true, true, Traced, lower_bound, Some(Notice::AsyncWritesUntraced)),
+        ] {
+            let sample = Sample { log_writes_are_syncs, writes_asynchronously, ..sample(1) };
+            let mut observations = seen(1, Ok(sample), &[1]);
+            observations.tracing.as_mut().unwrap().sync_writes = sync_writes;
+            let Report { interval, context } = begun().cut(observations);
+            assert_eq!(
+                (interval.sync_precision(), context.notices.first()),
+                (precision, notice.as_ref())
+            );
+        }
+    }
+}
