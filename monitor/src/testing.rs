@@ -1,11 +1,11 @@
 //! What the unit tests share.
 
-use crate::model::Flavor;
-use crate::model::ServerInfo;
-use crate::model::Settings;
 use std::{fs::File, path::Path};
 
-use crate::{model::Report, recording::Reader};
+use crate::{
+    model::{Flavor, Report, ServerInfo, Settings},
+    recording::Reader,
+};
 
 /// The reports of a recording in `tests/fixtures`. The first is the start, with no figures.
 pub fn recorded(name: &str) -> Vec<Report> {

@@ -137,8 +137,8 @@ fn spell_out_passwords(mut arguments: Vec<OsString>, definition: &clap::Command)
         let argument = arguments[index].to_string_lossy().into_owned();
         if argument == "-p" || argument == "--password" {
             let next = arguments.get(index + 1).map(|next| next.to_string_lossy());
-            if next.is_some_and(|it| {
-                !it.starts_with('-') && definition.find_subcommand(&*it).is_none()
+            if next.is_some_and(|word| {
+                !word.starts_with('-') && definition.find_subcommand(&*word).is_none()
             }) {
                 usage_error("-p takes no separate value: use -p alone to be prompted");
             }

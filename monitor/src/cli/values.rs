@@ -14,17 +14,22 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 }
 
 pub fn interval(text: &str) -> Result<Duration, String> {
-    Some(duration(text)?).filter(|it| it.as_millis() >= 100).ok_or("give 100ms or more".into())
+    let interval = duration(text)?;
+    if interval.as_millis() >= 100 { Ok(interval) } else { Err("give 100ms or more".into()) }
 }
 
 pub fn budget(text: &str) -> Result<Duration, String> {
-    Some(duration(text)?).filter(|it| it.as_secs() >= 10).ok_or("give 10s or more".into())
+    let budget = duration(text)?;
+    if budget.as_secs() >= 10 { Ok(budget) } else { Err("give 10s or more".into()) }
 }
 
 pub fn disk_latency(text: &str) -> Result<Duration, String> {
-    Some(duration(text)?)
-        .filter(|it| it.as_millis() <= 200)
-        .ok_or("give 200ms or less, such as 4ms".into())
+    let latency = duration(text)?;
+    if latency.as_millis() <= 200 {
+        Ok(latency)
+    } else {
+        Err("give 200ms or less, such as 4ms".into())
+    }
 }
 
 pub fn rate(text: &str) -> Result<f64, String> {

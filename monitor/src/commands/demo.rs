@@ -86,9 +86,7 @@ async fn start(
         }
     };
     server.start(command)?;
-    let latency = latency.filter(|_| disk.is_some());
-    if let Some(disk) = disk {
-        disk.serve(owner);
-    }
+    let Some(disk) = disk else { return Ok((server.await_login().await?, None)) };
+    disk.serve(owner);
     Ok((server.await_login().await?, latency))
 }

@@ -1,9 +1,5 @@
 //! `fsynctop disk`: what a disk can sync, alone and in parallel.
 
-use crate::output::disk::DiskStepLine;
-use crate::output::disk::DiskSummaryLine;
-use crate::wording;
-use crate::wording::units;
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
@@ -11,8 +7,13 @@ use anyhow::{Result, ensure};
 use crate::{
     host,
     lab::disk::{Pattern, Scratch, WRITERS},
-    output::disk,
+    output::{
+        disk,
+        disk::{DiskStepLine, DiskSummaryLine},
+    },
     runtime::{Format, Progress, Run, console},
+    wording,
+    wording::units,
 };
 
 pub struct DiskSettings {

@@ -1,8 +1,5 @@
 //! `fsynctop load`: run a load, and print what it cost in syncs.
 
-use crate::output::json::SummaryLine;
-use crate::wording;
-use crate::wording::Words;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -13,9 +10,11 @@ use crate::{
         load::{Load, Meter},
     },
     model::{Report, ratio},
-    output::text,
+    output::{json::SummaryLine, text},
     pipeline::{Monitor, Schedule, Subject},
     runtime::{Run, console},
+    wording,
+    wording::Words,
     workflow::{ConnectionSettings, LoadSettings, clean_up, print_until_done},
 };
 

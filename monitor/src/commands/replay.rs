@@ -54,13 +54,15 @@ async fn replay(ReplaySettings { file, view }: ReplaySettings, run: Run) -> Resu
             reader.records - 1
         )
     });
-    warning.iter().for_each(|warning| console::say(warning));
+    if let Some(warning) = &warning {
+        console::say(warning);
+    }
     let mut tape = Tape {
         reader,
         taps: view.open_taps()?,
         tapped: 0,
         min_interval_seconds: view.interval.unwrap_or_default().as_secs_f64(),
-        limit_seconds: view.duration.map_or(f64::INFINITY, |it| it.as_secs_f64()),
+        limit_seconds: view.duration.map_or(f64::INFINITY, |limit| limit.as_secs_f64()),
         played_seconds: 0.0,
     };
     let start = tape.rewind()?;
@@ -87,9 +89,11 @@ impl Tape {
 
     fn read(&mut self) -> Result<Option<Report>> {
         let report = self.reader.next()?;
-        if let Some(report) = report.as_ref().filter(|_| self.reader.position() > self.tapped) {
+        if let Some(report) = &report
+            && self.reader.position() > self.tapped
+        {
             self.taps.feed(report);
-            self.tapped += 1;
+            self.tapped = self.reader.position();
         }
         Ok(report)
     }
@@ -99,9 +103,9 @@ impl Tape {
         const SLACK_SECONDS: f64 = 0.05;
         let mut merged: Option<Report> = None;
         while self.played_seconds + SLACK_SECONDS < self.limit_seconds
-            && merged
-                .as_ref()
-                .is_none_or(|it| it.interval.seconds + SLACK_SECONDS < self.min_interval_seconds)
+            && merged.as_ref().is_none_or(|so_far| {
+                so_far.interval.seconds + SLACK_SECONDS < self.min_interval_seconds
+            })
             && let Some(report) = self.read()?
         {
             self.played_seconds += report.interval.seconds;
@@ -146,7 +150,7 @@ impl Player {
 
     fn obey(&mut self, change: PlaybackChange) -> Result<()> {
         match change {
-            PlaybackChange::Pause => self.state.is_playing ^= true,
+            PlaybackChange::Pause => self.state.is_playing = !self.state.is_playing,
             PlaybackChange::Speed(step) => {
                 let speed = self.state.speed * if step == Step::Up { 2.0 } else { 0.5 };
                 self.state.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end());

@@ -1,9 +1,5 @@
 //! `fsynctop sweep`: the load at rising commit sizes or numbers of clients.
 
-use crate::lab::sweep::SweepStep;
-use crate::output::sweep::SweepStepLine;
-use crate::output::sweep::SweepSummaryLine;
-use crate::wording::Words;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,11 +8,15 @@ use crate::{
     lab::{
         load,
         load::{Load, Meter},
-        sweep::Axis,
+        sweep::{Axis, SweepStep},
     },
     model::Interval,
-    output::sweep,
+    output::{
+        sweep,
+        sweep::{SweepStepLine, SweepSummaryLine},
+    },
     runtime::{Format, Progress, Run, console},
+    wording::Words,
     workflow::{ConnectionSettings, Experiment, LoadSettings, clean_up},
 };
 

@@ -1,11 +1,11 @@
 //! `fsynctop`: watch a server, with or without the built-in load.
 
-use crate::wording::Words;
 use anyhow::Result;
 
 use crate::{
     lab::load,
     runtime::Run,
+    wording::Words,
     workflow::{ConnectionSettings, LoadSettings, ViewSettings, Watching},
 };
 

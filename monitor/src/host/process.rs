@@ -11,6 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use procfs_core::{FromRead, process::Stat};
 use rustix::{
     fs::{AtFlags, CWD, Mode, OFlags, StatxFlags, makedev, statx},
     io::Errno,
@@ -63,12 +64,11 @@ impl Process {
     pub fn find(pid: u32) -> Option<Self> {
         // The main thread's, since the process's own adds up the times of every thread.
         let stat = read_text(format!("/proc/{pid}/task/{pid}/stat")).ok()?;
-        let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-        let fields: Vec<_> = rest.split(' ').collect();
-        let (state, threads, start_ticks) = (fields.first()?, fields.get(17)?, fields.get(19)?);
-        let is_gone = matches!(*state, "Z" | "X") && *threads == "1";
-        let process = Self { pid, name: name.into(), start_ticks: start_ticks.parse().ok()? };
-        (!is_gone).then_some(process)
+        let stat = Stat::from_read(stat.as_bytes()).ok()?;
+        if matches!(stat.state, 'Z' | 'X') && stat.num_threads == 1 {
+            return None;
+        }
+        Some(Self { pid, name: stat.comm, start_ticks: stat.starttime })
     }
 
     /// Every process that is named like a server.

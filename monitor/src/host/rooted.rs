@@ -79,7 +79,7 @@ mod tests {
                 let ours = open(root(), path.as_ref()).map_err(|error| Errno::from_io_error(&error));
                 // The kernel asks for another try when anything on the machine is renamed meanwhile.
                 let attempt = || openat2(root(), &path, OFlags::PATH, Mode::empty(), ResolveFlags::IN_ROOT);
-                let kernels = std::iter::repeat_with(attempt).find(|it| !matches!(it, Err(Errno::AGAIN))).unwrap();
+                let kernels = std::iter::repeat_with(attempt).find(|outcome| !matches!(outcome, Err(Errno::AGAIN))).unwrap();
                 let identity = |file| FileId::of_open(&file).unwrap();
                 prop_assert_eq!(ours.map(identity), kernels.map(identity).map_err(Some), "{}", path);
             }

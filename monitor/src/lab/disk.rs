@@ -1,6 +1,5 @@
 //! Measures what a disk can sync, alone and in parallel, on scratch files of its own.
 
-use crate::model::Latency;
 use std::{
     fs::File,
     io,
@@ -13,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use tokio::sync::watch;
 
-use crate::model::Histogram;
+use crate::model::{Histogram, Latency};
 
 pub const WRITERS: [u32; 7] = [1, 2, 4, 8, 16, 32, 64];
 const BLOCK_BYTES: u64 = 4_096;

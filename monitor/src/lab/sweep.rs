@@ -1,13 +1,9 @@
 //! What a sweep varies, and where its curve flattens.
 
-use crate::model::Interval;
-use crate::model::LoadStats;
-use crate::model::Signal;
-use crate::model::ratio;
 use clap::ValueEnum;
 
 use super::load::{MAX_CLIENTS, MAX_COMMIT_SIZE};
-use crate::model::Shape;
+use crate::model::{Interval, LoadStats, Shape, Signal, ratio};
 
 /// The knee is the first step that reaches this share of the best.
 pub const KNEE_SHARE: f64 = 0.8;

@@ -1,12 +1,12 @@
 //! Folds sync events and counter readings into intervals.
 
-use crate::model::foreign;
 use std::{collections::HashMap, mem::take};
 
 use super::{
     FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signal, Signals,
     SlowSync, SyncStats, Syncs, mounts::MountHistory, transactions::TransactionTally,
 };
+use crate::model::foreign;
 
 /// How many of its slowest syncs one interval keeps.
 const SLOWEST_PER_INTERVAL: usize = 3;
@@ -30,8 +30,13 @@ pub struct Traced {
     pub lost: u64,
     pub missed_writes: bool,
     pub has_async_writes: bool,
-    /// Each unfinished sync's file and start.
-    pub in_flight: Vec<(Option<FileName>, u64)>,
+    pub in_flight: Vec<Unfinished>,
+}
+
+#[derive(Debug)]
+pub struct Unfinished {
+    pub file: Option<FileName>,
+    pub start_ns: u64,
 }
 
 /// The end of an interval. Times in nanoseconds share the events' clock.
@@ -82,17 +87,13 @@ impl Collector {
         let seconds = cut.at_ns.saturating_sub(self.start_ns) as f64 / 1e9;
         let readings = self.previous.as_ref().zip(cut.reading.as_ref());
         let readings = readings.filter(|(before, after)| before.epoch == after.epoch);
-        let mut interval = Interval {
-            end_unix_ms: cut.unix_ms,
-            seconds,
-            transactions: readings.and_then(|(before, after)| {
-                self.tally.between(before.transactions?, after.transactions?, seconds)
-            }),
-            signals: readings
-                .map(|(before, after)| Signals::between(&before.levels, &after.levels, seconds))
-                .unwrap_or_default(),
-            ..Interval::default()
-        };
+        let mut interval = Interval { end_unix_ms: cut.unix_ms, seconds, ..Interval::default() };
+        if let Some((before, after)) = readings {
+            interval.signals = Signals::between(&before.levels, &after.levels, seconds);
+            if let (Some(before), Some(after)) = (before.transactions, after.transactions) {
+                interval.transactions = self.tally.between(before, after, seconds);
+            }
+        }
         match &cut.traced {
             Some(traced) => {
                 interval.syncs = self.take_syncs(&cut, traced, seconds);
@@ -104,6 +105,7 @@ impl Collector {
         let sync_seconds = interval.syncs.as_ref().map_or(0.0, |syncs| syncs.seconds);
         let missed_reading = cut.expects_reading && interval.transactions.is_none();
         interval.gap_seconds = if missed_reading { seconds } else { seconds - sync_seconds };
+        // A ratio is true only of the time in which both of its sides are whole.
         if let (Some(transactions), Some(syncs)) = (&interval.transactions, &interval.syncs)
             && !syncs.has_holes()
             && interval.gap_seconds == 0.0
@@ -163,10 +165,11 @@ impl Collector {
     }
 
     fn in_flight(&self, cut: &Cut, traced: &Traced) -> Vec<InFlight> {
-        let mut calls: Vec<_> = traced.in_flight.iter().filter(|call| call.1 < cut.at_ns).collect();
-        calls.sort_by_key(|call| call.1);
+        let mut calls: Vec<_> =
+            traced.in_flight.iter().filter(|call| call.start_ns < cut.at_ns).collect();
+        calls.sort_by_key(|call| call.start_ns);
         calls.truncate(Interval::MAX_IN_FLIGHT);
-        let describe = |(file, start_ns): &(Option<FileName>, u64)| InFlight {
+        let describe = |Unfinished { file, start_ns }: &Unfinished| InFlight {
             file: self.key(file.as_ref()),
             age_ns: cut.at_ns - start_ns,
         };
@@ -235,7 +238,9 @@ mod tests {
     #[test]
     fn the_tail_keeps_role_totals_exact() {
         let mut collector = Collector::default();
-        (0..12_000).for_each(|number| sync(&mut collector, &format!("/d/t{number}.ibd"), 1));
+        for number in 0..12_000 {
+            sync(&mut collector, &format!("/d/t{number}.ibd"), 1);
+        }
         sync(&mut collector, "/d/ib_logfile0", 5);
         let syncs = cut(&mut collector, 1, None, 0).syncs.unwrap();
         assert_eq!(syncs.files.keys().filter(|key| key.path.is_some()).count(), 10_000);

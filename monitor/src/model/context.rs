@@ -1,12 +1,8 @@
 //! What is being watched: all that outputs need beside the figures.
 
-use super::Notice;
-use super::RunningLoad;
-use super::ServerInfo;
-use super::Settings;
 use std::sync::Arc;
 
-use super::{Interval, Role};
+use super::{Interval, Notice, Role, RunningLoad, ServerInfo, Settings};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::VariantArray)]
 pub enum Mode {
@@ -33,7 +29,7 @@ pub struct Context {
 
 impl Context {
     pub fn settings_in_force(&self) -> Option<&Settings> {
-        self.settings.as_ref().filter(|_| !self.settings_are_stale)
+        if self.settings_are_stale { None } else { self.settings.as_ref() }
     }
 
     /// The log that each commit group syncs once.

@@ -1,9 +1,8 @@
 //! The recent intervals and the running total, in bounded memory.
 
-use super::Mark;
 use std::collections::VecDeque;
 
-use super::Interval;
+use super::{Interval, Mark};
 
 /// Enough for a chart as wide as a terminal gets.
 const MIN_INTERVALS: usize = 320;

@@ -1,10 +1,8 @@
 //! The unit of every output: a stretch of time that can be merged with the next.
 
-use super::Latency;
-use super::Mark;
 use std::collections::BTreeMap;
 
-use super::{FileKey, Histogram, Role, Signals, Syncs, Transactions, ratio};
+use super::{FileKey, Histogram, Latency, Mark, Role, Signals, Syncs, Transactions, ratio};
 
 /// How far a known figure can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq)]

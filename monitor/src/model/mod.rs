@@ -24,16 +24,16 @@ pub use analysis::{
     Alert, CommitStatement, Doubt, GroupSize, Grouping, LayerKind, Measured, Napkin, Untimed,
     Verdict,
 };
-pub use collector::{Collector, Cut, SyncEvent, Traced};
+pub use collector::{Collector, Cut, SyncEvent, Traced, Unfinished};
 pub use context::{Context, Mode, Report};
 pub use histogram::{Bucket, Histogram, Latency};
 pub use history::{Change, History, Window};
 pub use interval::{InFlight, Interval, LoadStats, Paired, Precision};
 pub use mark::{Chapter, Mark};
-pub use mounts::MountLevels;
+pub use mounts::{DeviceCounter, MountLevels};
 pub use notice::{CounterCaveat, Fallback, LeftVariable, Notice, Remedy};
 pub use reading::{CountedSyncs, Epoch, Reading};
-pub use role::{FileName, Layout, Role, rotation_group};
+pub use role::{FileName, Layout, Place, Role, rotation_group};
 pub use server::{Assignment, Flavor, GroupCommit, ServerInfo, Settings};
 pub use shape::{RunningLoad, Shape};
 pub use signals::{Levels, Signal, Signals, Total};

@@ -4,15 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Signal;
 
-/// A mount, with the counters of the file system and the device under it.
+/// A mount, with the counters of the file system and the devices under it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MountLevels {
     pub point: String,
-    pub levels: Vec<(Signal, DeviceCounter)>,
+    pub counters: Vec<DeviceCounter>,
 }
 
-/// A device's name and its count. Several mounts can share one.
-pub type DeviceCounter = (String, u64);
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeviceCounter {
+    pub signal: Signal,
+    /// Several mounts can share one.
+    pub device: String,
+    pub count: u64,
+}
 
 #[derive(Default)]
 pub struct MountHistory {
@@ -32,7 +37,7 @@ impl MountHistory {
         }
     }
 
-    /// Over the last interval; `None` if any mount in use has no such counter.
+    /// Over the last interval. Part of the sum would pass for the whole, so any doubt makes it unknown.
     pub fn growth(&self, signal: Signal) -> Option<u64> {
         if self.in_use.is_empty() {
             return None;
@@ -41,12 +46,20 @@ impl MountHistory {
         for point in &self.in_use {
             // Of equals, the last one mounted is on top.
             let mount = self.latest.iter().rfind(|mount| Some(&mount.point) == point.as_ref())?;
-            mount.counters(signal).next()?;
-            devices.extend(mount.counters(signal));
+            let counts = mount.counts(signal);
+            if counts.is_empty() {
+                return None;
+            }
+            devices.extend(counts);
         }
         let earlier: BTreeMap<_, _> =
-            self.earlier.iter().flat_map(|mount| mount.counters(signal)).collect();
-        devices.iter().map(|(name, now)| now.checked_sub(*earlier.get(name)?)).sum()
+            self.earlier.iter().flat_map(|mount| mount.counts(signal)).collect();
+        let mut growth = 0;
+        for (device, now) in devices {
+            let before = earlier.get(device)?;
+            growth += now.checked_sub(*before)?;
+        }
+        Some(growth)
     }
 
     fn point_above(&self, path: &str) -> Option<&str> {
@@ -60,8 +73,9 @@ impl MountHistory {
 }
 
 impl MountLevels {
-    fn counters(&self, signal: Signal) -> impl Iterator<Item = (&str, u64)> {
-        let levels = self.levels.iter().filter(move |(kind, _)| *kind == signal);
-        levels.map(|(_, (device, count))| (device.as_str(), *count))
+    /// By device.
+    fn counts(&self, signal: Signal) -> BTreeMap<&str, u64> {
+        let counters = self.counters.iter().filter(|counter| counter.signal == signal);
+        counters.map(|counter| (counter.device.as_str(), counter.count)).collect()
     }
 }

@@ -51,35 +51,36 @@ pub struct FileName {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     /// Files that the server's variables name outright.
-    pub files: Vec<(String, Role)>,
+    pub files: Vec<Place>,
     /// Logs named by a base path, a dot and a number.
-    pub numbered: Vec<(String, Role)>,
+    pub numbered: Vec<Place>,
     /// Directories of which every InnoDB file with a fitting name has the role. A role that is
     /// listed here is found nowhere else.
-    pub homes: Vec<(String, Role)>,
+    pub homes: Vec<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    pub path: String,
+    pub role: Role,
 }
 
 impl Layout {
+    /// What the server's variables say comes first. A name decides only where they leave it open, so
+    /// that a backup's or a clone's copy of a log is not taken for the log.
     pub fn role_of(&self, file: &FileName) -> Role {
         let path = &*file.path;
         if file.is_directory {
             return Role::Directory;
         }
-        if let Some((_, role)) = self.files.iter().find(|(known, _)| known == path) {
-            return *role;
+        if let Some(known) = self.files.iter().find(|known| known.path == path) {
+            return known.role;
         }
-        if let Some(base) = numbered_base(path)
-            && let Some((_, role)) = self.numbered.iter().find(|(known, _)| known == base)
+        if let Some(log) = self.numbered.iter().find(|log| Some(&*log.path) == numbered_base(path))
         {
-            return *role;
+            return log.role;
         }
-        // A named replication channel has relay logs of its own, as BASE-CHANNEL.
-        let channel_of = |(known, role): &(String, Role)| {
-            let base = numbered_base(path).or(path.strip_suffix(".index"));
-            *role == Role::Relay
-                && base.and_then(|it| it.strip_prefix(known)).is_some_and(|it| it.starts_with('-'))
-        };
-        if self.numbered.iter().any(channel_of) {
+        if self.is_a_channels_relay_log(path) {
             return Role::Relay;
         }
         // A binlog that InnoDB keeps has a fixed name, whatever `log_bin_basename` says.
@@ -88,10 +89,17 @@ impl Layout {
         }
         let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
         let role = role_by_name(name);
-        let mut homes = self.homes.iter().filter(|home| home.1 == role).peekable();
-        let at_home = homes.peek().is_none() || homes.any(|home| home.0 == directory);
-        let named_elsewhere = self.numbered.iter().any(|log| log.1 == role);
+        let mut homes = self.homes.iter().filter(|home| home.role == role).peekable();
+        let at_home = homes.peek().is_none() || homes.any(|home| home.path == directory);
+        let named_elsewhere = self.numbered.iter().any(|log| log.role == role);
         if at_home && !named_elsewhere { role } else { Role::Other }
+    }
+
+    /// A named replication channel has relay logs of its own, as BASE-CHANNEL.
+    fn is_a_channels_relay_log(&self, path: &str) -> bool {
+        let Some(base) = numbered_base(path).or(path.strip_suffix(".index")) else { return false };
+        let mut relay_logs = self.numbered.iter().filter(|log| log.role == Role::Relay);
+        relay_logs.any(|log| base.strip_prefix(&log.path).is_some_and(|rest| rest.starts_with('-')))
     }
 }
 
@@ -177,9 +185,12 @@ mod tests {
     #[test]
     fn the_servers_variables_beat_misleading_names() {
         let layout = Layout {
-            files: vec![("/data/main".into(), Role::System)],
-            numbered: vec![("/a/relay".into(), Role::Binlog), ("/a/binlog".into(), Role::Relay)],
-            homes: vec![("/redo".into(), Role::Redo)],
+            files: vec![Place { path: "/data/main".into(), role: Role::System }],
+            numbered: vec![
+                Place { path: "/a/relay".into(), role: Role::Binlog },
+                Place { path: "/a/binlog".into(), role: Role::Relay },
+            ],
+            homes: vec![Place { path: "/redo".into(), role: Role::Redo }],
         };
         assert_eq!(role(&layout, "/a/relay.000001"), Role::Binlog);
         assert_eq!(role(&layout, "/a/binlog.1000000"), Role::Relay);

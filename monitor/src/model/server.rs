@@ -75,11 +75,20 @@ impl GroupCommit {
         ]
     }
 
-    /// The assignments that lead here. A delay shrinks first and grows last, so that no state in
-    /// between waits longer than both ends.
+    /// The delay and the count are set by two statements, and commits go on in between. A delay
+    /// shrinks first and grows last, so that no state in between waits longer than both ends.
+    pub fn delay_goes_first(from_us: u64, to_us: u64) -> bool {
+        to_us <= from_us
+    }
+
+    /// The assignments that lead here, in a safe order.
     pub fn steps_from(self, current: Self, flavor: Flavor) -> [Assignment; 2] {
         let [delay, count] = self.assignments(flavor);
-        if self.delay_us > current.delay_us { [count, delay] } else { [delay, count] }
+        if Self::delay_goes_first(current.delay_us, self.delay_us) {
+            [delay, count]
+        } else {
+            [count, delay]
+        }
     }
 
     /// MariaDB does not wait at all without a count; MySQL then waits the whole delay.

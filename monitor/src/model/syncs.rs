@@ -22,7 +22,9 @@ impl SyncStats {
 
     pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut sum = Self::default();
-        parts.into_iter().for_each(|part| sum.merge(part));
+        for part in parts {
+            sum.merge(part);
+        }
         sum
     }
 }
@@ -93,7 +95,9 @@ impl Syncs {
         let mut files: Vec<_> = std::mem::take(&mut self.files).into_iter().collect();
         files.sort_by_key(|(_, stats)| Reverse(stats.count));
         for (rank, (mut key, stats)) in files.into_iter().enumerate() {
-            key.path = key.path.filter(|_| rank < keep);
+            if rank >= keep {
+                key.path = None;
+            }
             self.entry(key).merge(&stats);
         }
     }

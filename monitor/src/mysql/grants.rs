@@ -2,10 +2,11 @@
 
 use mysql_async::Result;
 
-use super::{Session, read::errands::Unanswered, replication, sql, statements};
+use super::{Session, codes, read::errands::Unanswered, replication, sql, statements};
 use crate::model::Flavor;
 
-const ACCESS_DENIED: [u16; 3] = [1044, 1142, 1227];
+const ACCESS_DENIED: [u16; 3] =
+    [codes::SCHEMA_ACCESS_DENIED, codes::TABLE_ACCESS_DENIED, codes::NEEDS_PRIVILEGE];
 
 /// A `GRANT` for each privilege that the account lacks.
 pub async fn missing(session: &mut Session) -> Result<Vec<String>> {

@@ -1,5 +1,6 @@
 //! The database server: finding it, logging in and reading its counters.
 
+pub mod codes;
 mod connect;
 pub mod grants;
 mod read;

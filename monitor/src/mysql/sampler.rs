@@ -2,7 +2,6 @@
 //!
 //! It has a thread of its own, since logging in opens paths, which a stalled disk can block.
 
-use crate::model::Notice;
 use std::time::{Duration, Instant};
 
 use tokio::{
@@ -11,7 +10,7 @@ use tokio::{
 };
 
 use super::{ConnectError, Connector, Peer, Sample, Session, Wants, connect::Retry};
-use crate::{host, host::Process};
+use crate::{host, host::Process, model::Notice};
 
 const MIN_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_PATIENCE: Duration = Duration::from_secs(5);
@@ -65,9 +64,11 @@ impl Sampler {
         let wants = Wants { counted_syncs: self.counts_syncs, allowance: self.patience / 2 };
         self.requests.try_send((wants, reply)).map_err(|_| Notice::NotAnswering)?;
         let asked = Instant::now();
-        let answer = timeout(self.patience, answer).await.ok().and_then(Result::ok);
+        let mut answer = timeout(self.patience, answer).await.ok().and_then(Result::ok);
         // If this process was stopped meanwhile, the moment of the reading is unknown.
-        let answer = answer.filter(|_| asked.elapsed() < self.patience);
+        if asked.elapsed() >= self.patience {
+            answer = None;
+        }
         let round_trip = if answer.is_some() { asked.elapsed() } else { Duration::ZERO };
         self.patience = (MIN_PATIENCE + 4 * round_trip).min(MAX_PATIENCE);
         answer.unwrap_or(Err(Notice::NotAnswering))

@@ -1,7 +1,5 @@
 //! One login to the watched server, and its samples.
 
-use crate::model::CounterCaveat;
-use crate::model::Notice;
 use std::{sync::Arc, time::Duration};
 
 use mysql_async::Conn;
@@ -22,8 +20,8 @@ use super::{
 use crate::{
     host::{Process, clock},
     model::{
-        CountedSyncs, Epoch, Flavor, Layout, Levels, Reading, ServerInfo, Settings, Signal,
-        TransactionCounter,
+        CountedSyncs, CounterCaveat, Epoch, Flavor, Layout, Levels, Notice, Reading, ServerInfo,
+        Settings, Signal, TransactionCounter,
     },
 };
 
@@ -200,7 +198,7 @@ impl Session {
             flushed_at: number("uptime").saturating_sub(number("uptime_since_flush_status")),
             resets: number("com_reset"),
             seconds_asleep: clock::seconds_asleep(),
-            sync_binlog: variables.number("sync_binlog").filter(|_| wants.counted_syncs),
+            sync_binlog: if wants.counted_syncs { variables.number("sync_binlog") } else { None },
             counts_log_writes: wants.counted_syncs
                 && counted_syncs::log_writes_are_syncs(variables),
         }
@@ -228,15 +226,15 @@ impl Session {
             return None;
         }
         let events = self.ask_performance_schema(statements::FILE_EVENTS, allowance).await;
-        let (syncs, caveat) = counted_syncs::read(&self.profile, &self.status, events);
-        notices.extend(caveat);
-        Some(syncs)
+        Some(counted_syncs::read(&self.profile, &self.status, events, notices))
     }
 
     async fn read_levels(&mut self, allowance: Allowance, notices: &mut Vec<Notice>) -> Levels {
         let mut levels = signals::from_status(&self.profile.variables, &self.status);
         match self.count_writers(allowance).await {
-            Ok(writers) => _ = levels.insert(Signal::ActiveWriters, writers),
+            Ok(writers) => {
+                levels.insert(Signal::ActiveWriters, writers);
+            }
             Err(Unanswered::Late) => {}
             Err(Unanswered::Refused) => notices.push(Notice::WritersUnknown(self.profile.flavor())),
         }

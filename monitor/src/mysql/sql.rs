@@ -52,7 +52,8 @@ pub fn describe(error: &Error) -> String {
             error.code
         );
     }
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
+    let causes =
+        std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 

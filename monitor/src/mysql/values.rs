@@ -1,6 +1,5 @@
 //! The server's variables and counters, by name.
 
-use crate::model::foreign;
 use std::{collections::HashMap, ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
 use mysql_async::{Conn, Result, Row};
@@ -9,7 +8,7 @@ use super::{
     sql::{column, column_bytes},
     statements::{Selection, Statement},
 };
-use crate::model::Flavor;
+use crate::model::{Flavor, foreign};
 
 /// Names are in lower case. One that the server lacks is simply absent.
 #[derive(Clone, Debug, Default)]

@@ -1,18 +1,16 @@
 //! A line per interval and a summary, for logs and pipes.
 
 use super::table::{Table, left, right};
-use crate::model::Latency;
-use crate::model::Precision;
-use crate::model::Role;
-use crate::model::foreign::printable;
-use crate::model::{Context, Interval, Mode, Report, Syncs, ratio};
-use crate::wording;
-use crate::wording::Words;
-use crate::wording::figures;
-use crate::wording::file_rows;
-use crate::wording::units;
-use crate::wording::units::or_unknown;
-use crate::wording::units::qualified;
+use crate::{
+    model::{
+        Context, Interval, Latency, Mode, Precision, Report, Role, Syncs, foreign::printable, ratio,
+    },
+    wording,
+    wording::{
+        Words, figures, file_rows, units,
+        units::{or_unknown, qualified},
+    },
+};
 
 const SUMMARY_FILES: usize = 20;
 

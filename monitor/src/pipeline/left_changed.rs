@@ -2,12 +2,15 @@
 //!
 //! The journal is read on a thread of its own, since the home directory may hang.
 
-use crate::model::Notice;
 use std::time::Duration;
 
 use tokio::{sync::oneshot, time::timeout};
 
-use crate::{lab::settings, model::GroupCommit, mysql::Sample};
+use crate::{
+    lab::settings,
+    model::{GroupCommit, Notice},
+    mysql::Sample,
+};
 
 #[derive(Default)]
 pub struct LeftChanged(State);

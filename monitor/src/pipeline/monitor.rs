@@ -1,6 +1,5 @@
 //! The handle through which commands receive reports from the engine's thread.
 
-use crate::model::Mark;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
@@ -15,7 +14,7 @@ use super::{
 use crate::{
     host,
     lab::load::Meter,
-    model::{Context, Report},
+    model::{Context, Mark, Report},
 };
 
 /// Reports that may wait for a slow reader. Past this, the engine merges them.

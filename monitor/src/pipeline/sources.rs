@@ -1,6 +1,5 @@
 //! Opens what can be opened of the probe and the SQL connection, and says why the rest cannot.
 
-use crate::model::Notice;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
@@ -8,6 +7,7 @@ use tokio::time::timeout;
 
 use crate::{
     host::Process,
+    model::Notice,
     mysql,
     mysql::{ConnectError, Connector, Endpoint, Peer, Sampler, sql::PATIENCE},
     trace,
@@ -55,11 +55,12 @@ impl Sources {
             || ConnectError::Unreachable(format!("{} is not answering", connector.endpoint));
         let opened = answer.unwrap_or_else(|| Err(silence()));
         let process = process_to_trace(&connector, &opened, chosen)?;
-        let tracer = (!no_ebpf).then(|| match process {
-            Some(process) => trace_process(process),
+        let tracing = match process {
+            _ if no_ebpf => Ok(None),
+            Some(process) => trace_process(process).map(Some),
             None => Err(why_not_found(&connector.endpoint)),
-        });
-        let (tracer, untraced_because) = match tracer.transpose() {
+        };
+        let (tracer, untraced_because) = match tracing {
             Ok(tracer) => (tracer, None),
             Err(error) => (None, Some(Notice::CountersOnly { cause: format!("{error:#}") })),
         };

@@ -1,27 +1,19 @@
 //! Files that are whole, cut short, damaged or newer.
 
-use crate::model::Mark;
-use crate::output::json::SummaryLine;
 use std::{collections::BTreeSet, io::Cursor};
 
 use anyhow::Result;
 use proptest::prelude::*;
-
 use serde_json::{Value, json};
 
 use super::{
     Reader, Writer,
     v1::{Record, StoredContext, StoredInterval},
 };
-use crate::model::Context;
-use crate::model::Interval;
-use crate::model::Signal;
-use crate::model::TransactionSource;
-use crate::testing::recorded;
 use crate::{
-    model::{FileKey, Report, Role, Syncs},
-    output::{json, text},
-    testing::seeded,
+    model::{Context, FileKey, Interval, Mark, Report, Role, Signal, Syncs, TransactionSource},
+    output::{json, json::SummaryLine, text},
+    testing::{recorded, seeded},
 };
 
 fn reports() -> Vec<Report> {

@@ -1,10 +1,5 @@
 //! Standard output, standard error and questions. None of these panics on a lost terminal.
 
-use crate::model::Notice;
-use crate::model::foreign;
-use crate::wording;
-use crate::wording::Words;
-use serde::Serialize;
 use std::{
     io,
     io::{ErrorKind, Write},
@@ -12,8 +7,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
-use crate::output::json;
+use crate::{
+    model::{Notice, foreign},
+    output::json,
+    wording,
+    wording::Words,
+};
 
 static IS_UTF8: LazyLock<bool> = LazyLock::new(locale_is_utf8);
 

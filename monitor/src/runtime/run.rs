@@ -1,10 +1,10 @@
 //! What every command is given.
 
-use serde::Serialize;
 use std::{io, io::IsTerminal};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use serde::Serialize;
 
 use super::{Shutdown, console};
 

@@ -57,9 +57,9 @@ impl Screen {
             resumed: unix::signal(SignalKind::from_raw(libc::SIGCONT))?,
         };
         screen.enter().context("cannot take over the terminal: use --format text")?;
-        std::thread::spawn(
-            move || while event::read().is_ok_and(|it| sender.blocking_send(it).is_ok()) {},
-        );
+        std::thread::spawn(move || {
+            while event::read().is_ok_and(|event| sender.blocking_send(event).is_ok()) {}
+        });
         Ok(screen)
     }
 

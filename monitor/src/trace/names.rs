@@ -1,10 +1,9 @@
 //! Turns the probe's fingerprints back into paths.
 
-use crate::model::foreign;
 use std::collections::VecDeque;
 
 use super::records::{Call, NAME_SLOTS, NO_FILE, NameHeader};
-use crate::model::FileName;
+use crate::model::{FileName, foreign};
 
 /// A sync holds its descriptor until it returns, so only descriptors that share a slot, and
 /// renames, make a call refer to anything but the latest name.
@@ -13,7 +12,14 @@ const NAMES_PER_SLOT: usize = 8;
 /// The path's record was dropped, with the ring full.
 pub struct NameLost;
 
-pub struct Names(Vec<VecDeque<(u64, FileName)>>);
+/// For each slot, the latest first.
+pub struct Names(Vec<VecDeque<KnownName>>);
+
+#[derive(Clone)]
+struct KnownName {
+    fingerprint: u64,
+    name: FileName,
+}
 
 impl Default for Names {
     fn default() -> Self {
@@ -33,10 +39,10 @@ impl Names {
             path.push('/');
         }
         let slot = &mut self.0[header.name_slot as usize % NAME_SLOTS];
-        slot.retain(|known| known.0 != header.file);
+        slot.retain(|known| known.fingerprint != header.file);
         slot.truncate(NAMES_PER_SLOT - 1);
         let name = FileName { path: path.into(), is_directory: header.is_directory != 0 };
-        slot.push_front((header.file, name));
+        slot.push_front(KnownName { fingerprint: header.file, name });
     }
 
     pub fn of(&self, call: &Call) -> Result<Option<FileName>, NameLost> {
@@ -44,7 +50,7 @@ impl Names {
             return Ok(None);
         }
         let slot = &self.0[call.name_slot as usize % NAME_SLOTS];
-        let known = slot.iter().find(|known| known.0 == call.file).ok_or(NameLost)?;
-        Ok(Some(known.1.clone()))
+        let known = slot.iter().find(|known| known.fingerprint == call.file).ok_or(NameLost)?;
+        Ok(Some(known.name.clone()))
     }
 }

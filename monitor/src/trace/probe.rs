@@ -32,10 +32,15 @@ unsafe impl Pod for Completed {}
 // SAFETY: as above.
 unsafe impl Pod for NameHeader {}
 
-/// The prefix of a pair of programs, and the syscalls that they attach to.
-pub type Hooks = (&'static str, &'static [&'static str]);
-pub const SYNCS: Hooks = ("sync", &["fsync", "fdatasync"]);
-pub const WRITES: Hooks = ("write", &["write", "pwrite64", "writev", "pwritev", "pwritev2"]);
+/// A pair of programs, and the syscalls that they attach to.
+pub struct Hooks {
+    prefix: &'static str,
+    syscalls: &'static [&'static str],
+}
+
+pub const SYNCS: Hooks = Hooks { prefix: "sync", syscalls: &["fsync", "fdatasync"] };
+pub const WRITES: Hooks =
+    Hooks { prefix: "write", syscalls: &["write", "pwrite64", "writev", "pwritev", "pwritev2"] };
 
 /// Detaches when dropped.
 pub type Links = Vec<TracePointLink>;
@@ -68,7 +73,7 @@ impl Probe {
     }
 
     /// Exits are attached first: an entry without its exit would look like a stall.
-    pub fn attach(&mut self, (prefix, syscalls): Hooks) -> Result<Links> {
+    pub fn attach(&mut self, Hooks { prefix, syscalls }: Hooks) -> Result<Links> {
         let ebpf = &mut self.ebpf;
         tracefs::with_tracefs(|mounted| {
             let mut links = Vec::new();

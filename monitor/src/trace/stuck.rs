@@ -3,12 +3,11 @@
 //! The probe never saw the start of one that was stuck when it attached, yet a stall is the
 //! likeliest reason for being run at all. Nor does it see an end if the kernel skips its program.
 
-use crate::model::foreign;
 use std::collections::{HashMap, HashSet};
 
 use crate::{
     host::{Process, clock},
-    model::FileName,
+    model::{FileName, foreign},
 };
 
 pub struct StuckSync {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     host::{FileId, Process, clock},
-    model::{SyncEvent, Traced},
+    model::{SyncEvent, Traced, Unfinished},
 };
 
 /// A sync in flight for this long is checked against /proc, before it is called a stall.
@@ -106,13 +106,20 @@ impl Tracer {
         self.drain(receive);
         let unfinished = calls.iter().filter(|call| call.start_ns != 0);
         let mut in_flight: Vec<_> = unfinished
-            .map(|call| (self.probe.names.of(call).ok().flatten(), call.start_ns))
+            .map(|call| Unfinished {
+                file: self.probe.names.of(call).ok().flatten(),
+                start_ns: call.start_ns,
+            })
             .collect();
         match &mut self.followed {
             Some(Followed { process, stuck, .. }) if !stuck.is_empty() => {
                 let traced: HashSet<_> = calls.iter().map(|call| call.tid).collect();
                 stuck::retain_unfinished(stuck, process, &traced);
-                in_flight.extend(stuck.iter().map(|sync| (sync.file.clone(), sync.seen_ns)));
+                in_flight.extend(
+                    stuck
+                        .iter()
+                        .map(|sync| Unfinished { file: sync.file.clone(), start_ns: sync.seen_ns }),
+                );
             }
             Some(_) => {}
             None => self.untraced_ns += self.untraced_until(at_ns),
@@ -159,7 +166,8 @@ impl Tracer {
     }
 
     fn update_write_probes(&mut self) {
-        let needed = self.followed.as_mut().is_some_and(|it| it.sync_writes.has_such_file());
+        let needed =
+            self.followed.as_mut().is_some_and(|followed| followed.sync_writes.has_such_file());
         if needed && self.write_links.is_none() {
             self.write_links = Some(self.probe.attach(WRITES));
             self.attached_late = true;

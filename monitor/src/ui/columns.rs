@@ -1,7 +1,6 @@
 //! The columns of the table of files, and its order.
 
-use crate::model::Latency;
-use crate::wording::FileRow;
+use crate::{model::Latency, wording::FileRow};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Column {
@@ -17,16 +16,25 @@ pub enum Column {
 }
 
 impl Column {
-    pub fn heading(self) -> (&'static str, u16) {
+    pub fn heading(self) -> &'static str {
         match self {
-            Self::Role => ("role", 6),
-            Self::File => ("file", 0),
-            Self::Rate => ("fsyncs/s", 9),
-            Self::P50 => ("p50", 6),
-            Self::P99 => ("p99", 6),
-            Self::Max => ("max", 6),
-            Self::Errors => ("errors", 6),
-            Self::InFlight => ("in flight", 9),
+            Self::Role => "role",
+            Self::File => "file",
+            Self::Rate => "fsyncs/s",
+            Self::P50 => "p50",
+            Self::P99 => "p99",
+            Self::Max => "max",
+            Self::Errors => "errors",
+            Self::InFlight => "in flight",
+        }
+    }
+
+    /// The file's name takes whatever the others leave.
+    pub fn width(self) -> u16 {
+        match self {
+            Self::File => 0,
+            Self::Rate | Self::InFlight => 9,
+            Self::Role | Self::P50 | Self::P99 | Self::Max | Self::Errors => 6,
         }
     }
 

@@ -1,6 +1,5 @@
 //! Divides the terminal among the panels.
 
-use crate::wording;
 use ratatui::{
     Frame,
     buffer::Buffer,
@@ -21,6 +20,7 @@ use super::{
     theme::Theme,
     widgets::rows::take_rows,
 };
+use crate::wording;
 
 /// Below these, a panel shows too little to be worth its border.
 const MIN_PANEL_HEIGHT: u16 = 5;

@@ -1,12 +1,12 @@
 //! What the viewer has chosen to see.
 
-use super::Palette;
-use crate::wording::FileRow;
-use crate::wording::file_rows;
 use std::sync::Arc;
 
-use super::{Page, TOUR, columns::Sort, theme::Look};
-use crate::model::{Context, History, Interval, Report, Role, Window};
+use super::{Page, Palette, TOUR, columns::Sort, theme::Look};
+use crate::{
+    model::{Context, History, Interval, Report, Role, Window},
+    wording::{FileRow, file_rows},
+};
 
 /// What the keys can do, which depends on the command.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,12 +1,11 @@
 //! Every view at two sizes, from fixed recordings.
 
-use crate::model::Mark;
 use crossterm::event::KeyCode;
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
 
 use super::{Abilities, Dialog, Look, Page, Palette, Playback, TOUR, View, draw};
 use crate::{
-    model::Report,
+    model::{Mark, Report},
     testing::{assert_snapshot, recorded},
 };
 

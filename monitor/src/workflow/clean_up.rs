@@ -1,12 +1,12 @@
 //! Undoing what a command has done to a server, without losing an error on the way.
 
-use crate::wording::Words;
 use anyhow::Result;
 
 use crate::{
     lab::{load::Load, settings::Guard},
     mysql::sql::plainly,
     runtime::{console, console::OutputClosed},
+    wording::Words,
 };
 
 /// Removes the load's table whatever the outcome.

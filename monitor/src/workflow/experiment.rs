@@ -1,6 +1,5 @@
 //! What `tune` and `sweep` share: a monitor that is cut on demand, and a load.
 
-use crate::output::json::StartLine;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -8,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::{
     lab::load::{Endings, Load, Meter},
     model::Interval,
-    output::text,
+    output::{json::StartLine, text},
     pipeline::{Monitor, Schedule, Subject},
     runtime::{Run, console},
 };

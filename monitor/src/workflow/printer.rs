@@ -1,9 +1,5 @@
 //! Prints reports as text or JSON, and their sum at the end.
 
-use crate::model::Notice;
-use crate::output::json::IntervalLine;
-use crate::output::json::StartLine;
-use crate::output::json::SummaryLine;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,8 +8,11 @@ use tokio::sync::oneshot;
 use crate::{
     host,
     lab::load::Load,
-    model::{Context, Report},
-    output::text,
+    model::{Context, Notice, Report},
+    output::{
+        json::{IntervalLine, StartLine, SummaryLine},
+        text,
+    },
     pipeline::Monitor,
     runtime::{Format, Run, Shutdown, console},
 };

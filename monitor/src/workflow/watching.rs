@@ -1,6 +1,5 @@
 //! What `fsynctop` and `fsynctop demo` share: a monitor, its output, and the load if there is one.
 
-use crate::model::Mark;
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
@@ -12,6 +11,7 @@ use super::{
 };
 use crate::{
     lab::load::{Load, Meter},
+    model::Mark,
     pipeline::{Monitor, Schedule, Subject, Taps},
     runtime::{Format, Run},
 };

@@ -1,9 +1,5 @@
 //! Runs the tuner's trials on a real server.
 
-use crate::lab::tune::FinishedTrial;
-use crate::model::Syncs;
-use crate::output::tuning::TrialLine;
-use crate::wording;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -12,10 +8,12 @@ use crate::{
     lab::{
         load::Load,
         settings::Guard,
-        tune::{Bench, Measurement, Trial},
+        tune::{Bench, FinishedTrial, Measurement, Trial},
     },
-    model::{Interval, Shape, ratio},
+    model::{Interval, Shape, Syncs, ratio},
+    output::tuning::TrialLine,
     runtime::{Progress, console},
+    wording,
     workflow::Experiment,
 };
 

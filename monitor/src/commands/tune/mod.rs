@@ -2,18 +2,10 @@
 
 mod bench;
 
-use crate::lab::tune::Reason;
-use crate::lab::tune::Tuning;
-use crate::output::json::RestoreLine;
-use crate::output::tuning::RecommendationLine;
-use crate::wording;
-use crate::wording::Words;
-use crate::wording::units;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use bench::ServerBench;
-
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
@@ -23,12 +15,14 @@ use crate::{
         settings,
         settings::{Guard, Journal},
         tune,
-        tune::{Baseline, Goal, OBSERVE_TRIALS, SEARCH_TRIALS},
+        tune::{Baseline, Goal, OBSERVE_TRIALS, Reason, SEARCH_TRIALS, Tuning},
     },
     model::{Interval, Role, Signal},
     mysql::{Connector, Session, Wants},
-    output::tuning,
+    output::{json::RestoreLine, tuning, tuning::RecommendationLine},
     runtime::{Format, Progress, Run, console},
+    wording,
+    wording::{Words, units},
     workflow::{ConnectionSettings, Experiment, LoadSettings, clean_up},
 };
 

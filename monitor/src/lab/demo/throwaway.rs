@@ -44,7 +44,7 @@ const SERVER_OPTIONS: &[&str] = &[
 pub fn find_binary() -> Result<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let directories = env::split_paths(&path).chain(SERVER_DIRECTORIES.map(PathBuf::from));
-    let mut binaries = directories.flat_map(|it| [it.join("mysqld"), it.join("mariadbd")]);
+    let mut binaries = directories.flat_map(|place| [place.join("mysqld"), place.join("mariadbd")]);
     binaries.find(|binary| binary.is_file()).context(
         "found no mysqld or mariadbd: install one (on Debian, mariadb-server-core and \
          mariadb-client-core), or pass --server-binary",

@@ -1,6 +1,5 @@
 //! Reasons not to load a server.
 
-use crate::mysql::Endpoint;
 use anyhow::{Result, bail, ensure};
 use mysql_async::{Conn, Row, prelude::Queryable};
 
@@ -8,12 +7,12 @@ use super::{Destination, table};
 use crate::{
     lab::sql::scalar,
     model::Flavor,
-    mysql::{Login, NamedValues, Profile, replication, sql},
+    mysql::{Endpoint, Login, NamedValues, Profile, codes, replication, sql},
 };
 
 /// Left free for the monitor's two, the tuner's, and whoever logs in to see what is going on.
 const SPARE_CONNECTIONS: u64 = 4;
-const ACCESS_DENIED: [u16; 2] = [1044, 1142];
+const ACCESS_DENIED: [u16; 2] = [codes::SCHEMA_ACCESS_DENIED, codes::TABLE_ACCESS_DENIED];
 
 /// What a load is about to do, for the user to agree to.
 pub struct LoadPlan {

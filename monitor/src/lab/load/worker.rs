@@ -93,7 +93,7 @@ impl LoadWorker {
                         self.end(Err(error)).await;
                     }
                 }
-                true = async { interrupted.wait_for(|&it| it).await.is_ok() }, if is_running => {
+                true = async { interrupted.wait_for(|&is_set| is_set).await.is_ok() }, if is_running => {
                     self.stop().await;
                 }
             }

@@ -1,6 +1,5 @@
 //! Sets and restores a server's variables, journalling each step first.
 
-use crate::model::Assignment;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -9,8 +8,8 @@ use mysql_async::{Conn, prelude::Queryable};
 use super::journal::{ChangedVariable, Entry, Journal};
 use crate::{
     lab::sql::{scalar, try_lock},
-    model::{Flavor, GroupCommit},
-    mysql::{Connector, Login, sql},
+    model::{Assignment, Flavor, GroupCommit},
+    mysql::{Connector, Login, codes::NEEDS_PRIVILEGE, sql},
 };
 
 /// The only names that ever reach a statement, whatever a journal says.
@@ -22,7 +21,6 @@ const VARIABLES: [&str; 6] = [
     "innodb_flush_log_at_trx_commit",
     "sync_binlog",
 ];
-const NEEDS_PRIVILEGE: u16 = 1227;
 
 /// A variable that no longer had its original value when the time came to restore it.
 pub struct Restoration {
@@ -82,7 +80,7 @@ impl Changer {
     async fn get(&mut self, name: &str) -> Result<u64> {
         ensure!(VARIABLES.contains(&name), "{name} is not a variable that fsynctop changes");
         let value = scalar(&mut self.conn, &format!("SELECT @@GLOBAL.{name}")).await?;
-        value.and_then(|it| it.parse().ok()).with_context(|| format!("{name} is not a number"))
+        value.and_then(|text| text.parse().ok()).with_context(|| format!("{name} is not a number"))
     }
 
     async fn assign(&mut self, name: &str, value: u64) -> Result<()> {
@@ -139,12 +137,12 @@ impl Changer {
         self.reconnect_if_lost().await?;
         let entry = self.journal.read()?;
         let [delay, _] = GroupCommit::variables(self.flavor);
-        let delay_shrinks = match entry.variables.get(delay) {
-            Some(change) => change.original < self.get(delay).await?,
-            None => false,
-        };
         let mut changes: Vec<_> = entry.variables.iter().collect();
-        changes.sort_by_key(|(name, _)| (*name == delay) != delay_shrinks);
+        if let Some(at) = changes.iter().position(|(name, _)| *name == delay) {
+            let (name, change) = changes.remove(at);
+            let is_first = GroupCommit::delay_goes_first(self.get(delay).await?, change.original);
+            changes.insert(if is_first { 0 } else { changes.len() }, (name, change));
+        }
         let mut report = Vec::new();
         for (name, ChangedVariable { original, ours }) in changes {
             let current = self.get(name).await?;

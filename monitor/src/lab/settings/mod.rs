@@ -3,9 +3,6 @@
 mod changer;
 mod journal;
 
-use crate::model::Assignment;
-use crate::model::LeftVariable;
-use crate::model::Notice;
 use std::{panic::AssertUnwindSafe, path::PathBuf, thread::JoinHandle, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -20,7 +17,7 @@ use tokio::{
 
 use crate::{
     host,
-    model::{Flavor, GroupCommit, ServerInfo},
+    model::{Assignment, Flavor, GroupCommit, LeftVariable, Notice, ServerInfo},
     mysql::{Connector, StartTime, sql::patiently},
 };
 
@@ -134,7 +131,7 @@ async fn serve(
     loop {
         let (request, reply) = tokio::select! {
             biased;
-            true = async { interrupted.wait_for(|&it| it).await.is_ok() } => return,
+            true = async { interrupted.wait_for(|&is_set| is_set).await.is_ok() } => return,
             envelope = inbox.recv() => match envelope {
                 Some(envelope) => envelope,
                 None => return,

@@ -3,8 +3,29 @@
 use crate::model::{Flavor, GroupCommit};
 
 const MAX_DELAY_US: f64 = 100_000.0;
-const LONGEST_SHARE: f64 = 0.85;
+/// A lone client pays every delay in full, so one as long as its transaction would halve its
+/// throughput. On a slow disk the best delays lie just short of that.
+const LONGEST_SHARE_OF_A_TRANSACTION: f64 = 0.85;
+/// Real traffic must hardly notice a trial.
 const MAX_OBSERVED_DELAY_US: f64 = 5_000.0;
+
+/// A delay to try, and the counts to try it with.
+struct Rung {
+    /// The delay, in times of one log sync.
+    syncs: f64,
+    /// Caps the delay, as a share of the longest allowed, so that the rungs stay apart.
+    share_of_longest: f64,
+    /// Each as a share of the writers.
+    counts: &'static [f64],
+}
+
+/// With the longest delay it is mostly the count that ends the wait, so more counts are tried.
+const LADDER: [Rung; 4] = [
+    Rung { syncs: 0.5, share_of_longest: 0.3, counts: &[0.5, 1.0] },
+    Rung { syncs: 1.2, share_of_longest: 0.65, counts: &[0.5, 1.0] },
+    Rung { syncs: 2.0, share_of_longest: 0.85, counts: &[0.5, 1.0] },
+    Rung { syncs: 4.0, share_of_longest: 1.0, counts: &[0.5, 1.0, 0.25, 0.67] },
+];
 
 /// The server as it was found.
 #[derive(Clone, Copy, Debug)]
@@ -46,17 +67,22 @@ impl Baseline {
         distinct
     }
 
-    /// A lone client pays every delay in full, so none may approach its transaction's own time,
-    /// which would halve its throughput. On a slow disk the best ones lie just short of that.
     pub fn candidates(&self, lone_transaction_us: f64) -> Vec<GroupCommit> {
-        let longest_us = (LONGEST_SHARE * lone_transaction_us).min(MAX_DELAY_US);
-        let grid = [(0.5, 0.3), (1.2, 0.65), (2.0, 0.85), (4.0, 1.0)].into_iter();
-        let grid = grid.flat_map(|delay| [(delay, 0.5), (delay, 1.0)]);
-        let grid =
-            grid.chain([((4.0, 1.0), 0.25), ((4.0, 1.0), 0.67)]).filter(|_| self.writers > 1);
-        self.distinct(grid.map(|((syncs, of_longest), of_writers)| {
-            self.setting(syncs, of_longest * longest_us, of_writers)
-        }))
+        let longest_us = (LONGEST_SHARE_OF_A_TRANSACTION * lone_transaction_us).min(MAX_DELAY_US);
+        let mut settings = Vec::new();
+        // One writer has nobody to wait for.
+        if self.writers > 1 {
+            for rung in LADDER {
+                for &count in rung.counts {
+                    settings.push(self.setting(
+                        rung.syncs,
+                        rung.share_of_longest * longest_us,
+                        count,
+                    ));
+                }
+            }
+        }
+        self.distinct(settings)
     }
 
     /// Mildest first. At one sync's time, even a lone client keeps two thirds of its throughput.

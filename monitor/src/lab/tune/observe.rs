@@ -1,11 +1,10 @@
 //! The search under the server's own traffic, which must not suffer for it.
 
-use super::PassedOver;
 use anyhow::Result;
 
 use super::{
-    Baseline, Bench, Goal, Phase, Recommendation, Trial, WorstCase,
-    statistics::{Pairs, Reason},
+    Baseline, Bench, Goal, PassedOver, Phase, Recommendation, Trial, WorstCase,
+    statistics::{Pair, Pairs, Reason},
 };
 use crate::model::GroupCommit;
 
@@ -27,7 +26,7 @@ pub async fn observe(
     let mut leader: Option<(GroupCommit, f64)> = None;
     for setting in baseline.small_candidates() {
         match compare(bench, baseline, setting, Phase::Screen, SCREENING_PAIRS).await? {
-            Ok(pairs) if leader.is_none_or(|best| pairs.promise(goal) > best.1) => {
+            Ok(pairs) if leader.is_none_or(|(_, best)| pairs.promise(goal) > best) => {
                 leader = Some((setting, pairs.promise(goal)));
             }
             Ok(_) => {}
@@ -64,7 +63,7 @@ async fn compare(
     let trial =
         |setting, usual_rate| Trial { phase, setting, clients: baseline.writers, usual_rate };
     let mut pairs = Pairs::default();
-    while pairs.0.len() < wanted && bench.trials_left() >= 2 {
+    while pairs.len() < wanted && bench.trials_left() >= 2 {
         let current = bench.measure(trial(baseline.current, None)).await?;
         let risky = trial(setting, Some(current.per_second));
         let challenger = bench.measure(risky).await?;
@@ -72,7 +71,7 @@ async fn compare(
             let share = challenger.per_second / current.per_second;
             return Ok(Err(WorstCase { clients: baseline.writers, share }));
         }
-        pairs.0.push((challenger, current));
+        pairs.push(Pair { challenger, current });
     }
     Ok(Ok(pairs))
 }

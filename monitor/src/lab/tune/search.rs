@@ -1,13 +1,12 @@
 //! The search under the built-in load.
 
-use super::PassedOver;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 use super::{
-    Baseline, Bench, Goal, Measurement, Phase, Recommendation, Trial, WorstCase,
-    statistics::{Pairs, Reason},
+    Baseline, Bench, Goal, Measurement, PassedOver, Phase, Recommendation, Trial, WorstCase,
+    statistics::{Pair, Pairs, Reason},
 };
 use crate::model::GroupCommit;
 
@@ -54,7 +53,7 @@ pub async fn search(
         let may_give_way = !current_is_on_cliff && !ranked.is_empty();
         let pairs = search.confirm(leader, may_give_way).await?;
         anyhow::ensure!(
-            pairs.0.len() >= MIN_CONFIRMATION_PAIRS,
+            pairs.len() >= MIN_CONFIRMATION_PAIRS,
             "the budget ran out before a result: raise --budget"
         );
         challenger = Some(pairs.challenger(leader));
@@ -81,7 +80,8 @@ impl<B: Bench> Search<'_, B> {
         self.bench.measure(Trial { phase, setting, clients, usual_rate: None }).await
     }
 
-    /// The candidates, most promising first.
+    /// The candidates, most promising first. All get two rounds, and the leaders three more, since
+    /// it matters only which of those is best.
     async fn screen(&mut self) -> Result<Vec<GroupCommit>> {
         let lone_transaction_us =
             1e6 / self.measure(Phase::Cliff, self.baseline.no_delay(), 1).await?.per_second;
@@ -89,7 +89,7 @@ impl<B: Bench> Search<'_, B> {
             .baseline
             .candidates(lone_transaction_us)
             .into_iter()
-            .map(|it| (it, Pairs::default()))
+            .map(|setting| (setting, Pairs::default()))
             .collect();
         let everyone = field.len();
         // Where trials overrun, later rounds give way to the cliff check and the confirmation.
@@ -111,7 +111,8 @@ impl<B: Bench> Search<'_, B> {
                         Some(reference) => reference,
                         None => self.measure(Phase::Screen, self.baseline.current, writers).await?,
                     };
-                    pairs.0.push((measured, *current.insert(reference)));
+                    current = Some(reference);
+                    pairs.push(Pair { challenger: measured, current: reference });
                 }
             }
             let promise = |(setting, pairs): &(GroupCommit, Pairs)| {
@@ -182,15 +183,19 @@ impl<B: Bench> Search<'_, B> {
     /// In the order A B, B A, so that a steady drift cancels.
     async fn confirm(&mut self, challenger: GroupCommit, may_give_way: bool) -> Result<Pairs> {
         let (mut pairs, writers) = (Pairs::default(), self.baseline.writers);
-        while self.bench.trials_left() >= 2 && pairs.0.len() < MAX_CONFIRMATION_PAIRS {
-            let challenger_leads = pairs.0.len().is_multiple_of(2);
+        while self.bench.trials_left() >= 2 && pairs.len() < MAX_CONFIRMATION_PAIRS {
+            let challenger_leads = pairs.len().is_multiple_of(2);
             let mut order = [self.baseline.current, challenger];
             if challenger_leads {
                 order.reverse();
             }
             let first = self.measure(Phase::Confirm, order[0], writers).await?;
             let second = self.measure(Phase::Confirm, order[1], writers).await?;
-            pairs.0.push(if challenger_leads { (first, second) } else { (second, first) });
+            pairs.push(if challenger_leads {
+                Pair { challenger: first, current: second }
+            } else {
+                Pair { challenger: second, current: first }
+            });
             if may_give_way && self.has_better_use_for_trials(&pairs) {
                 break;
             }
@@ -199,7 +204,7 @@ impl<B: Bench> Search<'_, B> {
     }
 
     fn has_better_use_for_trials(&self, pairs: &Pairs) -> bool {
-        pairs.0.len() >= PAIRS_BEFORE_GIVING_WAY
+        pairs.len() >= PAIRS_BEFORE_GIVING_WAY
             && pairs.outcome(self.goal) == Reason::TooCostly
             && self.bench.trials_left() >= CANDIDATE_TRIALS
     }

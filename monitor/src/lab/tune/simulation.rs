@@ -36,7 +36,7 @@ impl<F: Fn(&Trial) -> f64> Bench for Simulated<F> {
 }
 
 fn recommendations(current: GroupCommit, truth: impl Fn(&Trial) -> f64) -> Vec<GroupCommit> {
-    advice(Goal::Throughput, current, truth).into_iter().map(|it| it.setting).collect()
+    advice(Goal::Throughput, current, truth).into_iter().map(|advice| advice.setting).collect()
 }
 
 fn advice(goal: Goal, current: GroupCommit, truth: impl Fn(&Trial) -> f64) -> Vec<Recommendation> {
@@ -56,7 +56,8 @@ fn advice(goal: Goal, current: GroupCommit, truth: impl Fn(&Trial) -> f64) -> Ve
 }
 
 fn percent<T>(outcomes: &[T], wanted: impl Fn(&T) -> bool) -> f64 {
-    let share = outcomes.iter().filter(|it| wanted(it)).count() as f64 * 100.0 / RUNS as f64;
+    let share =
+        outcomes.iter().filter(|outcome| wanted(outcome)).count() as f64 * 100.0 / RUNS as f64;
     println!("{share}%");
     share
 }
@@ -64,18 +65,16 @@ fn percent<T>(outcomes: &[T], wanted: impl Fn(&T) -> bool) -> f64 {
 #[test]
 fn noise_alone_seldom_brings_a_change() {
     let settings = recommendations(GroupCommit::default(), |_| 1_000.0);
-    assert!(percent(&settings, |it| *it != GroupCommit::default()) <= 5.0);
+    assert!(percent(&settings, |setting| *setting != GroupCommit::default()) <= 5.0);
 }
 
 #[test]
 fn one_setting_in_ten_with_a_gain_of_15_percent_is_found() {
     let best = GroupCommit { delay_us: 1_200, count: 8 };
-    let settings =
-        recommendations(
-            GroupCommit::default(),
-            |it| if it.setting == best { 1_150.0 } else { 1_000.0 },
-        );
-    assert!(percent(&settings, |it| *it == best) >= 90.0);
+    let settings = recommendations(GroupCommit::default(), |trial| {
+        if trial.setting == best { 1_150.0 } else { 1_000.0 }
+    });
+    assert!(percent(&settings, |setting| *setting == best) >= 90.0);
 }
 
 #[test]
@@ -86,7 +85,7 @@ fn a_cliff_is_neither_recommended_nor_kept() {
         _ => 1_000.0,
     };
     for current in [GroupCommit::default(), GroupCommit { delay_us: 100_000, count: 16 }] {
-        assert_eq!(percent(&recommendations(current, truth), |it| it.count == 16), 0.0);
+        assert_eq!(percent(&recommendations(current, truth), |setting| setting.count == 16), 0.0);
     }
 }
 
@@ -94,7 +93,7 @@ fn a_cliff_is_neither_recommended_nor_kept() {
 fn a_leader_that_costs_too_much_gives_way_to_a_smaller_count() {
     let truth = |trial: &Trial| if trial.setting.count == 16 { 850.0 } else { 1_000.0 };
     let advice = advice(Goal::Syncs, GroupCommit::default(), truth);
-    assert!(percent(&advice, |it| (1..16).contains(&it.setting.count)) >= 90.0);
+    assert!(percent(&advice, |advice| (1..16).contains(&advice.setting.count)) >= 90.0);
 }
 
 #[test]
@@ -102,7 +101,7 @@ fn a_gain_that_costs_too_much_is_not_called_noise() {
     let truth = |trial: &Trial| if trial.setting.count > 0 { 700.0 } else { 1_000.0 };
     let advice = advice(Goal::Syncs, GroupCommit::default(), truth);
     assert_eq!(
-        percent(&advice, |it| it.setting.count == 0 && it.reason == Reason::TooCostly),
+        percent(&advice, |advice| advice.setting.count == 0 && advice.reason == Reason::TooCostly),
         100.0
     );
 }

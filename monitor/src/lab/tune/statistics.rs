@@ -1,4 +1,7 @@
 //! Paired comparisons, and the rule that decides on a change.
+//!
+//! A server's speed drifts, but neighbouring trials share the drift, and their ratio cancels it.
+//! The logarithms of such ratios scatter evenly about their mean, so Student's t gives an interval.
 
 use super::{Goal, Measurement};
 use crate::model::GroupCommit;
@@ -8,6 +11,10 @@ const WORTHWHILE_GAIN: f64 = 1.02;
 
 /// The least share of the current throughput that a winner has to keep, whatever the goal.
 const THROUGHPUT_KEPT: f64 = 0.9;
+
+/// In the ranking, lost throughput weighs this many times a gain, so that a candidate that would
+/// fail its confirmation seldom leads.
+const THROUGHPUT_CHARGE: f64 = 4.0;
 
 /// Student's t for a two-sided 95% interval, from one degree of freedom up.
 const T_95: [f64; 20] = [
@@ -44,13 +51,28 @@ pub enum Reason {
 
 /// Neighbouring trials of a challenger and of the current setting.
 #[derive(Clone, Default)]
-pub struct Pairs(pub Vec<(Measurement, Measurement)>);
+pub struct Pairs(Vec<Pair>);
+
+#[derive(Clone, Copy)]
+pub struct Pair {
+    pub challenger: Measurement,
+    pub current: Measurement,
+}
 
 impl Pairs {
+    pub fn push(&mut self, pair: Pair) {
+        self.0.push(pair);
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     fn log_ratios(&self, figure: impl Fn(&Measurement) -> Option<f64>) -> Vec<f64> {
-        let log_ratio =
-            |(challenger, current): &_| Some((figure(challenger)? / figure(current)?).ln());
-        self.0.iter().filter_map(log_ratio).filter(|it| it.is_finite()).collect()
+        let log_ratio = |Pair { challenger, current }: &Pair| {
+            Some((figure(challenger)? / figure(current)?).ln())
+        };
+        self.0.iter().filter_map(log_ratio).filter(|log| log.is_finite()).collect()
     }
 
     fn estimate(&self, figure: impl Fn(&Measurement) -> Option<f64>) -> Option<Estimate> {
@@ -66,16 +88,17 @@ impl Pairs {
         })
     }
 
-    /// For ranking only: the mean gain, less a steep charge for throughput lost beyond half of what is allowed.
+    /// For ranking only: the mean gain, less a charge for throughput lost beyond half of what is
+    /// allowed.
     pub fn promise(&self, goal: Goal) -> f64 {
-        let gain = mean(&self.log_ratios(|it| goal.score(it))).unwrap_or(f64::NEG_INFINITY);
-        let throughput = mean(&self.log_ratios(|it| Some(it.per_second))).unwrap_or(0.0);
-        gain - 4.0 * (THROUGHPUT_KEPT.ln() / 2.0 - throughput).max(0.0)
+        let gain = mean(&self.log_ratios(|trial| goal.score(trial))).unwrap_or(f64::NEG_INFINITY);
+        let throughput = mean(&self.log_ratios(|trial| Some(trial.per_second))).unwrap_or(0.0);
+        gain - THROUGHPUT_CHARGE * (THROUGHPUT_KEPT.ln() / 2.0 - throughput).max(0.0)
     }
 
     pub fn outcome(&self, goal: Goal) -> Reason {
-        let gain = self.estimate(|it| goal.score(it));
-        let throughput = self.estimate(|it| Some(it.per_second));
+        let gain = self.estimate(|trial| goal.score(trial));
+        let throughput = self.estimate(|trial| Some(trial.per_second));
         if !gain.is_some_and(|gain| gain.low > 1.0 && gain.ratio >= WORTHWHILE_GAIN) {
             Reason::NoGain
         } else if throughput.is_some_and(|throughput| throughput.ratio >= THROUGHPUT_KEPT) {
@@ -88,9 +111,9 @@ impl Pairs {
     pub fn challenger(&self, setting: GroupCommit) -> Challenger {
         Challenger {
             setting,
-            throughput: self.estimate(|it| Some(it.per_second)),
-            p99: self.estimate(|it| it.p99_us),
-            syncs: self.estimate(|it| it.syncs_per_transaction),
+            throughput: self.estimate(|trial| Some(trial.per_second)),
+            p99: self.estimate(|trial| trial.p99_us),
+            syncs: self.estimate(|trial| trial.syncs_per_transaction),
         }
     }
 }
@@ -108,8 +131,9 @@ mod tests {
     fn the_interval_is_students() {
         let at = |log: f64| Measurement { per_second: log.exp(), ..Measurement::default() };
         let differences = [1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4];
-        let pairs = Pairs(differences.map(|it| (at(it), at(0.0))).into());
-        let Estimate { low, high, .. } = pairs.estimate(|it| Some(it.per_second)).unwrap();
+        let pairs =
+            Pairs(differences.map(|log| Pair { challenger: at(log), current: at(0.0) }).into());
+        let Estimate { low, high, .. } = pairs.estimate(|trial| Some(trial.per_second)).unwrap();
         assert!((low.ln() - 0.7001).abs() < 1e-3 && (high.ln() - 2.4599).abs() < 1e-3);
     }
 }

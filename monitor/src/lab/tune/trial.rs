@@ -43,13 +43,17 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// A drop of 15%, and by more than arrivals at random would explain.
+    /// Whether throughput has dropped far, and by more than chance would explain.
     pub fn does_harm(&self, measured: &Measurement) -> bool {
-        self.usual_rate.is_some_and(|usual| {
-            let (expected, seen) =
-                (usual * measured.seconds, measured.per_second * measured.seconds);
-            seen < 0.85 * expected && expected - seen > 3.0 * expected.sqrt()
-        })
+        /// A smaller drop is bearable for the few seconds of a trial.
+        const SHARE_KEPT: f64 = 0.85;
+        /// A count of random arrivals scatters by its square root, and seldom by three times that.
+        const DEVIATIONS: f64 = 3.0;
+
+        let Some(usual_rate) = self.usual_rate else { return false };
+        let expected = usual_rate * measured.seconds;
+        let seen = measured.per_second * measured.seconds;
+        seen < SHARE_KEPT * expected && expected - seen > DEVIATIONS * expected.sqrt()
     }
 }
 

@@ -1,8 +1,7 @@
 //! The verdict and the napkin estimate, on seconds whose cause is known.
 
 use super::{Doubt::*, Verdict::*, *};
-use crate::model::*;
-use crate::wording::Words;
+use crate::{model::*, wording::Words};
 
 /// One second on a MySQL server. Syncs are given as a count and microseconds each.
 #[derive(Clone, Copy)]

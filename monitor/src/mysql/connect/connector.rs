@@ -1,6 +1,5 @@
 //! Logs in to one server, as often as needed.
 
-use crate::model::Notice;
 use std::{
     os::fd::OwnedFd,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -13,12 +12,12 @@ use super::{
     ConnectError, Endpoint,
     options::{Options, Password, Secret, SslMode},
     refusal,
-    refusal::TLS_IS_REQUIRED,
     tls::Tls,
 };
 use crate::{
     host::{FileId, Invoker, descriptor_path},
-    mysql::{sql, statements},
+    model::Notice,
+    mysql::{codes::TLS_IS_REQUIRED, sql, statements},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(5);

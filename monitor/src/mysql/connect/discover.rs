@@ -18,7 +18,10 @@ pub fn named_endpoint(options: &Options) -> Option<Endpoint> {
         let host = host.unwrap_or("localhost".into());
         return Some(Endpoint::Tcp { host, port: options.port.unwrap_or(DEFAULT_PORT) });
     }
-    let path = options.socket.as_ref().filter(|_| !options.socket_is_default)?;
+    if options.socket_is_default {
+        return None;
+    }
+    let path = options.socket.as_ref()?;
     if let Some(name) = abstract_name(path) {
         return Some(Endpoint::Abstract(name.into()));
     }

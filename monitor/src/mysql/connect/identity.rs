@@ -12,6 +12,10 @@ use std::{
 };
 
 use mysql_async::{Conn, Result};
+use procfs_core::{
+    ExplicitSystemInfo, FromReadSI,
+    net::{TcpNetEntries, TcpNetEntry, TcpState},
+};
 
 use super::Endpoint;
 use crate::{
@@ -19,8 +23,6 @@ use crate::{
     mysql::{sql, statements},
 };
 
-const TCP_ESTABLISHED: &str = "01";
-const TCP_LISTEN: &str = "0A";
 const UNIX_ACCEPTS_CONNECTIONS: &str = "00010000";
 
 /// The processes that might answer, with the sockets that they held before we connected.
@@ -45,7 +47,9 @@ impl Candidates {
             |process: &Process| file_id(process, datadir) == process.working_directory();
         let mut candidates = self.0;
         candidates.retain(|(process, _)| works_in_datadir(process));
-        if let Some((process, _)) = candidates.iter().find(|it| listens_at(&it.0, endpoint)) {
+        if let Some((process, _)) =
+            candidates.iter().find(|(process, _)| listens_at(process, endpoint))
+        {
             return Ok(Some(process.clone()));
         }
         if candidates.is_empty() {
@@ -57,8 +61,9 @@ impl Candidates {
         let client = sql::first_value(&rows).unwrap_or_default();
         let client_port = client.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
         let holds_connection = |(process, earlier): &(Process, HashSet<u64>)| {
-            tcp_sockets(process, TCP_ESTABLISHED).any(|socket| {
-                Some(socket.remote_port) == client_port && !earlier.contains(&socket.inode)
+            tcp_sockets(process, TcpState::Established).iter().any(|socket| {
+                Some(socket.remote_address.port()) == client_port
+                    && !earlier.contains(&socket.inode)
             })
         };
         Ok(candidates.into_iter().find(holds_connection).map(|(process, _)| process))
@@ -76,7 +81,9 @@ pub fn listener(endpoint: &Endpoint) -> Option<Process> {
             servers.find(|server| {
                 is_local
                     && shares_our_network(server)
-                    && tcp_sockets(server, TCP_LISTEN).any(|socket| socket.local_port == *port)
+                    && tcp_sockets(server, TcpState::Listen)
+                        .iter()
+                        .any(|socket| socket.local_address.port() == *port)
             })
         }
         _ => servers.find(|server| listens_at(server, endpoint)),
@@ -124,22 +131,21 @@ fn file_id(process: &Process, path: &Path) -> Option<FileId> {
     FileId::of_open(&process.locate(path).ok()?)
 }
 
-struct TcpSocket {
-    local_port: u16,
-    remote_port: u16,
-    inode: u64,
-}
-
-fn tcp_sockets(process: &Process, state: &str) -> impl Iterator<Item = TcpSocket> {
-    let held = process.socket_inodes();
-    let port = |address: &str| u16::from_str_radix(address.rsplit_once(':')?.1, 16).ok();
-    let parse = |line: &str| {
-        let fields: Vec<_> = line.split_whitespace().collect();
-        let inode = fields.get(9)?.parse().ok().filter(|inode| held.contains(inode))?;
-        let socket =
-            TcpSocket { local_port: port(fields[1])?, remote_port: port(fields[2])?, inode };
-        (fields[3] == state).then_some(socket)
+fn tcp_sockets(process: &Process, state: TcpState) -> Vec<TcpNetEntry> {
+    // Of these, only the byte order bears on the table.
+    let system = ExplicitSystemInfo {
+        boot_time_secs: 0,
+        ticks_per_second: 0,
+        page_size: 0,
+        is_little_endian: cfg!(target_endian = "little"),
     };
-    let tables = ["net/tcp", "net/tcp6"].map(|table| process.read(table).unwrap_or_default());
-    tables.concat().lines().filter_map(parse).collect::<Vec<_>>().into_iter()
+    let held = process.socket_inodes();
+    let mut sockets = Vec::new();
+    for table in ["net/tcp", "net/tcp6"] {
+        if let Ok(TcpNetEntries(entries)) = TcpNetEntries::from_file(process.path(table), &system) {
+            sockets.extend(entries);
+        }
+    }
+    sockets.retain(|socket| socket.state == state && held.contains(&socket.inode));
+    sockets
 }

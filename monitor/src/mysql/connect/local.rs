@@ -30,7 +30,9 @@ impl LocalServer {
         if self.process.is_alive() {
             return Some(self.process.clone());
         }
-        self.datadir.filter(|_| self.process.is_named_like_a_server())?;
+        if !self.was_inspected() || !self.process.is_named_like_a_server() {
+            return None;
+        }
         Process::servers().into_iter().find(|server| {
             server.working_directory() == self.datadir && owner_of(server) == self.owner
         })

@@ -105,7 +105,8 @@ impl Profile {
 
     pub fn settings(&self) -> Settings {
         let variables = &self.variables;
-        let [delay, count] = GroupCommit::variables(self.flavor()).map(|it| variables.number(it));
+        let [delay, count] =
+            GroupCommit::variables(self.flavor()).map(|name| variables.number(name));
         Settings {
             innodb_flush_log_at_trx_commit: variables.number("innodb_flush_log_at_trx_commit"),
             log_bin: variables.is_on("log_bin"),

@@ -5,9 +5,11 @@ use std::{fmt, io};
 use mysql_async::{DriverError, Error, IoError};
 
 use super::Endpoint;
-use crate::{model::foreign::printable, mysql::sql};
+use crate::{
+    model::foreign::printable,
+    mysql::{codes::*, sql},
+};
 
-pub const TLS_IS_REQUIRED: u16 = 3159;
 const WORKING_PLUGINS: &str = "caching_sha2_password, mysql_native_password, ed25519, parsec, \
                                socket authentication or mysql_clear_password";
 const GIVE_AN_ACCOUNT: &str = "give an account with -u and -p, --login-path or ~/.my.cnf";
@@ -84,30 +86,41 @@ enum Denial {
 }
 
 impl Denial {
-    /// The numbers are those of the servers' error references.
     fn of(code: u16) -> Self {
         match code {
-            // MySQL 8.4 may answer an unknown user with 1524, "plugin is not loaded".
-            1044 | 1045 | 1251 | 1524 | 1698 => Self::Credentials,
-            1130 => {
+            // MySQL 8.4 may answer an unknown user by saying that a plugin is not loaded.
+            SCHEMA_ACCESS_DENIED
+            | ACCESS_DENIED
+            | AUTH_MODE_NOT_SUPPORTED
+            | PLUGIN_IS_NOT_LOADED
+            | ACCESS_DENIED_WITHOUT_PASSWORD => Self::Credentials,
+            HOST_NOT_PRIVILEGED => {
                 Self::Account("create an account for this host, or connect from one that has one")
             }
-            1184 => Self::Account("the server's init_connect may have failed for this account"),
-            1820 | 1862 => Self::Account("set a new password with ALTER USER"),
-            3118 | 3955 | 4151 => Self::Account("unlock it with ALTER USER … ACCOUNT UNLOCK"),
-            4150 => Self::Account("unblock it with FLUSH PRIVILEGES"),
+            NEW_CONNECTION_ABORTED => {
+                Self::Account("the server's init_connect may have failed for this account")
+            }
+            MUST_CHANGE_PASSWORD | PASSWORD_EXPIRED => {
+                Self::Account("set a new password with ALTER USER")
+            }
+            ACCOUNT_LOCKED | LOCKED_AFTER_FAILED_LOGINS | MARIADB_ACCOUNT_LOCKED => {
+                Self::Account("unlock it with ALTER USER … ACCOUNT UNLOCK")
+            }
+            MARIADB_USER_IS_BLOCKED => Self::Account("unblock it with FLUSH PRIVILEGES"),
             TLS_IS_REQUIRED => {
                 Self::Account("use TLS, with --ssl-mode=REQUIRED, or the server's socket")
             }
-            1040 => Self::Limit("close some connections, or raise max_connections"),
-            1203 => Self::Limit(
+            TOO_MANY_CONNECTIONS => Self::Limit("close some connections, or raise max_connections"),
+            TOO_MANY_USER_CONNECTIONS => Self::Limit(
                 "close some of the account's connections, or raise max_user_connections",
             ),
-            1226 => Self::Limit("wait, or raise the account's limit with ALTER USER … WITH"),
-            1129 => Self::Limit(
+            USER_LIMIT_REACHED => {
+                Self::Limit("wait, or raise the account's limit with ALTER USER … WITH")
+            }
+            HOST_IS_BLOCKED => Self::Limit(
                 "unblock this host with `mysqladmin flush-hosts`, and see max_connect_errors",
             ),
-            3032 => Self::Limit("wait until offline_mode is off"),
+            OFFLINE_MODE => Self::Limit("wait until offline_mode is off"),
             _ if sql::ends_the_session(code) => Self::Passing,
             _ => Self::Other,
         }

@@ -114,7 +114,10 @@ impl Errands {
 
     /// Why there is no second connection.
     pub fn login_failure(&self) -> Option<&ConnectError> {
-        self.failed_login.as_ref().filter(|_| self.idle.is_none()).map(|(error, _)| error)
+        match (&self.idle, &self.failed_login) {
+            (None, Some((error, _))) => Some(error),
+            _ => None,
+        }
     }
 
     pub async fn close(mut self) {
@@ -171,9 +174,10 @@ impl Errands {
             // The next sample logs in again.
             Err(_) => return,
         }
-        match self.idle {
-            None => self.idle = Some(conn),
-            Some(_) => _ = tokio::spawn(conn.disconnect()),
+        if self.idle.is_none() {
+            self.idle = Some(conn);
+        } else {
+            tokio::spawn(conn.disconnect());
         }
     }
 }

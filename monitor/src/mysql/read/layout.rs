@@ -1,11 +1,10 @@
 //! Works out from the server's path variables where each kind of file lives.
 
-use crate::model::foreign;
 use std::path::{Path, PathBuf};
 
 use crate::{
     host::Process,
-    model::{Layout, Role},
+    model::{Layout, Place, Role, foreign},
     mysql::NamedValues,
 };
 
@@ -13,7 +12,8 @@ pub fn resolve(variables: &NamedValues, process: &Process) -> Layout {
     let datadir = variables.path("datadir").unwrap_or(".".as_ref());
     let place = |variable| datadir.join(variables.path(variable).unwrap_or(".".as_ref()));
     let as_text = |path: PathBuf| foreign::from_bytes(path.as_os_str().as_encoded_bytes());
-    let existing = |path: &Path| process.canonical(path).ok().map(as_text);
+    let existing =
+        |path: &Path, role| Some(Place { path: as_text(process.canonical(path).ok()?), role });
     // A log's base name is not a file, so only its directory can be resolved.
     let base = |path: &Path| {
         Some(as_text(process.canonical(path.parent()?).ok()?.join(path.file_name()?)))
@@ -25,20 +25,20 @@ pub fn resolve(variables: &NamedValues, process: &Process) -> Layout {
         ("relay_log_basename", "relay_log_index", Role::Relay),
     ] {
         if variables.path(basename).is_some() {
-            layout.numbered.extend(base(&place(basename)).map(|path| (path, role)));
+            layout.numbered.extend(base(&place(basename)).map(|path| Place { path, role }));
         }
         if let Some(index) = variables.path(index).and_then(|_| base(&place(index))) {
             // A rotation rewrites the index through two more files.
             let purge_list = format!("{}.~rec~", index.trim_end_matches(".index"));
-            layout
-                .files
-                .extend([purge_list, format!("{index}_crash_safe"), index].map(|it| (it, role)));
+            for path in [purge_list, format!("{index}_crash_safe"), index] {
+                layout.files.push(Place { path, role });
+            }
         }
     }
 
     let redo = place("innodb_log_group_home_dir");
     let redo_homes = [redo.clone(), redo.join("#innodb_redo")];
-    layout.homes.extend(redo_homes.iter().filter_map(|home| Some((existing(home)?, Role::Redo))));
+    layout.homes.extend(redo_homes.iter().filter_map(|home| existing(home, Role::Redo)));
 
     // Any of these may be a symlink to a file of another name.
     let mut named = Vec::new();
@@ -56,6 +56,6 @@ pub fn resolve(variables: &NamedValues, process: &Process) -> Layout {
             named.push((place("innodb_data_home_dir").join(name), Role::System));
         }
     }
-    layout.files.extend(named.iter().filter_map(|(path, role)| Some((existing(path)?, *role))));
+    layout.files.extend(named.iter().filter_map(|(path, role)| existing(path, *role)));
     layout
 }

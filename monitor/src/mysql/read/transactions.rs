@@ -1,8 +1,5 @@
 //! Chooses and reads the best counter of committed write transactions that a server offers.
 
-use crate::model::CounterCaveat;
-use crate::model::Fallback;
-use crate::model::Notice;
 use mysql_async::{Conn, Result};
 
 use super::{
@@ -11,7 +8,10 @@ use super::{
     survey::{Survey, binlog_has_every_commit, commit_metric},
 };
 use crate::{
-    model::{Flavor, TransactionCounter, TransactionSource, TransactionSource::*},
+    model::{
+        CounterCaveat, Fallback, Flavor, Notice, TransactionCounter, TransactionSource,
+        TransactionSource::*,
+    },
     mysql::{
         NamedValues, Profile,
         sql::{column, if_allowed},

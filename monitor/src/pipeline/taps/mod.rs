@@ -4,14 +4,13 @@ mod exporter;
 mod recorder;
 mod spool;
 
-use crate::model::Notice;
 use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
 use exporter::Exporter;
 use recorder::Recorder;
 
-use crate::model::Report;
+use crate::model::{Notice, Report};
 
 #[derive(Clone)]
 pub struct TapSettings {
@@ -37,8 +36,12 @@ impl Taps {
 
     /// Never waits.
     pub fn feed(&mut self, report: &Report) {
-        self.recorder.iter_mut().for_each(|recorder| recorder.record(report));
-        self.exporter.iter().for_each(|exporter| exporter.add(report));
+        if let Some(recorder) = &mut self.recorder {
+            recorder.record(report);
+        }
+        if let Some(exporter) = &self.exporter {
+            exporter.add(report);
+        }
     }
 
     pub fn problem(&self) -> Option<Notice> {

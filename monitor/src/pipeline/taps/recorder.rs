@@ -1,6 +1,5 @@
 //! Makes the recording away from the engine: one thread compresses, and another waits for the disk.
 
-use crate::model::Notice;
 use std::{
     fs,
     fs::File,
@@ -17,7 +16,11 @@ use std::{
 use anyhow::{Result, anyhow};
 
 use super::spool::Spool;
-use crate::{host::Invoker, model::Report, recording::Writer};
+use crate::{
+    host::Invoker,
+    model::{Notice, Report},
+    recording::Writer,
+};
 
 /// Intervals that may wait to be compressed.
 const BACKLOG: usize = 32;
@@ -122,7 +125,7 @@ impl Drop for Recorder {
         if self.finished.recv_timeout(FLUSH_PATIENCE) == Err(RecvTimeoutError::Timeout) {
             let _ = self.failure.set("its disk has stalled".into());
         }
-        if let Some(problem) = self.problem().filter(|_| was_sound) {
+        if was_sound && let Some(problem) = self.problem() {
             (self.say)(&problem);
         }
     }

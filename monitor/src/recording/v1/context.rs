@@ -1,13 +1,13 @@
 //! What was being watched.
 
-use crate::model::Notice;
-use crate::model::RunningLoad;
-use crate::wording;
-use crate::wording::Words;
 use serde::{Deserialize, Serialize};
 
 use super::names::StoredName;
-use crate::model::{Context, Flavor, GroupCommit, Mode, ServerInfo, Settings};
+use crate::{
+    model::{Context, Flavor, GroupCommit, Mode, Notice, RunningLoad, ServerInfo, Settings},
+    wording,
+    wording::Words,
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredContext {

@@ -1,7 +1,5 @@
 //! An interval's figures.
 
-use crate::model::Mark;
-use crate::wording;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -12,8 +10,12 @@ use super::{
     names::{StoredName, role_named},
     syncs::{StoredFile, StoredSyncs},
 };
-use crate::model::{
-    InFlight, Interval, LoadStats, Paired, Signal, Signals, TransactionSource, Transactions,
+use crate::{
+    model::{
+        InFlight, Interval, LoadStats, Mark, Paired, Signal, Signals, TransactionSource,
+        Transactions,
+    },
+    wording,
 };
 
 /// A replay waits this long for the next interval, and a `Duration` has to hold it at any speed.

@@ -1,14 +1,18 @@
 //! The history of txn/s and fsyncs/s on one scale: the space between them is the batching.
 
-use crate::wording::units;
 use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line};
 
 use crate::{
     model::Interval,
     ui::{
         scene::Scene,
-        widgets::{bars, timeline::Timeline},
+        widgets::{
+            bars,
+            bars::Bar,
+            timeline::{Slot, Timeline},
+        },
     },
+    wording::units,
 };
 
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
@@ -26,19 +30,22 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let rates =
         |interval: &Interval| [interval.transactions_per_second(), interval.syncs_per_second()];
     let highest =
-        timeline.intervals.iter().flat_map(|it| rates(it.0)).flatten().fold(1.0, f64::max);
+        timeline.slots.iter().flat_map(|slot| rates(slot.interval)).flatten().fold(1.0, f64::max);
     // Tall charts keep their top row for the marks' names.
     let top =
         round_up(highest * if plot.height > 5 { 1.0 + 1.0 / f64::from(plot.height) } else { 1.0 });
-    for (interval, columns) in &timeline.intervals {
+    for Slot { interval, columns } in &timeline.slots {
         let [transactions, syncs] = rates(interval).map(|rate| rate.map(|rate| rate / top));
-        let transactions_bar = transactions.map(|share| (share, theme.transactions));
-        let syncs_bar = syncs.map(|share| (share, theme.syncs));
-        let bars: Vec<_> =
-            transactions_bar.filter(|_| !is_plain).into_iter().chain(syncs_bar).collect();
+        let mut bars = Vec::new();
+        if !is_plain && let Some(share) = transactions {
+            bars.push(Bar { share, colour: theme.transactions });
+        }
+        if let Some(share) = syncs {
+            bars.push(Bar { share, colour: theme.syncs });
+        }
         for x in columns.clone() {
             bars::draw_column(&bars, x, plot, buffer);
-            if let Some(share) = transactions.filter(|_| is_plain) {
+            if is_plain && let Some(share) = transactions {
                 shade(share, x, plot, buffer);
             }
             if transactions.is_none() && syncs.is_none() {

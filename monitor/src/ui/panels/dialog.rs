@@ -1,6 +1,5 @@
 //! The box over the view: help, a question or a message.
 
-use crate::ui::keys::HelpLine;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint::Length, Rect},
@@ -9,7 +8,7 @@ use ratatui::{
     widgets::{Clear, Padding, Paragraph, Widget},
 };
 
-use crate::ui::{Dialog, keys, scene::Scene, widgets::prose::wrap};
+use crate::ui::{Dialog, keys, keys::HelpLine, scene::Scene, widgets::prose::wrap};
 
 const WIDTH: u16 = 72;
 

@@ -1,9 +1,5 @@
 //! The table of files.
 
-use crate::wording::FileRow;
-use crate::wording::units;
-use crate::wording::units::or_unknown;
-use crate::wording::units::qualified;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Rect},
@@ -15,6 +11,10 @@ use ratatui::{
 use crate::{
     model::ratio,
     ui::{columns::Column, scene::Scene, widgets::prose::tail},
+    wording::{
+        FileRow, units,
+        units::{or_unknown, qualified},
+    },
 };
 
 const MIN_NAME_WIDTH: u16 = 11;
@@ -33,7 +33,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let columns = columns(panel.inner(area).width, sort.column);
     let heading = columns.iter().map(|&(column, _)| {
         let arrow = if sort.is_ascending() { "▲" } else { "▼" };
-        let name = column.heading().0;
+        let name = column.heading();
         align(
             column,
             if column == sort.column { format!("{name}{arrow}").into() } else { name.into() },
@@ -44,7 +44,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
             columns.iter().map(|&(column, width)| align(column, cell(scene, row, column, width))),
         )
     });
-    let table = Table::new(lines, columns.iter().map(|column| Constraint::Length(column.1)))
+    let table = Table::new(lines, columns.iter().map(|&(_, width)| Constraint::Length(width)))
         .header(Row::new(heading).style(theme.quiet()))
         .row_highlight_style(Style::new().reversed())
         .block(panel);
@@ -56,24 +56,25 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 fn columns(width: u16, sorted: Column) -> Vec<(Column, u16)> {
     let mut columns = vec![Column::Role, Column::File, Column::Rate];
     let name_width = |columns: &[Column]| {
-        (width + 1).saturating_sub(columns.iter().map(|it| it.heading().1 + 1).sum())
+        (width + 1).saturating_sub(columns.iter().map(|column| column.width() + 1).sum())
     };
     let percentiles =
         if sorted == Column::P50 { [Column::P50, Column::P99] } else { [Column::P99, Column::P50] };
-    let extras = [Column::Max, Column::Errors, Column::InFlight].map(|it| (it, ROOMY_NAME_WIDTH));
-    for (column, name_needs) in percentiles.map(|it| (it, MIN_NAME_WIDTH)).into_iter().chain(extras)
-    {
-        if name_width(&columns) > name_needs + column.heading().1 {
-            columns.push(column);
+    let extras = [Column::Max, Column::Errors, Column::InFlight];
+    for (wanted, name_needs) in [(&percentiles[..], MIN_NAME_WIDTH), (&extras, ROOMY_NAME_WIDTH)] {
+        for &column in wanted {
+            if name_width(&columns) > name_needs + column.width() {
+                columns.push(column);
+            }
         }
     }
     columns.sort_by_key(|column| *column as u8);
     let for_name = name_width(&columns);
     let for_role = if for_name >= ROOMY_NAME_WIDTH { 5 } else { 0 };
     let width_of = |column: Column| match column {
-        Column::Role => column.heading().1 + for_role,
+        Column::Role => column.width() + for_role,
         Column::File => for_name - for_role,
-        _ => column.heading().1,
+        _ => column.width(),
     };
     columns.into_iter().map(|column| (column, width_of(column))).collect()
 }

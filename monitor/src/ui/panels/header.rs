@@ -1,9 +1,5 @@
 //! The top line: which server, how durable, and what the figures cover.
 
-use crate::model::foreign;
-use crate::wording;
-use crate::wording::Words;
-use crate::wording::units;
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
@@ -12,46 +8,59 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Mode, Settings},
+    model::{Mode, Settings, foreign},
     ui::{
         scene::Scene,
-        widgets::status_line::{Piece, draw_both_ends},
+        widgets::status_line::{ESSENTIAL, Pieces, draw_both_ends},
     },
+    wording,
+    wording::{Words, units},
 };
 
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+    draw_both_ends(subject(scene), coverage(scene), area, buffer);
+}
+
+fn subject(scene: &Scene) -> Pieces {
     let (context, theme) = (scene.snapshot.context, &scene.theme);
-    let mut left: Vec<Piece> = vec![(1, "fsynctop".bold().fg(theme.transactions).into())];
+    let mut pieces = Pieces::default();
+    pieces.add(1, "fsynctop".bold().fg(theme.transactions));
     if let Some(server) = &context.server {
-        left.push((
-            6,
-            foreign::printable(&wording::server::product(server)).into_owned().bold().into(),
-        ));
-        left.push((4, foreign::printable(&server.address()).into_owned().into()));
-        left.extend((server.replica == Some(true)).then(|| (3, "replica".into())));
+        pieces.add(6, foreign::printable(&wording::server::product(server)).into_owned().bold());
+        pieces.add(4, foreign::printable(&server.address()).into_owned());
+        if server.replica == Some(true) {
+            pieces.add(3, "replica");
+        }
     }
-    left.extend(context.pid.map(|pid| (2, Line::styled(format!("pid {pid}"), theme.quiet()))));
-    left.extend(context.settings.as_ref().map(|settings| (7, durability(scene, settings))));
+    if let Some(pid) = context.pid {
+        pieces.add(2, Line::styled(format!("pid {pid}"), theme.quiet()));
+    }
+    if let Some(settings) = &context.settings {
+        pieces.add(7, durability(scene, settings));
+    }
+    if let Some(disk) = wording::server::simulated_disk(context) {
+        pieces.add(ESSENTIAL, disk.bold().fg(theme.syncs));
+    }
+    pieces
+}
 
-    left.extend(
-        wording::server::simulated_disk(context)
-            .map(|disk| (9, disk.bold().fg(theme.syncs).into())),
-    );
-
-    let mut right: Vec<Piece> = Vec::new();
-    right.extend(scene.view.paused.is_some().then(|| (9, " PAUSED ".bold().reversed().into())));
-    right.push((8, format!("window {}", scene.view.window.words()).into()));
-    right.push(match (context.mode, scene.snapshot.window.traced()) {
-        (Mode::Counters, _) => (5, "counters only".bold().into()),
-        (_, Some(syncs)) if syncs.lost > 0 => {
-            (9, Line::styled(format!("lost {}", units::count(syncs.lost)), theme.alarming()))
-        }
-        (_, syncs) => {
-            let lost = units::or_unknown(syncs, |syncs| units::count(syncs.lost));
-            (3, Line::styled(format!("lost {lost}"), theme.quiet()))
-        }
-    });
-    draw_both_ends(left, right, area, buffer);
+fn coverage(scene: &Scene) -> Pieces {
+    let theme = &scene.theme;
+    let mut pieces = Pieces::default();
+    if scene.view.paused.is_some() {
+        pieces.add(ESSENTIAL, " PAUSED ".bold().reversed());
+    }
+    pieces.add(8, format!("window {}", scene.view.window.words()));
+    let lost = scene.snapshot.window.traced().map(|syncs| syncs.lost);
+    let text = format!("lost {}", units::or_unknown(lost, units::count));
+    if scene.snapshot.context.mode == Mode::Counters {
+        pieces.add(5, "counters only".bold());
+    } else if lost > Some(0) {
+        pieces.add(ESSENTIAL, Line::styled(text, theme.alarming()));
+    } else {
+        pieces.add(3, Line::styled(text, theme.quiet()));
+    }
+    pieces
 }
 
 fn durability(scene: &Scene, settings: &Settings) -> Line<'static> {

@@ -1,8 +1,5 @@
 //! Latency over time, and the slowest syncs.
 
-use crate::model::Bucket;
-use crate::model::foreign;
-use crate::wording::units;
 use ratatui::{
     buffer::Buffer,
     layout::{
@@ -15,11 +12,15 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Histogram, Interval},
+    model::{Bucket, Histogram, Interval, foreign},
     ui::{
         scene::Scene,
-        widgets::{prose::tail, timeline::Timeline},
+        widgets::{
+            prose::tail,
+            timeline::{Slot, Timeline},
+        },
     },
+    wording::units,
 };
 
 const SHADES: [&str; 4] = ["░", "▒", "▓", "█"];
@@ -40,16 +41,19 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let timeline = Timeline::frame(scene, "sync latency over time", legend, area, buffer);
     let plot = timeline.plot;
     let histogram = |interval: &Interval| interval.traced().map(|syncs| syncs.total().histogram);
-    let columns: Vec<_> = timeline.intervals.iter().map(|it| histogram(it.0)).collect();
+    let columns: Vec<_> = timeline.slots.iter().map(|slot| histogram(slot.interval)).collect();
     let mut all = Histogram::default();
-    columns.iter().flatten().for_each(|column| all.merge(column));
+    for column in columns.iter().flatten() {
+        all.merge(column);
+    }
     // The top is the slowest sync of all, since outliers are what this view is for.
-    let range = all.bucket_at(0.001).zip(all.bucket_at(1.0));
-    let Some((low, high)) = range.filter(|_| !plot.is_empty()) else {
+    let (Some(low), Some(high), false) =
+        (all.bucket_at(0.001), all.bucket_at(1.0), plot.is_empty())
+    else {
         return Line::styled("no traced syncs", theme.quiet()).centered().render(plot, buffer);
     };
     let buckets_per_row = (high - low) / plot.height + 1;
-    let rates = |(column, (interval, _)): (&Option<Histogram>, &(&Interval, _))| {
+    let rates = |(column, Slot { interval, .. }): (&Option<Histogram>, &Slot)| {
         let mut rates = vec![0.0; plot.height.into()];
         for &Bucket { number, count } in column.iter().flat_map(Histogram::buckets) {
             rates[usize::from(number.saturating_sub(low) / buckets_per_row)] +=
@@ -57,17 +61,19 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         }
         rates
     };
-    let cells: Vec<_> = columns.iter().zip(&timeline.intervals).map(rates).collect();
+    let cells: Vec<_> = columns.iter().zip(&timeline.slots).map(rates).collect();
     // Before the cells, so that no name hides an outlier.
     timeline.draw_marks(buffer);
     let busiest = cells.iter().flatten().copied().fold(0.0, f64::max);
-    for (rates, (_, xs)) in cells.iter().zip(&timeline.intervals) {
-        for (rate, y) in
-            rates.iter().zip((plot.top()..plot.bottom()).rev()).filter(|it| *it.0 > 0.0)
-        {
+    for (rates, Slot { columns, .. }) in cells.iter().zip(&timeline.slots) {
+        for (&rate, y) in rates.iter().zip((plot.top()..plot.bottom()).rev()) {
+            if rate <= 0.0 {
+                continue;
+            }
+
             // Each shade stands for a quarter of the one above.
             let shade = SHADES[3 - ((busiest / rate).log(4.0) as usize).min(3)];
-            buffer.set_string(xs.start, y, shade.repeat(xs.len()), theme.syncs);
+            buffer.set_string(columns.start, y, shade.repeat(columns.len()), theme.syncs);
         }
     }
     for row in (0..plot.height).rev().step_by(2) {

@@ -1,8 +1,5 @@
 //! The latency histogram, on a logarithmic axis.
 
-use crate::model::Bucket;
-use crate::wording::Words;
-use crate::wording::units;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Rect},
@@ -11,11 +8,12 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Histogram, Mode, Role},
+    model::{Bucket, Histogram, Mode, Role},
     ui::{
         scene::Scene,
-        widgets::{bars, prose::tail, rows::take_rows},
+        widgets::{bars, bars::Bar, prose::tail, rows::take_rows},
     },
+    wording::{Words, units},
 };
 
 /// At most a quarter of a doubling to a column, which keeps nearby humps apart.
@@ -29,6 +27,8 @@ struct LatencyAxis {
 }
 
 impl LatencyAxis {
+    /// Leaves out ever more of both tails until the rest fits, so that a few outliers cannot squeeze
+    /// the humps into one column.
     fn fitting(histogram: &Histogram, columns: u16) -> Option<Self> {
         let (finest, coarsest) = BUCKETS_PER_COLUMN;
         let span = |tail| Some((histogram.bucket_at(tail)?, histogram.bucket_at(1.0 - tail)?));
@@ -76,7 +76,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         ],
         (None, None) => Vec::new(),
     };
-    let all = layers.last().map(|layer| &layer.0);
+    let all = layers.last().map(|(histogram, _)| histogram);
     let shown =
         all.and_then(|all| Some((all, all.latency()?, LatencyAxis::fitting(all, inner.width)?)));
     let Some((all, latency, axis)) = shown else {
@@ -97,11 +97,16 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let height = inner.height.saturating_sub(1);
     let plot = take_rows(&mut inner, height);
     let tallest = axis.counts(all).into_iter().max().unwrap_or(1) as f64;
-    let layers: Vec<_> =
-        layers.iter().map(|(it, role)| (axis.counts(it), theme.role(*role))).collect();
+    let layers: Vec<_> = layers
+        .iter()
+        .map(|(histogram, role)| (axis.counts(histogram), theme.role(*role)))
+        .collect();
     for (column, x) in (plot.left()..plot.right()).enumerate() {
-        let stack: Vec<_> =
-            layers.iter().map(|(it, colour)| (it[column] as f64 / tallest, *colour)).collect();
+        let bar = |(counts, colour): &(Vec<u64>, _)| Bar {
+            share: counts[column] as f64 / tallest,
+            colour: *colour,
+        };
+        let stack: Vec<_> = layers.iter().map(bar).collect();
         bars::draw_column(&stack, x, plot, buffer);
     }
     Line::styled(labels(&axis, all), theme.quiet()).render(inner, buffer);
@@ -121,7 +126,9 @@ fn labels(axis: &LatencyAxis, histogram: &Histogram) -> String {
         let column = usize::from(axis.column(bucket));
         let label: Vec<_> = format!(" └{} ", round_duration(nanos)).chars().collect();
         let place = column.checked_sub(1).and_then(|start| row.get_mut(start..start + label.len()));
-        if let Some(place) = place.filter(|it| is_inside(&bucket) && it.iter().all(|&it| it == ' '))
+        if let Some(place) = place
+            && is_inside(&bucket)
+            && place.iter().all(|&letter| letter == ' ')
         {
             place.copy_from_slice(&label);
         }
@@ -147,10 +154,9 @@ mod tests {
     fn two_humps_stay_apart_on_a_small_screen_despite_outliers() {
         let mut histogram = Histogram::default();
         let humps = (450..600).chain(900..1_200).cycle().take(9_000);
-        humps
-            .chain([2; 40])
-            .chain([900_000; 40])
-            .for_each(|micros| histogram.record(micros * 1_000));
+        for micros in humps.chain([2; 40]).chain([900_000; 40]) {
+            histogram.record(micros * 1_000);
+        }
         let counts = LatencyAxis::fitting(&histogram, 34).unwrap().counts(&histogram);
         let humps = counts.split(|&count| count < 100).filter(|run| !run.is_empty());
         assert_eq!(humps.count(), 2, "{counts:?}");

@@ -1,13 +1,15 @@
 //! The sentences under the headline: alerts, the napkin line and notices.
 
-use crate::wording;
-use crate::wording::Words;
 use ratatui::{
     style::Style,
     text::{Line, Span, Text},
 };
 
-use crate::ui::{scene::Scene, widgets::prose::wrap};
+use crate::{
+    ui::{scene::Scene, widgets::prose::wrap},
+    wording,
+    wording::Words,
+};
 
 const LABEL_WIDTH: usize = 9;
 

@@ -1,10 +1,5 @@
 //! The group-commit settings, and the figures before and after the last change.
 
-use crate::model::foreign;
-use crate::wording::Words;
-use crate::wording::figures;
-use crate::wording::units;
-use crate::wording::units::or_unknown;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -14,8 +9,9 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Change, GroupCommit, Interval},
+    model::{Change, GroupCommit, Interval, foreign},
     ui::scene::Scene,
+    wording::{Words, figures, units, units::or_unknown},
 };
 
 pub const HEIGHT: u16 = 8;
@@ -42,12 +38,17 @@ fn values(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         Line::from(vec![keys.bold(), name.fg(theme.muted), or_unknown(value, units::count).bold()])
     };
     let mut lines = vec![
-        line("d D ", "delay, µs", delay_name, settings.group_commit.map(|it| it.delay_us)),
+        line(
+            "d D ",
+            "delay, µs",
+            delay_name,
+            settings.group_commit.map(|setting| setting.delay_us),
+        ),
         line(
             "n N ",
             "count that ends the wait",
             count_name,
-            settings.group_commit.map(|it| it.count),
+            settings.group_commit.map(|setting| setting.count),
         ),
     ];
     let flush_log = "innodb_flush_log_at_trx_commit";

@@ -28,7 +28,7 @@ pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     let (size, height) =
         if is_roomy { (PixelSize::Full, LARGEST_DIGIT.1 + 1) } else { (PixelSize::Quadrant, 5) };
     let columns = Layout::horizontal(
-        widths.map(|it| Constraint::Min(if is_roomy { it } else { it / 2 + 2 })),
+        widths.map(|width| Constraint::Min(if is_roomy { width } else { width / 2 + 2 })),
     );
     for (tile, area) in
         tiles.iter().zip(columns.split(take_rows(&mut area, height + TILE_TRIM)).iter())

@@ -1,9 +1,5 @@
 //! The headline figures.
 
-use crate::model::Role;
-use crate::wording::figures;
-use crate::wording::units;
-use crate::wording::units::or_unknown;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -14,11 +10,12 @@ use ratatui::{
 use tui_big_text::PixelSize;
 
 use crate::{
-    model::Interval,
+    model::{Interval, Role},
     ui::{
         scene::Scene,
         widgets::tile::{Tile, draw_tile},
     },
+    wording::{figures, units, units::or_unknown},
 };
 
 const SMALL_HEIGHT: u16 = 4;
@@ -33,7 +30,7 @@ pub fn headline(scene: &Scene) -> [Tile; 4] {
     let overall = figures::transactions_per_sync(window);
     let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, window));
     let latency = window.sync_latency();
-    let source = window.transactions.as_ref().map_or("", |it| it.source.name());
+    let source = window.transactions.as_ref().map_or("", |counted| counted.source.name());
     let in_flight = match window.traced() {
         Some(_) if window.in_flight.len() == Interval::MAX_IN_FLIGHT => {
             format!("≥{} in flight", Interval::MAX_IN_FLIGHT)

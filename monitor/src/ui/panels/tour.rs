@@ -1,10 +1,12 @@
 //! The title and the caption of the tour's step.
 
-use crate::model::Mark;
-use crate::wording;
 use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line, widgets::Widget};
 
-use crate::ui::{TOUR, scene::Scene};
+use crate::{
+    model::Mark,
+    ui::{TOUR, scene::Scene},
+    wording,
+};
 
 pub const HEIGHT: u16 = 2;
 

@@ -1,11 +1,5 @@
 //! "Why are my commits slow?": the evidence, beside the layers that batch.
 
-use crate::model::LayerKind;
-use crate::model::Precision;
-use crate::wording::Words;
-use crate::wording::units;
-use crate::wording::units::or_unknown;
-use crate::wording::units::qualified;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -15,8 +9,12 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Role, Signal, ratio},
+    model::{LayerKind, Precision, Role, Signal, ratio},
     ui::scene::Scene,
+    wording::{
+        Words, units,
+        units::{or_unknown, qualified},
+    },
 };
 
 pub const HEIGHT: u16 = 8;
@@ -81,7 +79,7 @@ fn evidence(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 
 /// As many as fit whole, since a number that is cut short reads as another.
 fn commonest(mut rates: Vec<(&str, f64)>, room: usize) -> String {
-    rates.sort_by(|left, right| right.1.total_cmp(&left.1));
+    rates.sort_by(|(_, left), (_, right)| right.total_cmp(left));
     let mut parts: Vec<_> =
         rates.iter().map(|(name, rate)| format!("{name} {}", units::rate(*rate))).collect();
     while parts.join(" ").len() > room && parts.len() > 1 {

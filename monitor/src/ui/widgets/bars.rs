@@ -1,30 +1,57 @@
 //! Vertical bars in block characters, which every terminal font has.
 
-use ratatui::{buffer::Buffer, layout::Rect, style::Color};
+use ratatui::{
+    buffer::{Buffer, Cell},
+    layout::Rect,
+    style::Color,
+};
 
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+const FULL: usize = 8;
 
-/// A bar's height as a share of the area's, and its colour.
-pub type Bar = (f64, Color);
+#[derive(Clone, Copy)]
+pub struct Bar {
+    /// Of the area's height.
+    pub share: f64,
+    pub colour: Color,
+}
+
+/// The part of a bar that lies in one cell.
+#[derive(Clone, Copy)]
+struct Slice {
+    eighths: usize,
+    colour: Color,
+}
 
 /// Draws bars from one baseline, the shorter in front. Anything above zero shows.
 pub fn draw_column(bars: &[Bar], x: u16, area: Rect, buffer: &mut Buffer) {
-    let eighths = |share: f64| (share * f64::from(area.height) * 8.0).ceil() as usize;
-    let mut bars: Vec<_> = bars.iter().map(|&(share, colour)| (eighths(share), colour)).collect();
-    bars.sort_by_key(|bar| bar.0);
-    for (level, y) in (area.top()..area.bottom()).rev().enumerate() {
-        let mut reaching = bars.iter().filter(|bar| bar.0 > level * 8);
-        let (Some(&(height, colour)), Some(cell)) = (reaching.next(), buffer.cell_mut((x, y)))
+    let eighths = |bar: &Bar| (bar.share * f64::from(area.height) * FULL as f64).ceil() as usize;
+    let mut bars = bars.to_vec();
+    bars.sort_by_key(eighths);
+    for (cells_below, y) in (area.top()..area.bottom()).rev().enumerate() {
+        let mut slices = Vec::new();
+        for bar in &bars {
+            let above = eighths(bar).saturating_sub(cells_below * FULL);
+            if above > 0 {
+                slices.push(Slice { eighths: above.min(FULL), colour: bar.colour });
+            }
+        }
+        let (Some((front, behind)), Some(cell)) = (slices.split_first(), buffer.cell_mut((x, y)))
         else {
             break;
         };
-        let filled = (height - level * 8).min(8);
-        cell.set_symbol(EIGHTHS[filled]).set_fg(colour);
-        // A cell has two colours. The rest goes to the first bar behind that fills most of it.
-        let mut behind = reaching.map(|&(height, colour)| ((height - level * 8).min(8), colour));
-        match behind.clone().find(|bar| filled < 8 && bar.0 > filled.midpoint(8)) {
-            Some((_, colour)) => _ = cell.set_bg(colour),
-            None => _ = behind.next_back().map(|tallest| cell.set_symbol(EIGHTHS[tallest.0])),
-        }
+        draw_cell(*front, behind, cell);
+    }
+}
+
+/// A cell has two colours. What the front bar leaves goes to the first bar behind that fills most
+/// of it. If none does, the front bar stands in for the tallest, so that the outline stays true.
+fn draw_cell(front: Slice, behind: &[Slice], cell: &mut Cell) {
+    cell.set_symbol(EIGHTHS[front.eighths]).set_fg(front.colour);
+    if let Some(filling) = behind.iter().find(|slice| slice.eighths > front.eighths.midpoint(FULL))
+    {
+        cell.set_bg(filling.colour);
+    } else if let Some(tallest) = behind.last() {
+        cell.set_symbol(EIGHTHS[tallest.eighths]);
     }
 }

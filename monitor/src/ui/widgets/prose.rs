@@ -1,7 +1,8 @@
 //! Fitting sentences and paths into a width.
 
-use crate::model::foreign;
 use unicode_width::UnicodeWidthStr;
+
+use crate::model::foreign;
 
 /// Printable rows, broken between words.
 pub fn wrap(sentence: &str, width: usize) -> Vec<String> {
@@ -20,10 +21,13 @@ pub fn tail(path: &str, width: usize) -> String {
     if path.width() <= width {
         return path.into();
     }
-    let name = path.rsplit('/').next().filter(|name| name.width() <= width);
+    let name = path.rsplit('/').next().unwrap_or(path);
+    if name.width() + 2 <= width {
+        return format!("…/{name}");
+    }
+    if name.width() <= width {
+        return name.into();
+    }
     let mut ends = path.char_indices().map(|(at, _)| &path[at..]);
-    let cut = || format!("…{}", ends.find(|end| end.width() < width).unwrap_or_default());
-    name.map_or_else(cut, |name| {
-        if name.width() + 2 <= width { format!("…/{name}") } else { name.into() }
-    })
+    format!("…{}", ends.find(|end| end.width() < width).unwrap_or_default())
 }

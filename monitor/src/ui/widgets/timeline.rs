@@ -1,6 +1,5 @@
 //! A plot with a column for each of the latest intervals.
 
-use crate::wording::Words;
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
@@ -10,15 +9,21 @@ use ratatui::{
 };
 
 use super::prose::wrap;
-use crate::{model::Interval, ui::scene::Scene};
+use crate::{model::Interval, ui::scene::Scene, wording::Words};
 
 pub const SCALE_WIDTH: u16 = 8;
 
 /// The latest intervals, spread over a plot from its right edge.
 pub struct Timeline<'a> {
     pub plot: Rect,
-    /// Newest first, each with the columns that it fills.
-    pub intervals: Vec<(&'a Interval, std::ops::Range<u16>)>,
+    /// Newest first.
+    pub slots: Vec<Slot<'a>>,
+}
+
+/// An interval, and the columns that it fills.
+pub struct Slot<'a> {
+    pub interval: &'a Interval,
+    pub columns: std::ops::Range<u16>,
 }
 
 impl<'a> Timeline<'a> {
@@ -34,14 +39,19 @@ impl<'a> Timeline<'a> {
         let inner = panel.inner(area);
         let margin = SCALE_WIDTH.min(inner.width);
         let plot = Rect { x: inner.x + margin, width: inner.width - margin, ..inner };
+        // A wide screen gets wider columns, rather than minutes of history.
         let step = (plot.width / 45).clamp(1, 3);
         let columns =
             (1..=plot.width / step).map(|age| plot.right() - age * step).map(|x| x..x + step);
-        let intervals: Vec<_> = scene.snapshot.history.recent().iter().rev().zip(columns).collect();
-        let seconds: f64 = intervals.iter().map(|(interval, _)| interval.seconds).sum();
+        let newest_first = scene.snapshot.history.recent().iter().rev();
+        let slots: Vec<_> = newest_first
+            .zip(columns)
+            .map(|(interval, columns)| Slot { interval, columns })
+            .collect();
+        let seconds: f64 = slots.iter().map(|slot| slot.interval.seconds).sum();
         let span = Line::styled(format!(" last {seconds:.0}s "), scene.theme.quiet());
         panel.title_bottom(span.right_aligned()).render(area, buffer);
-        Self { plot, intervals }
+        Self { plot, slots }
     }
 
     pub fn label_row(&self, y: u16, label: &str, style: Style, buffer: &mut Buffer) {
@@ -54,7 +64,7 @@ impl<'a> Timeline<'a> {
     pub fn draw_marks(&self, buffer: &mut Buffer) {
         let plain = Style::new().fg(Color::Reset).bg(Color::Reset);
         let mut limit = self.plot.right();
-        for (interval, columns) in &self.intervals {
+        for Slot { interval, columns } in &self.slots {
             let Some(mark) = interval.marks.last() else { continue };
             for y in self.plot.top()..self.plot.bottom() {
                 buffer.set_string(columns.start, y, "┊", plain);

@@ -1,7 +1,5 @@
 //! The keys that start, stop and reshape the load.
 
-use crate::model::Mark;
-use crate::wording;
 use anyhow::Result;
 
 use super::Feedback;
@@ -10,8 +8,9 @@ use crate::{
         load,
         load::{Destination, Load, MAX_CLIENTS, MAX_COMMIT_SIZE, Meter},
     },
-    model::Shape,
+    model::{Mark, Shape},
     ui::{LoadChange, Step},
+    wording,
 };
 
 pub struct LoadControl {

@@ -4,7 +4,6 @@ mod feedback;
 mod load;
 mod settings;
 
-use crate::model::Mark;
 use anyhow::Result;
 pub use feedback::Feedback;
 pub use load::LoadControl;
@@ -13,7 +12,7 @@ use tokio::{sync::mpsc, task::JoinHandle};
 
 use crate::{
     lab::settings::Guard,
-    model::{GroupCommit, Shape},
+    model::{GroupCommit, Mark, Shape},
     mysql::sql::plainly,
     pipeline::EngineHandle,
     ui::{Action, TOUR, TourStep},
@@ -47,7 +46,9 @@ impl Controls {
         let task = tokio::spawn(async move {
             // The action that waits for the user's answer.
             let mut pending = None;
-            while let Some(action) = inbox.recv().await.filter(|_| !outbox.is_closed()) {
+            while let Some(action) = inbox.recv().await
+                && !outbox.is_closed()
+            {
                 let outcome = match (action, pending.take()) {
                     (Action::Answer(true), Some(agreed)) => self.act(agreed, true).await,
                     _ => self.act(action, false).await,
@@ -77,7 +78,7 @@ impl Controls {
 
     async fn stage(&mut self, step: &TourStep) -> Result<Feedback> {
         let delayed = GroupCommit { delay_us: TOUR_DELAY_US, count: step.clients.into() };
-        let original = self.settings.unlock().await?.0.original;
+        let original = self.settings.unlock().await?.guard.original;
         self.settings.set(if step.has_delay { delayed } else { original }).await?;
         self.load
             .run(Shape { clients: step.clients, commit_size: step.commit_size, ..self.load.shape })

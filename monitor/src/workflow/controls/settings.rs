@@ -1,8 +1,5 @@
 //! The keys that change the server's settings.
 
-use crate::model::Assignment;
-use crate::model::Mark;
-use crate::wording;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -10,32 +7,47 @@ use anyhow::{Result, bail};
 use super::Feedback;
 use crate::{
     lab::settings::{Guard, Journal},
-    model::{Flavor, GroupCommit},
+    model::{Assignment, Flavor, GroupCommit, Mark},
     mysql::Connector,
     runtime::Shutdown,
     ui::{SettingsChange, Step},
+    wording,
 };
 
 const DELAYS_US: [u64; 10] = [0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000];
 const COUNTS: [u64; 11] = [0, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1_024];
 /// MariaDB waits only with both set, and its default of 100 ms would be a cliff.
 const MARIADB_START: GroupCommit = GroupCommit { delay_us: DELAYS_US[1], count: 16 };
-/// Each with the value that gives durability up.
-const DURABILITY: [(&str, u64); 2] = [("innodb_flush_log_at_trx_commit", 2), ("sync_binlog", 0)];
+/// The values that give durability up. For both, 1 keeps it.
+const LAX_REDO: Assignment = Assignment { name: "innodb_flush_log_at_trx_commit", value: 2 };
+const LAX_BINLOG: Assignment = Assignment { name: "sync_binlog", value: 0 };
 
 pub struct SettingsControl {
     connector: Connector,
     shutdown: Shutdown,
     /// The demo's directory. Only its server may lose durability, and its journal goes with it.
     demo_directory: Option<PathBuf>,
-    /// The guard, and the setting that it last made.
-    unlocked: Option<(Guard, GroupCommit)>,
-    is_durable: [bool; 2],
+    unlocked: Option<Unlocked>,
+    redo_is_durable: bool,
+    binlog_is_durable: bool,
+}
+
+pub struct Unlocked {
+    pub guard: Guard,
+    /// The setting that the guard last made.
+    current: GroupCommit,
 }
 
 impl SettingsControl {
     pub fn new(connector: Connector, shutdown: Shutdown, demo_directory: Option<PathBuf>) -> Self {
-        Self { connector, shutdown, demo_directory, unlocked: None, is_durable: [true; 2] }
+        Self {
+            connector,
+            shutdown,
+            demo_directory,
+            unlocked: None,
+            redo_is_durable: true,
+            binlog_is_durable: true,
+        }
     }
 
     pub fn is_demo(&self) -> bool {
@@ -43,10 +55,10 @@ impl SettingsControl {
     }
 
     pub(super) fn into_guard(self) -> Option<Guard> {
-        self.unlocked.map(|(guard, _)| guard)
+        self.unlocked.map(|unlocked| unlocked.guard)
     }
 
-    pub(super) async fn unlock(&mut self) -> Result<&mut (Guard, GroupCommit)> {
+    pub(super) async fn unlock(&mut self) -> Result<&mut Unlocked> {
         let unlocked = match self.unlocked.take() {
             Some(unlocked) => unlocked,
             None => {
@@ -55,15 +67,14 @@ impl SettingsControl {
                 let guard =
                     Guard::acquire(self.connector.clone(), journals, self.shutdown.subscribe())
                         .await?;
-                let original = guard.original;
-                (guard, original)
+                Unlocked { current: guard.original, guard }
             }
         };
         Ok(self.unlocked.insert(unlocked))
     }
 
     pub(super) async fn set(&mut self, wanted: GroupCommit) -> Result<Feedback> {
-        let (guard, current) = self.unlock().await?;
+        let Unlocked { guard, current } = self.unlock().await?;
         if wanted == *current {
             return Ok(Feedback::Nothing);
         }
@@ -77,7 +88,7 @@ impl SettingsControl {
         change: SettingsChange,
         is_agreed: bool,
     ) -> Result<Feedback> {
-        let Some((guard, current)) = &self.unlocked else {
+        let Some(Unlocked { guard, current }) = &self.unlocked else {
             if is_agreed {
                 return self.unlock().await.map(|_| Feedback::Unlocked);
             }
@@ -90,7 +101,7 @@ impl SettingsControl {
             SettingsChange::Originals => {
                 let outcome = self.set(guard.original).await?;
                 // Whatever was kept earlier must not come back on exit.
-                self.unlock().await?.0.keep().await?;
+                self.unlock().await?.guard.keep().await?;
                 return Ok(outcome);
             }
             SettingsChange::Keep => {
@@ -103,12 +114,14 @@ impl SettingsControl {
                 bail!("durability can be changed only on the demo's own server")
             }
             SettingsChange::RedoDurability | SettingsChange::BinlogDurability => {
-                let index = usize::from(change == SettingsChange::BinlogDurability);
-                let (name, lax) = DURABILITY[index];
-                let value = if self.is_durable[index] { lax } else { 1 };
-                guard.set_variable(Assignment { name, value }).await?;
-                self.is_durable[index] ^= true;
-                return Ok(Feedback::Mark(Mark::Variable(Assignment { name, value })));
+                let (is_durable, lax) = match change {
+                    SettingsChange::RedoDurability => (&mut self.redo_is_durable, LAX_REDO),
+                    _ => (&mut self.binlog_is_durable, LAX_BINLOG),
+                };
+                let assignment = if *is_durable { lax } else { Assignment { value: 1, ..lax } };
+                guard.set_variable(assignment).await?;
+                *is_durable = !*is_durable;
+                return Ok(Feedback::Mark(Mark::Variable(assignment)));
             }
         };
         self.set(wanted).await

@@ -12,7 +12,7 @@ use std::{
 };
 
 use fuser::*;
-use rustix::fs::{CWD, FallocateFlags};
+use rustix::fs::{CWD, FallocateFlags, StatVfs};
 
 use super::nodes::Nodes;
 
@@ -54,7 +54,7 @@ impl Passthrough {
 #[rustfmt::skip]
 impl Filesystem for Passthrough {
     fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        answer!(reply, self.nodes.look_up(parent, name), |it| reply.entry(&TTL, &it, GENERATION));
+        answer!(reply, self.nodes.look_up(parent, name), |attr| reply.entry(&TTL, &attr, GENERATION));
     }
 
     fn forget(&self, _: &Request, inode: INodeNo, lookups: u64) {
@@ -62,7 +62,7 @@ impl Filesystem for Passthrough {
     }
 
     fn getattr(&self, _: &Request, inode: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        answer!(reply, self.nodes.attributes(inode), |it| reply.attr(&TTL, &it));
+        answer!(reply, self.nodes.attributes(inode), |attr| reply.attr(&TTL, &attr));
     }
 
     fn setattr(
@@ -80,7 +80,7 @@ impl Filesystem for Passthrough {
                 File::options().write(true).open(&path)?.set_len(size)?;
             }
             self.nodes.attributes(inode)
-        }, |it| reply.attr(&TTL, &it));
+        }, |attr| reply.attr(&TTL, &attr));
     }
 
     fn mkdir(
@@ -90,7 +90,7 @@ impl Filesystem for Passthrough {
         answer!(reply, {
             DirBuilder::new().mode(mode).create(self.nodes.child(parent, name)?)?;
             self.nodes.look_up(parent, name)
-        }, |it| reply.entry(&TTL, &it, GENERATION));
+        }, |attr| reply.entry(&TTL, &attr, GENERATION));
     }
 
     fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
@@ -125,7 +125,7 @@ impl Filesystem for Passthrough {
         answer!(reply, {
             let handle = self.nodes.open(self.nodes.child(parent, name)?, flags | libc::O_CREAT, mode)?;
             Ok((handle, self.nodes.look_up(parent, name)?))
-        }, |(handle, it)| reply.created(&TTL, &it, GENERATION, handle, FopenFlags::empty()));
+        }, |(handle, attr)| reply.created(&TTL, &attr, GENERATION, handle, FopenFlags::empty()));
     }
 
     fn read(
@@ -191,9 +191,11 @@ impl Filesystem for Passthrough {
     }
 
     fn statfs(&self, _: &Request, inode: INodeNo, reply: ReplyStatfs) {
-        answer!(reply, Ok(rustix::fs::statvfs(self.nodes.path(inode)?)?), |it| {
-            let (block, name, fragment) = (it.f_bsize as u32, it.f_namemax as u32, it.f_frsize as u32);
-            reply.statfs(it.f_blocks, it.f_bfree, it.f_bavail, it.f_files, it.f_ffree, block, name, fragment)
+        answer!(reply, Ok(rustix::fs::statvfs(self.nodes.path(inode)?)?), |space| {
+            let StatVfs { f_blocks, f_bfree, f_bavail, f_files, f_ffree, .. } = space;
+            let [block, name, fragment] =
+                [space.f_bsize, space.f_namemax, space.f_frsize].map(|size| size as u32);
+            reply.statfs(f_blocks, f_bfree, f_bavail, f_files, f_ffree, block, name, fragment)
         });
     }
 }

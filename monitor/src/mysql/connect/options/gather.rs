@@ -64,7 +64,8 @@ impl FileChoice {
             }
         }
         // As in the stock client, --no-defaults and --defaults-file leave the login file in play.
-        let login_file = env::var_os("MYSQL_TEST_LOGIN_FILE").map(|it| (it.into(), Origin::User));
+        let login_file =
+            env::var_os("MYSQL_TEST_LOGIN_FILE").map(|path| (path.into(), Origin::User));
         if let Some((file, origin)) =
             login_file.or(home.map(|(home, origin)| (home.join(".mylogin.cnf"), origin)))
         {

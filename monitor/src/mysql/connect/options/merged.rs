@@ -80,13 +80,13 @@ impl Options {
         let names_socket = flags.socket.is_some();
         let names_port = flags.port.is_some() && !names_socket;
         Self {
-            host: flags.host.or(self.host.filter(|_| !names_socket)),
+            host: if names_socket { flags.host } else { flags.host.or(self.host) },
             port: flags.port.or(self.port),
             socket: flags.socket.or(self.socket),
             socket_is_default: self.socket_is_default && !names_socket,
             force_tcp: names_port || (self.force_tcp && !names_socket),
             user: flags.user.or(self.user),
-            password_hint: self.password_hint.filter(|_| flags.password.is_none()),
+            password_hint: if flags.password.is_some() { None } else { self.password_hint },
             password: flags.password.or(self.password),
             allows_cleartext: flags.allows_cleartext || self.allows_cleartext,
             tls: self.tls.overridden_by(flags.tls),

@@ -161,7 +161,7 @@ impl<'a> OptionReader<'a> {
                     }
                     let Some(option) = names::resolve(&name).with_context(place)? else { continue };
                     let name = option.name;
-                    let is_garbled = value.as_ref().is_some_and(|it| it.contains('\u{fffd}'));
+                    let is_garbled = value.as_ref().is_some_and(|text| text.contains('\u{fffd}'));
                     if is_garbled && matches!(name, "user" | "password" | "password1") {
                         bail!("{}: the {name} is not UTF-8: save the file as UTF-8", place());
                     }

@@ -1,0 +1,23 @@
+//! The servers' error numbers, from their error references.
+
+pub const TOO_MANY_CONNECTIONS: u16 = 1040;
+pub const SCHEMA_ACCESS_DENIED: u16 = 1044;
+pub const ACCESS_DENIED: u16 = 1045;
+pub const HOST_IS_BLOCKED: u16 = 1129;
+pub const HOST_NOT_PRIVILEGED: u16 = 1130;
+pub const TABLE_ACCESS_DENIED: u16 = 1142;
+pub const NEW_CONNECTION_ABORTED: u16 = 1184;
+pub const TOO_MANY_USER_CONNECTIONS: u16 = 1203;
+pub const USER_LIMIT_REACHED: u16 = 1226;
+pub const NEEDS_PRIVILEGE: u16 = 1227;
+pub const AUTH_MODE_NOT_SUPPORTED: u16 = 1251;
+pub const PLUGIN_IS_NOT_LOADED: u16 = 1524;
+pub const ACCESS_DENIED_WITHOUT_PASSWORD: u16 = 1698;
+pub const MUST_CHANGE_PASSWORD: u16 = 1820;
+pub const PASSWORD_EXPIRED: u16 = 1862;
+pub const OFFLINE_MODE: u16 = 3032;
+pub const ACCOUNT_LOCKED: u16 = 3118;
+pub const TLS_IS_REQUIRED: u16 = 3159;
+pub const LOCKED_AFTER_FAILED_LOGINS: u16 = 3955;
+pub const MARIADB_USER_IS_BLOCKED: u16 = 4150;
+pub const MARIADB_ACCOUNT_LOCKED: u16 = 4151;

@@ -1,0 +1,61 @@
+//! Holds the manual to the statements, and the rest of the program to sending none.
+
+use std::{fs, path::Path};
+
+use super::*;
+
+const SELECTIONS: [Selection; 2] = [PATHS, SETTINGS];
+const STATEMENTS: [Statement; 17] = [
+    SET_UP_SESSION,
+    VARIABLES,
+    CLOCK,
+    OWN_ADDRESS,
+    STATUS,
+    GTIDS,
+    COMMIT_METRIC,
+    MYSQL_SESSIONS,
+    MARIADB_SESSIONS,
+    STATEMENT_TIMES,
+    FILE_EVENTS,
+    BINLOG_STATUS,
+    MASTER_STATUS,
+    REPLICA_STATUS,
+    SLAVE_STATUS,
+    CHANNELS,
+    ACCOUNT,
+];
+
+fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+#[test]
+fn the_manual_lists_every_statement() {
+    let source = read("src/mysql/statements/mod.rs");
+    let defined = source.lines().filter(|line| line.starts_with("pub const ")).count();
+    assert_eq!(defined, STATEMENTS.len() + SELECTIONS.len(), "add it to the lists above");
+
+    let manual = read("../docs/statements.md").split_whitespace().collect::<Vec<_>>().join(" ");
+    let selections = SELECTIONS.map(|selection| select(selection.0));
+    for text in STATEMENTS.map(Statement::text).iter().chain(&selections) {
+        assert!(manual.contains(&format!("{text};")), "docs/statements.md lacks: {text}");
+    }
+}
+
+/// A connection sends nothing without the driver's `Queryable` in scope.
+#[test]
+fn only_the_statements_and_the_lab_can_send_a_statement() {
+    let mut ahead = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src")];
+    while let Some(path) = ahead.pop() {
+        if path.ends_with("lab") || path.ends_with("statements/tests.rs") {
+            continue;
+        }
+        if path.is_dir() {
+            ahead.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|end| end == "rs") {
+            let source = fs::read_to_string(&path).unwrap();
+            let can_send = source.contains("Queryable") || source.contains("mysql_async::prelude");
+            assert_eq!(can_send, path.ends_with("mysql/statements/mod.rs"), "{}", path.display());
+        }
+    }
+}
