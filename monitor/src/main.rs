@@ -3,6 +3,9 @@
 //! docs/architecture.md draws the modules and the threads, and `tests/layout.rs` keeps the imports
 //! going one way.
 
+// A dropped error is logged, or says why not: see `host::OrLog`.
+#![deny(clippy::let_underscore_must_use)]
+
 mod cli;
 mod commands;
 mod host;
@@ -26,6 +29,6 @@ use crate::{cli::Invocation, runtime::Run};
 
 fn main() -> ExitCode {
     host::use_only_built_in_name_services();
-    let Invocation { command, format, yes } = cli::parse(std::env::args_os());
-    runtime::run_to_end(|shutdown| command.run(Run { format, yes, shutdown }))
+    let Invocation { command, format, yes, log_file } = cli::parse(std::env::args_os());
+    runtime::run_to_end(log_file.as_deref(), |shutdown| command.run(Run { format, yes, shutdown }))
 }

@@ -37,6 +37,9 @@ struct Cli {
     /// Agree to what would be asked, for scripts
     #[arg(long, global = true, help_heading = "General")]
     yes: bool,
+    /// Append a diagnostic log to this file, filtered by RUST_LOG
+    #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
+    log_file: Option<PathBuf>,
     /// Print help
     #[arg(long, short = '?', global = true, action = ArgAction::HelpShort, help_heading = "General")]
     help: Option<bool>,
@@ -70,6 +73,7 @@ pub struct Invocation {
     pub command: Command,
     pub format: Format,
     pub yes: bool,
+    pub log_file: Option<PathBuf>,
 }
 
 /// Exits with status 2 on wrong usage.
@@ -97,7 +101,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Invocation {
         None => cli.watch.settings().map(Command::Watch),
     };
     let command = command.unwrap_or_else(|problem| usage_error(&problem));
-    Invocation { command, format, yes: cli.yes }
+    Invocation { command, format, yes: cli.yes, log_file: cli.log_file }
 }
 
 impl CommandArgs {

@@ -2,13 +2,17 @@
 
 pub mod clock;
 mod devices;
+mod dropped;
 mod invoker;
 mod process;
 mod rooted;
+mod spool;
 
 pub use devices::Mounts;
+pub use dropped::{OrLog, answer};
 pub use invoker::Invoker;
 pub use process::{FileId, Process, descriptor_path};
+pub use spool::Spool;
 
 /// A static glibc would load the host's name-service modules, which belong to another glibc and
 /// can crash it. Files and DNS are built in.

@@ -31,7 +31,7 @@ pub use history::{Change, History, Window};
 pub use interval::{InFlight, Interval, LoadStats, Paired, Precision};
 pub use mark::{Chapter, Mark};
 pub use mounts::{DeviceCounter, MountLevels};
-pub use notice::{CounterCaveat, Fallback, LeftVariable, Notice, Remedy};
+pub use notice::{CounterCaveat, Fallback, LeftVariable, Notice, Remedy, Severity};
 pub use reading::{CountedSyncs, Epoch, Reading};
 pub use role::{FileName, Layout, Place, Role, rotation_group};
 pub use server::{Assignment, Flavor, GroupCommit, ServerInfo, Settings};

@@ -88,6 +88,16 @@ pub struct LeftVariable {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Severity {
+    /// Every figure is there, though some may be marked.
+    Note,
+    /// Some figure is unknown.
+    Warning,
+    /// Something is at risk beyond the figures: the server's settings, a login or a recording.
+    Danger,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Remedy {
     Grant { privilege: &'static str },
     EnableGtids,
@@ -97,6 +107,35 @@ pub enum Remedy {
 }
 
 impl Notice {
+    pub fn severity(&self) -> Severity {
+        match self {
+            Self::SettingsLeftChanged(_)
+            | Self::Unencrypted { .. }
+            | Self::RecordingStopped { .. }
+            | Self::RecordingStalled { .. } => Severity::Danger,
+            Self::CountersOnly { .. }
+            | Self::ProcessEnded
+            | Self::SyncWritesUntraced { .. }
+            | Self::NotAnswering
+            | Self::NoConnection { .. }
+            | Self::NoSecondConnection { .. }
+            | Self::OtherServer { .. }
+            | Self::Aurora
+            | Self::RedoSyncsCountedAsOther
+            | Self::BinlogSyncsUnknown
+            | Self::WritersUnknown(_)
+            | Self::Counter(CounterCaveat::NotLogged {
+                fallback: Fallback::MetricRefused | Fallback::MetricOff,
+                ..
+            }) => Severity::Warning,
+            Self::Counter(_)
+            | Self::AsyncWritesUntraced
+            | Self::RollbacksCounted
+            | Self::XaStepsCounted
+            | Self::Recorded(_) => Severity::Note,
+        }
+    }
+
     pub fn remedy(&self) -> Option<Remedy> {
         match self {
             Self::Counter(caveat) => caveat.remedy(),

@@ -8,9 +8,14 @@ use tokio::{
     sync::{mpsc, oneshot},
     time::timeout,
 };
+use tracing::warn;
 
 use super::{ConnectError, Connector, Peer, Sample, Session, Wants, connect::Retry};
-use crate::{host, host::Process, model::Notice};
+use crate::{
+    host,
+    host::{OrLog, Process},
+    model::Notice,
+};
 
 const MIN_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_PATIENCE: Duration = Duration::from_secs(5);
@@ -49,10 +54,10 @@ impl Sampler {
         host::spawn_runtime("sampler", async move {
             // A login that hangs leaves the session as it is now.
             if let Ok(answer) = timeout(FIRST_ABANDONMENT, worker.log_in()).await {
-                let _ = announce.send(answer);
+                host::answer(announce, answer);
             }
             worker.serve(inbox).await;
-            let _ = announce_close.send(());
+            host::answer(announce_close, ());
         })?;
         let sampler = Self { counts_syncs: false, requests, closed, patience: 2 * MIN_PATIENCE };
         Ok((sampler, first_login))
@@ -76,7 +81,7 @@ impl Sampler {
 
     pub async fn close(self) {
         drop(self.requests);
-        let _ = timeout(GOODBYE_PATIENCE, self.closed).await;
+        timeout(GOODBYE_PATIENCE, self.closed).await.or_log("log out in time");
     }
 }
 
@@ -98,10 +103,11 @@ impl SessionKeeper {
             }
             match timeout(abandon_after, self.answer(wants)).await {
                 Ok(sample) => {
-                    let _ = reply.send(sample);
+                    host::answer(reply, sample);
                     abandon_after = FIRST_ABANDONMENT;
                 }
                 Err(_) => {
+                    warn!(after = ?abandon_after, "abandoning a connection that does not answer");
                     self.session = Err(Notice::NotAnswering);
                     abandon_after *= 2;
                 }
@@ -129,6 +135,9 @@ impl SessionKeeper {
             Ok(_) => Some(self.retry.succeeded()),
             Err(error) => self.retry.pause_after(error),
         };
+        if let Err(error) = &opened {
+            warn!(next_try_in = ?pause, "no login: {error}");
+        }
         self.next_login = pause.map(|pause| Instant::now() + pause);
         let peer = opened.as_ref().map(Session::peer).map_err(Clone::clone);
         self.session = opened.map_err(|error| no_connection(&error));

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use mysql_async::Conn;
 use tokio::{task::JoinHandle, time::timeout};
+use tracing::{debug, info};
 
 use super::{
     ConnectError, Connector, Login, NamedValues, Profile, StartTime,
@@ -18,7 +19,7 @@ use super::{
     sql, statements,
 };
 use crate::{
-    host::{Process, clock},
+    host::{OrLog, Process, clock},
     model::{
         CountedSyncs, CounterCaveat, Epoch, Flavor, Layout, Levels, Notice, Reading, ServerInfo,
         Settings, Signal, TransactionCounter,
@@ -98,6 +99,11 @@ impl Session {
         let datadir = profile.variables.path("datadir").unwrap_or("".as_ref());
         let process = candidates.identify(&mut conn, &connector.endpoint, datadir).await;
         let process = process.map_err(|error| connector.explain(&error))?;
+        info!(
+            version = profile.variables.spelled_out("version"),
+            proven_pid = process.as_ref().map(|process| process.pid),
+            "logged in"
+        );
         let unresolved_layout = process.clone().map(|process| {
             let variables = profile.variables.clone();
             tokio::task::spawn_blocking(move || layout::resolve(&variables, &process))
@@ -176,7 +182,8 @@ impl Session {
 
     /// Says goodbye, so that the server logs no aborted connection.
     pub async fn close(self) {
-        let _ = tokio::join!(self.conn.disconnect(), self.errands.close());
+        let (farewell, ()) = tokio::join!(self.conn.disconnect(), self.errands.close());
+        farewell.or_log("log out");
     }
 
     /// Looking up paths can hang on a stalled disk. Until it ends, files go by their names.
@@ -186,6 +193,7 @@ impl Session {
             && let Ok(layout) = timeout(patience, task).await
         {
             self.layout = Arc::new(layout.unwrap_or_default());
+            debug!(layout = ?self.layout, "found the server's files");
             self.unresolved_layout = None;
         }
     }
@@ -208,6 +216,9 @@ impl Session {
         let mut notices = Vec::new();
         if let Some(now) = counter {
             self.first_counter.take_if(|first| first.source != now.source);
+            if self.first_counter.is_none() {
+                info!(counter = now.source.name(), now.is_exact, "chose a transaction counter");
+            }
             notices = transactions::disturbances(*self.first_counter.get_or_insert(now), now);
         }
         notices.extend(self.connector.tls_fallback());

@@ -17,7 +17,7 @@ use super::{
     taps::Taps,
 };
 use crate::{
-    host::{Mounts, Process, clock},
+    host::{Mounts, OrLog, Process, clock},
     lab::load::Meter,
     model::{Context, Mark, Mode, Notice, Report, SyncEvent},
     mysql::{LocalServer, Sample, Sampler},
@@ -148,7 +148,7 @@ impl Engine {
         }
         drop(take(&mut self.taps));
         if let Some(delivery) = unsent {
-            let _ = outbox.send(delivery).await;
+            outbox.send(delivery).await.or_log("deliver the last report");
         }
         // Detaching takes a moment, which nobody has to wait for.
         drop(outbox);
@@ -179,7 +179,7 @@ impl Engine {
 
     fn follow(&mut self, process: Process) {
         let Some(tracer) = &mut self.tracer else { return };
-        if tracer.follow(process.clone()).is_ok() {
+        if tracer.follow(process.clone()).or_log("trace the restarted server").is_some() {
             self.marks.push(Mark::Restart { pid: process.pid });
             self.server = Some(LocalServer::new(process));
         }

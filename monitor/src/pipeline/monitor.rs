@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     host,
+    host::OrLog,
     lab::load::Meter,
     model::{Context, Mark, Report},
 };
@@ -33,12 +34,12 @@ pub struct EngineHandle(mpsc::Sender<Order>);
 
 impl EngineHandle {
     pub async fn mark(&self, change: Mark) {
-        let _ = self.0.send(Order::Mark(change)).await;
+        self.0.send(Order::Mark(change)).await.or_log("mark a change");
     }
 
     /// Asks for a final drain and counter read, which `Monitor::next` then delivers.
     pub async fn finish(&self) {
-        let _ = self.0.send(Order::Finish).await;
+        self.0.send(Order::Finish).await.or_log("stop an engine that has stopped by itself");
     }
 }
 
@@ -58,12 +59,12 @@ impl Monitor {
             match Sources::open(subject).await {
                 Ok(sources) => {
                     let mut engine = Engine::new(sources, meter, taps, simulated_disk);
-                    let _ = announce.send(Ok(engine.begin().await));
+                    host::answer(announce, Ok(engine.begin().await));
                     engine.run(schedule, inbox, outbox).await;
                 }
                 Err(error) => {
                     drop(taps);
-                    let _ = announce.send(Err(error));
+                    host::answer(announce, Err(error));
                 }
             }
         })?;
@@ -82,7 +83,7 @@ impl Monitor {
 
     /// Ends the current interval now, and returns all that has not been received yet as one.
     pub async fn cut(&mut self) -> Result<Report> {
-        let _ = self.orders.send(Order::Cut).await;
+        self.orders.send(Order::Cut).await.or_log("ask for a cut");
         let mut all = Report::default();
         loop {
             let delivery = self.deliveries.recv().await.context("the monitor has stopped")?;

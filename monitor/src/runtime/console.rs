@@ -8,8 +8,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use tracing::debug;
 
 use crate::{
+    host::OrLog,
     model::{Notice, foreign},
     output::json,
     wording,
@@ -30,7 +32,12 @@ pub fn displayable(message: &str) -> String {
 }
 
 pub fn say(message: &str) {
-    let _ = writeln!(io::stderr(), "fsynctop: {}", displayable(message));
+    debug!("said: {message}");
+    say_unlogged(message);
+}
+
+pub(super) fn say_unlogged(message: &str) {
+    writeln!(io::stderr(), "fsynctop: {}", displayable(message)).or_log("write to standard error");
 }
 
 pub fn say_notice(notice: &Notice) {
@@ -59,7 +66,7 @@ pub fn is_gone(error: &io::Error) -> bool {
 }
 
 pub fn ask(question: &str) -> io::Result<String> {
-    let _ = write!(io::stderr(), "{question}");
+    write!(io::stderr(), "{question}").or_log("write to standard error");
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(answer)

@@ -1,31 +1,42 @@
 //! Runs a command, and turns its outcome into a message and an exit status.
 
-use std::{panic::AssertUnwindSafe, process::ExitCode};
+use std::{panic::AssertUnwindSafe, path::Path, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use futures_util::FutureExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::{Shutdown, console};
-use crate::mysql::sql::plainly;
+use super::{Shutdown, console, log::Log};
+use crate::{host::OrLog, mysql::sql::plainly};
 
-pub fn run_to_end(command: impl AsyncFnOnce(Shutdown) -> Result<()>) -> ExitCode {
+pub fn run_to_end(
+    log_file: Option<&Path>,
+    command: impl AsyncFnOnce(Shutdown) -> Result<()>,
+) -> ExitCode {
+    let _log = match log_file.map(Log::start).transpose() {
+        Ok(log) => log,
+        Err(error) => return fail(error),
+    };
     // A thousand clients need more descriptors than the usual soft limit.
     let limit = getrlimit(Resource::Nofile);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit })
+        .or_log("raise the limit on open files");
     let shutdown = Shutdown::default();
     shutdown.catch_panics();
     match block_on(command(shutdown.clone())) {
-        Err(error) if !error.is::<console::OutputClosed>() => {
-            console::say(&format!("{:#}", plainly(error)));
-            ExitCode::FAILURE
-        }
+        Err(error) if !error.is::<console::OutputClosed>() => fail(error),
         _ if shutdown.has_panicked() => {
-            console::say("stopped by an internal error: please report the message above");
-            ExitCode::FAILURE
+            fail(anyhow!("stopped by an internal error: please report the message above"))
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+fn fail(error: anyhow::Error) -> ExitCode {
+    let message = format!("{:#}", plainly(error));
+    tracing::error!("{message}");
+    console::say_unlogged(&message);
+    ExitCode::FAILURE
 }
 
 fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {

@@ -1,7 +1,8 @@
-//! The process's own surroundings: its console and terminal, its signals and its exit status.
+//! The process's own surroundings: its console and terminal, its log, its signals and its exit status.
 
 pub mod console;
 mod exit;
+mod log;
 mod progress;
 mod run;
 mod shutdown;

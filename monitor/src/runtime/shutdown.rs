@@ -16,8 +16,9 @@ use tokio::{
     sync::watch,
     time::{sleep, timeout},
 };
+use tracing::info;
 
-use crate::host;
+use crate::{host, host::OrLog};
 
 /// Cleaning up gets this long before a second signal, or this long in all, ends the process.
 const DEAF_PERIOD: Duration = Duration::from_secs(5);
@@ -35,6 +36,7 @@ impl Shutdown {
         let (usual_hook, shutdown) = (std::panic::take_hook(), self.clone());
         std::panic::set_hook(Box::new(move |panic| {
             shutdown.has_panicked.store(true, Ordering::SeqCst);
+            tracing::error!("{panic}");
             usual_hook(panic);
             shutdown.requested.send_replace(true);
         }));
@@ -51,13 +53,14 @@ impl Shutdown {
         let requested = self.requested.clone();
         host::spawn_runtime("signals", async move {
             let Ok(first) = listen(&[libc::SIGINT, libc::SIGTERM, libc::SIGHUP]) else { return };
-            let _ = listening.send(());
+            host::answer(listening, ());
             any_of(first).await;
+            info!("a signal asks to finish");
             requested.send_replace(true);
             // sudo and the terminal may each deliver the first signal.
             sleep(DEAF_PERIOD).await;
             let second = listen(&[libc::SIGINT, libc::SIGTERM]).unwrap_or_default();
-            let _ = timeout(DEADLINE, any_of(second)).await;
+            timeout(DEADLINE, any_of(second)).await.or_log("finish in time");
             std::process::exit(1);
         })?;
         Ok(is_listening.await?)
@@ -68,12 +71,12 @@ impl Shutdown {
     }
 
     pub async fn requested(&self) {
-        let _ = self.requested.subscribe().wait_for(|&requested| requested).await;
+        self.subscribe().wait_for(|&requested| requested).await.or_log("wait for a signal");
     }
 
     pub async fn requested_or_after(&self, limit: Option<Duration>) {
         match limit {
-            Some(limit) => _ = self.unless_requested(sleep(limit)).await,
+            Some(limit) => self.unless_requested(sleep(limit)).await.unwrap_or(()),
             None => self.requested().await,
         }
     }

@@ -27,6 +27,7 @@ use tokio::{
 
 use super::console::{OutputClosed, is_gone};
 use crate::{
+    host::OrLog,
     ui,
     ui::{Action, View},
 };
@@ -113,8 +114,8 @@ impl Drop for Screen {
 }
 
 fn leave() {
-    let _ = execute!(io::stdout(), LeaveAlternateScreen, Show);
-    let _ = disable_raw_mode();
+    execute!(io::stdout(), LeaveAlternateScreen, Show).or_log("leave the alternate screen");
+    disable_raw_mode().or_log("leave raw mode");
 }
 
 /// With the terminal gone, even asking for its size fails, in many ways.

@@ -9,6 +9,7 @@ use aya::{
     programs::{ProgramError, TracePoint, trace_point::TracePointLink},
 };
 use rustix::mount::{MountFlags, mount};
+use tracing::info;
 
 use super::{
     names::Names,
@@ -17,7 +18,7 @@ use super::{
     shared::SharedMemory,
     tracefs,
 };
-use crate::{host, model::SyncEvent};
+use crate::{host, host::OrLog, model::SyncEvent};
 
 /// Built from `monitor-ebpf` by `cargo xtask build-ebpf`.
 static OBJECT: &[u8] = aya::include_bytes_aligned!("probe.bpf.o");
@@ -97,6 +98,7 @@ impl Probe {
             }
             // Dropped in this order, entries go first.
             links.reverse();
+            info!(?syscalls, "attached the probe");
             Ok(links)
         })
     }
@@ -137,8 +139,9 @@ impl Probe {
 /// this program's peak of memory. Where mounting is allowed, it is made to find none.
 fn loader_without_btf<'a>() -> EbpfLoader<'a> {
     let mut loader = host::on_scratch_thread(|| {
-        let _ = host::enter_private_mount_namespace()
-            .and_then(|()| mount("tmpfs", "/sys/kernel/btf", "tmpfs", MountFlags::RDONLY, None));
+        host::enter_private_mount_namespace()
+            .and_then(|()| mount("tmpfs", "/sys/kernel/btf", "tmpfs", MountFlags::RDONLY, None))
+            .or_log("hide the kernel's BTF from the loader");
         EbpfLoader::new()
     });
     loader.btf(None);
@@ -154,8 +157,9 @@ fn parse<T: Pod>(record: &[u8], kind: u32) -> Option<(T, &[u8])> {
 }
 
 fn refused(error: anyhow::Error) -> anyhow::Error {
-    // A verifier log runs to megabytes, and ends with the reason.
+    // A verifier log runs to megabytes, and ends with the reason. Only the log gets it whole.
     let text = format!("{error:#}");
+    tracing::error!("the kernel refused the probe: {text}");
     let mut reason: Vec<_> = text.lines().rev().take(4).collect();
     reason.reverse();
     anyhow!("the kernel refused the probe ({}): {}", reason.join(" "), requirements::load_remedy())

@@ -7,6 +7,7 @@ use rustix::{
 };
 
 use super::{btf, tracefs};
+use crate::host::OrLog;
 
 pub struct Requirement {
     pub name: &'static str,
@@ -53,7 +54,8 @@ pub(super) fn allow_locked_memory() {
     let highest = getrlimit(Resource::Memlock).maximum;
     if setrlimit(Resource::Memlock, Rlimit { current: None, maximum: None }).is_err() {
         // If this is too little, loading fails and says so.
-        let _ = setrlimit(Resource::Memlock, Rlimit { current: highest, maximum: highest });
+        setrlimit(Resource::Memlock, Rlimit { current: highest, maximum: highest })
+            .or_log("raise the limit on locked memory");
     }
 }
 

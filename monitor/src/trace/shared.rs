@@ -10,6 +10,7 @@ use std::{
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
 
 use super::records::{CALL_SLOTS, Call, Shared, Target};
+use crate::host::OrLog;
 
 pub struct SharedMemory(*mut Shared);
 
@@ -77,6 +78,6 @@ impl SharedMemory {
 impl Drop for SharedMemory {
     fn drop(&mut self) {
         // SAFETY: the mapping made in `map`, to which no reference outlives `self`.
-        let _ = unsafe { munmap(self.0.cast(), size_of::<Shared>()) };
+        unsafe { munmap(self.0.cast(), size_of::<Shared>()) }.or_log("unmap the probe's array");
     }
 }

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::host::Process;
+use crate::host::{OrLog, Process};
 
 const MIN_PERIOD: Duration = Duration::from_millis(500);
 /// Rest per unit of scanning, which keeps a server with many descriptors cheap to watch.
@@ -39,7 +39,7 @@ impl SyncWriteWatch {
                 let now = has_sync_file(&process) || (last && has_sync_file(&process));
                 scan_time = started.elapsed();
                 if std::mem::replace(&mut last, now) != now {
-                    let _ = report.send(now);
+                    report.send(now).or_log("report a scan of the open files");
                 }
             }
         });

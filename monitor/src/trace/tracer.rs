@@ -3,6 +3,7 @@
 use std::{collections::HashSet, mem::take};
 
 use anyhow::{Context, Result, anyhow};
+use tracing::info;
 
 use super::{
     probe::{Links, Probe, SYNCS, WRITES},
@@ -71,6 +72,7 @@ impl Tracer {
 
     pub fn follow(&mut self, process: Process) -> Result<()> {
         let target = target_of(&process)?;
+        let (pid, name) = (process.pid, process.name.clone());
         self.release();
         self.probe.shared.set_target(Some(target));
         self.followed = Some(Followed {
@@ -79,6 +81,7 @@ impl Tracer {
             sync_writes: SyncWriteWatch::start(process.clone()),
             process,
         });
+        info!(pid, name, "tracing");
         self.update_write_probes();
         self.untraced_ns += self.untraced_until(clock::kernel_ns());
         Ok(())
@@ -86,7 +89,8 @@ impl Tracer {
 
     /// Stops tracing, so that a process that inherits the id is not counted.
     pub fn release(&mut self) {
-        if self.followed.take().is_some() {
+        if let Some(Followed { process, .. }) = self.followed.take() {
+            info!(pid = process.pid, "no longer tracing");
             self.probe.shared.set_target(None);
             self.untraced_since_ns = clock::kernel_ns();
         }
@@ -172,6 +176,7 @@ impl Tracer {
             self.write_links = Some(self.probe.attach(WRITES));
             self.attached_late = true;
         } else if !needed && let Some(links) = self.write_links.take() {
+            info!("no file is open O_DSYNC any more: detaching from writes");
             // Each detach waits for an RCU grace period, which would leave the ring undrained.
             std::thread::spawn(move || drop(links));
         }

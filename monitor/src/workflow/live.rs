@@ -7,6 +7,7 @@ use super::{
     controls::{Controls, Feedback, Remote},
 };
 use crate::{
+    host::OrLog,
     lab::load::Endings,
     pipeline::Monitor,
     runtime::Screen,
@@ -26,7 +27,7 @@ pub async fn show(
     let endings = controls.load.load.endings();
     let mut remote = controls.spawn(monitor.handle());
     if let Some(step) = view.tour {
-        let _ = remote.actions.try_send(Action::Tour(step));
+        remote.actions.try_send(Action::Tour(step)).or_log("begin the tour");
     }
     let outcome = run(monitor, Some(&mut remote), Some(endings), view, end).await;
     match remote.close().await {
@@ -55,7 +56,9 @@ async fn run(
             },
             action = screen.input(&mut view) => match (action?, &remote) {
                 (Some(Action::Quit), _) => return Ok(()),
-                (Some(action), Some(remote)) => _ = remote.actions.try_send(action),
+                (Some(action), Some(remote)) => {
+                    remote.actions.try_send(action).or_log("keep up with the keys");
+                }
                 _ => {}
             },
             Some(reply) = async { remote.as_mut()?.feedback.recv().await } => match reply {

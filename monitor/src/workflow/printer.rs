@@ -74,7 +74,7 @@ pub async fn print_until_done(
     let (announce, mut ended) = oneshot::channel();
     host::spawn_runtime("ending", async move {
         let outcome = await_end(load, duration, &shutdown).await;
-        let _ = announce.send(outcome);
+        host::answer(announce, outcome);
         engine.finish().await;
     })?;
     while let Some(report) = monitor.next().await {

@@ -10,6 +10,7 @@ mod figures;
 mod kernels;
 mod latency;
 mod load;
+mod log;
 mod login;
 mod metrics;
 mod option_files;

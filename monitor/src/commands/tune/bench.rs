@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use tracing::debug;
 
 use crate::{
     lab::{
@@ -62,6 +63,7 @@ impl Bench for ServerBench<'_> {
             self.guard.set_group_commit(self.guard.original).await?;
         }
         let measured = measurement(&interval)?;
+        debug!(?trial, ?measured, "a trial");
         let finished = FinishedTrial { trial, measured };
         self.trials.push(finished);
         let line = TrialLine::new(finished, self.guard.flavor);

@@ -11,10 +11,11 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
+use tracing::debug;
 
 use crate::{
     host,
-    host::Invoker,
+    host::{Invoker, OrLog},
     mysql::{Connector, Endpoint, options::Options},
 };
 
@@ -72,7 +73,9 @@ impl Throwaway {
         let owner = invoker.clone();
         // SAFETY: the closure makes only system calls.
         let janitor = unsafe { janitor.pre_exec(move || owner.assume_on_this_thread()) }.spawn();
-        let janitor = janitor.inspect_err(|_| drop(fs::remove_dir(&directory)))?;
+        let janitor = janitor.inspect_err(|_| {
+            fs::remove_dir(&directory).or_log("remove the demo's directory");
+        })?;
         Ok(Self { binary, directory, invoker, child: None, janitor })
     }
 
@@ -170,6 +173,7 @@ impl Throwaway {
                 Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
             })
         };
+        debug!(?command, "starting");
         let program = command.get_program().display().to_string();
         self.child = Some(command.spawn().with_context(|| format!("cannot run {program}"))?);
         Ok(())
@@ -209,11 +213,11 @@ impl Drop for Throwaway {
     fn drop(&mut self) {
         if let Some(mut child) = self.child.take() {
             // The data is about to be deleted, so a clean shutdown would only waste time.
-            let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-            let _ = child.wait();
+            kill_process_group(Pid::from_child(&child), Signal::KILL).or_log("end the server");
+            child.wait().or_log("wait for the server");
         }
         // Waiting closes the janitor's input.
-        let _ = self.janitor.wait();
+        self.janitor.wait().or_log("wait for the data's removal");
     }
 }
 
@@ -230,7 +234,9 @@ fn directory_on_disk(invoker: &Invoker) -> Result<PathBuf> {
     let create = |place: PathBuf| {
         let mut builder = tempfile::Builder::new();
         builder.prefix("fsynctop-demo-").permissions(fs::Permissions::from_mode(0o700));
-        invoker.run(|| Ok(builder.tempdir_in(&place)?.keep())).ok()
+        invoker
+            .run(|| Ok(builder.tempdir_in(&place)?.keep()))
+            .or_log(&format!("use {}", place.display()))
     };
     let mut on_disk = places.into_iter().flatten().filter(|place| !host::is_in_memory(place));
     on_disk.find_map(create).context("found no writable directory on a disk: set TMPDIR to one")

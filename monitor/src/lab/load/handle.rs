@@ -8,7 +8,7 @@ use super::{
     ending::Ending,
     worker::{LoadRequest, LoadWorker},
 };
-use crate::{host, model::Shape};
+use crate::{host, host::OrLog, model::Shape};
 
 /// A handle on the generator, which has a thread of its own so that a slow terminal cannot slow it.
 #[derive(Clone)]
@@ -64,7 +64,7 @@ impl Load {
 
     async fn ask(&self, request: LoadRequest) -> Result<()> {
         let (reply, answer) = oneshot::channel();
-        let _ = self.requests.send((request, reply)).await;
+        self.requests.send((request, reply)).await.or_log("reach the load generator");
         answer.await.context("the load generator has stopped")?
     }
 }

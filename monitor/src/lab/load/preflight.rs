@@ -5,6 +5,7 @@ use mysql_async::{Conn, Row, prelude::Queryable};
 
 use super::{Destination, table};
 use crate::{
+    host::OrLog,
     lab::sql::scalar,
     model::Flavor,
     mysql::{Endpoint, Login, NamedValues, Profile, codes, replication, sql},
@@ -32,7 +33,7 @@ pub async fn check(destination: &Destination, clients: u32) -> Result<LoadPlan> 
             check_connections(&mut conn, clients, 0).await
         };
         let outcome = outcome.await;
-        let _ = conn.disconnect().await;
+        conn.disconnect().await.or_log("log out");
         outcome?;
         Ok(LoadPlan {
             schema: destination.schema.clone(),

@@ -13,9 +13,12 @@ use tokio::{
     task::{JoinError, JoinSet},
     time::{Instant, interval, timeout},
 };
+use tracing::info;
 
 use super::{Destination, Meter, client, client::SharedRun, ending::Ending, preflight, table};
 use crate::{
+    host,
+    host::OrLog,
     model::Shape,
     mysql::{
         Login,
@@ -79,7 +82,7 @@ impl LoadWorker {
                 request = inbox.recv() => {
                     let Some((request, reply)) = request else { break };
                     let is_last = matches!(request, LoadRequest::Remove);
-                    let _ = reply.send(self.handle(request).await.map_err(plainly));
+                    host::answer(reply, self.handle(request).await.map_err(plainly));
                     if is_last {
                         break;
                     }
@@ -98,7 +101,7 @@ impl LoadWorker {
                 }
             }
         }
-        let _ = self.handle(LoadRequest::Remove).await;
+        self.handle(LoadRequest::Remove).await.or_log("remove the load");
     }
 
     async fn handle(&mut self, request: LoadRequest) -> Result<()> {
@@ -136,7 +139,7 @@ impl LoadWorker {
     async fn forget_lost_connections(&mut self) {
         let keeper = self.keeper.as_mut().map(|keeper| &mut keeper.conn);
         for conn in keeper.into_iter().chain(&mut self.idle) {
-            let _ = conn.ping().await;
+            conn.ping().await.or_log("keep one of the load's connections");
         }
         self.keeper.take_if(|keeper| keeper.conn.is_disconnected());
         self.idle.retain(|conn| !conn.is_disconnected());
@@ -191,6 +194,7 @@ impl LoadWorker {
             stopping: watch::Sender::new(false),
             meter: self.meter.clone(),
         });
+        info!(?shape, "starting the load");
         self.ending.send_replace(None);
         self.meter.update(|state| {
             state.running = Some(shape);
@@ -210,13 +214,14 @@ impl LoadWorker {
     async fn stop(&mut self) {
         self.count_rows();
         let Some(run) = self.run.take() else { return };
+        info!("stopping the load");
         run.stopping.send_replace(true);
         let finish = async {
             while let Some(client) = self.busy.join_next().await {
-                let _ = self.take_back(client);
+                self.take_back(client).or_log("finish a client's last transaction");
             }
         };
-        let _ = timeout(PATIENCE, finish).await;
+        timeout(PATIENCE, finish).await.or_log("stop the clients in time");
         self.busy.shutdown().await;
         self.transactions_left = run.limit.map(|limit| limit - run.begun.load(Relaxed));
         self.meter.update(|state| state.running = None);
@@ -228,7 +233,7 @@ impl LoadWorker {
         if outcome.is_err() {
             self.idle.clear();
             if let Some(keeper) = self.keeper.take() {
-                let _ = timeout(UPKEEP_PERIOD, keeper.conn.disconnect()).await;
+                timeout(UPKEEP_PERIOD, keeper.conn.disconnect()).await.or_log("log out in time");
             }
         }
         let describe = |error| format!("the load stopped: {}", plainly(error));

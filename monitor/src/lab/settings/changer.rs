@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use mysql_async::{Conn, prelude::Queryable};
+use tracing::info;
 
 use super::journal::{ChangedVariable, Entry, Journal};
 use crate::{
+    host::OrLog,
     lab::sql::{scalar, try_lock},
     model::{Assignment, Flavor, GroupCommit},
     mysql::{Connector, Login, codes::NEEDS_PRIVILEGE, sql},
@@ -71,7 +73,7 @@ impl Changer {
 
     /// A new connection needs the lock again, and may find a restarted server.
     pub async fn reconnect_if_lost(&mut self) -> Result<()> {
-        if self.conn.ping().await.is_err() {
+        if self.conn.ping().await.or_log("keep the lock on the settings").is_none() {
             *self = Self::open(self.connector.clone(), self.journal_directory.clone()).await?;
         }
         Ok(())
@@ -84,6 +86,7 @@ impl Changer {
     }
 
     async fn assign(&mut self, name: &str, value: u64) -> Result<()> {
+        info!("SET GLOBAL {name} = {value}");
         self.conn.query_drop(format!("SET GLOBAL {name} = {value}")).await.map_err(|error| {
             if sql::error_code(&error) != Some(NEEDS_PRIVILEGE) {
                 return anyhow!(error);
@@ -170,7 +173,7 @@ impl Changer {
     }
 
     pub async fn close(self) {
-        let _ = self.conn.disconnect().await;
+        self.conn.disconnect().await.or_log("log out");
     }
 }
 

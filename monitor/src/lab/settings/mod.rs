@@ -17,6 +17,7 @@ use tokio::{
 
 use crate::{
     host,
+    host::OrLog,
     model::{Assignment, Flavor, GroupCommit, LeftVariable, Notice, ServerInfo},
     mysql::{Connector, StartTime, sql::patiently},
 };
@@ -63,18 +64,20 @@ impl Guard {
             };
             let mut changer = match patiently(open).await {
                 Ok((original, changer)) => {
-                    let _ = announce.send(Ok((changer.flavor, original)));
+                    host::answer(announce, Ok((changer.flavor, original)));
                     changer
                 }
                 Err(error) => {
-                    let _ = announce.send(Err(error));
+                    host::answer(announce, Err(error));
                     return Ok(Vec::new());
                 }
             };
-            let _ =
-                AssertUnwindSafe(serve(&mut changer, inbox, &mut interrupted)).catch_unwind().await;
+            // The hook has reported a panic, and the settings are restored all the same.
+            drop(
+                AssertUnwindSafe(serve(&mut changer, inbox, &mut interrupted)).catch_unwind().await,
+            );
             let outcome = patiently(changer.restore()).await;
-            let _ = timeout(Duration::from_secs(1), changer.close()).await;
+            timeout(Duration::from_secs(1), changer.close()).await.or_log("log out in time");
             outcome
         })?;
         let (flavor, original) = acquired.await??;
@@ -110,7 +113,7 @@ impl Guard {
     async fn ask(&self, request: GuardRequest) -> Result<()> {
         let (reply, answer) = oneshot::channel();
         if let Some(requests) = &self.requests {
-            let _ = requests.send((request, reply)).await;
+            requests.send((request, reply)).await.or_log("reach the settings guard");
         }
         answer.await.context("interrupted")?
     }
@@ -118,7 +121,9 @@ impl Guard {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        let _ = self.restore_and_wait();
+        if let Err(error) = self.restore_and_wait() {
+            tracing::error!("the settings may still be changed: {error:#}");
+        }
     }
 }
 
@@ -138,18 +143,22 @@ async fn serve(
             },
             () = sleep(heartbeat) => {
                 // The next request tries again, and reports what is wrong.
-                let is_held = patiently(changer.reconnect_if_lost()).await.is_ok();
+                let outcome = patiently(changer.reconnect_if_lost()).await;
+                let is_held = outcome.or_log("take the lock again").is_some();
                 heartbeat = if is_held { HEARTBEAT_PERIOD } else { PERIOD_AFTER_FAILURE };
                 continue;
             }
         };
-        let _ = reply.send(match request {
-            GuardRequest::GroupCommit(setting) => {
-                patiently(changer.set_group_commit(setting)).await
-            }
-            GuardRequest::Variable(assignment) => patiently(changer.set(&[assignment])).await,
-            GuardRequest::Keep => changer.forget(),
-        });
+        host::answer(
+            reply,
+            match request {
+                GuardRequest::GroupCommit(setting) => {
+                    patiently(changer.set_group_commit(setting)).await
+                }
+                GuardRequest::Variable(assignment) => patiently(changer.set(&[assignment])).await,
+                GuardRequest::Keep => changer.forget(),
+            },
+        );
     }
 }
 
@@ -163,7 +172,10 @@ pub async fn restore(connector: Connector) -> Result<Vec<Restoration>> {
 
 /// What an unfinished run has changed on this server, judged by the values in force.
 pub fn still_changed(server: &ServerInfo, started: StartTime, now: GroupCommit) -> Option<Notice> {
-    let entry = Journal::new(&Journal::usual_directory().ok()?, server, started).read().ok()?;
+    let entry =
+        Journal::new(&Journal::usual_directory().or_log("find the journal")?, server, started)
+            .read()
+            .or_log("read the journal")?;
     let mut left = Vec::new();
     for Assignment { name, value } in now.assignments(server.flavor) {
         if let Some(change) = entry.variables.get(name)

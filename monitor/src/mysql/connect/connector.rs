@@ -7,6 +7,7 @@ use std::{
 };
 
 use mysql_async::{Conn, DriverError, Error, OptsBuilder};
+use tracing::{debug, info};
 
 use super::{
     ConnectError, Endpoint,
@@ -63,6 +64,7 @@ impl Connector {
             None => None,
         };
         let user = options.user.or_else(Invoker::process_owner_name).unwrap_or("root".into());
+        info!(%endpoint, user, has_password = password.is_some(), tls = ?tls.mode, "chose a login");
         Ok(Self {
             endpoint,
             user,
@@ -151,6 +153,7 @@ impl Connector {
                 match Conn::new(options.clone().ssl_opts(self.tls.driver_options.clone())).await {
                     Ok(conn) => return Ok(conn),
                     Err(error) => {
+                        debug!(cause = sql::describe(&error), "the first try of a login failed");
                         self.fall_back_after(&error).ok_or_else(|| self.explain(&error))?
                     }
                 }

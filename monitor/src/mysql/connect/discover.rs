@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use tracing::debug;
 
 use super::{Endpoint, LocalServer, identity, options::Options};
 use crate::{host::Process, model::foreign::printable};
@@ -82,6 +83,7 @@ pub fn local_endpoint(options: &Options, chosen: Option<&Process>) -> Result<End
 
 pub fn only_server() -> Result<Option<Process>> {
     let mut servers = Process::servers();
+    debug!(?servers, "looked for local servers");
     if servers.len() > 1 {
         let describe = |server: &Process| {
             let socket = socket_of(server).map(|path| path.display().to_string());

@@ -4,6 +4,7 @@ use mysql_async::{Conn, Result};
 
 use super::{ConnectError, Connector};
 use crate::{
+    host::OrLog,
     model::{Flavor, GroupCommit, ServerInfo, Settings},
     mysql::{NamedValues, sql, statements},
 };
@@ -39,7 +40,7 @@ impl Login {
         let mut profile = Profile { variables, version: conn.server_version() };
         // Proxies most often send SHOW to the writer, and SELECT to a reader.
         if !profile.refresh(&mut conn).await.map_err(failed)? {
-            let _ = conn.disconnect().await;
+            conn.disconnect().await.or_log("log out");
             return Err(connector.reaches_several_servers());
         }
         profile.variables.refresh(&mut conn, statements::PATHS).await.map_err(failed)?;

@@ -11,8 +11,12 @@ use tokio::{
     task::JoinHandle,
     time::{Instant, timeout_at},
 };
+use tracing::{debug, warn};
 
-use crate::mysql::{ConnectError, Connector, Profile, connect::Retry, sql, statements::Statement};
+use crate::{
+    host::OrLog,
+    mysql::{ConnectError, Connector, Profile, connect::Retry, sql, statements::Statement},
+};
 
 /// After a refused statement, which is unlikely to go better at once.
 const REST_AFTER_REFUSAL: Duration = Duration::from_secs(30);
@@ -104,7 +108,10 @@ impl Errands {
             match timeout_at(end, &mut task).await {
                 Ok(Ok(outcome)) => self.settle(&mut errand, outcome, allowance),
                 Ok(Err(_panic)) => {}
-                Err(_late) => errand.under_way = Some(task),
+                Err(_late) => {
+                    debug!(statement = statement.text(), "left to finish in the background");
+                    errand.under_way = Some(task);
+                }
             }
         }
         let answer = errand.answer.clone();
@@ -122,7 +129,7 @@ impl Errands {
 
     pub async fn close(mut self) {
         if let Some(conn) = self.idle.take() {
-            let _ = conn.disconnect().await;
+            conn.disconnect().await.or_log("log out");
         }
     }
 
@@ -152,6 +159,7 @@ impl Errands {
             }
             Attempt::NoLogin(error) => {
                 let pause = self.retry.pause_after(&error).unwrap_or(REST_AFTER_REFUSAL);
+                warn!(next_try_in = ?pause, "no second login: {error}");
                 self.failed_login = Some((error, now + pause));
                 return;
             }
@@ -214,7 +222,12 @@ async fn run(
     };
     let started = Instant::now();
     let rows = statement.rows(&mut conn).await;
-    Attempt::Ran { conn, is_new_login, rows, took: started.elapsed() }
+    let took = started.elapsed();
+    match &rows {
+        Ok(_) => tracing::trace!(statement = statement.text(), ?took, "answered"),
+        Err(error) => debug!(statement = statement.text(), cause = sql::describe(error), "failed"),
+    }
+    Attempt::Ran { conn, is_new_login, rows, took }
 }
 
 /// A load balancer may send a second connection to another server.
@@ -223,6 +236,6 @@ async fn join(connector: &Connector, mut profile: Profile) -> Result<Conn, Conne
     if profile.refresh(&mut conn).await.map_err(|error| connector.explain(&error))? {
         return Ok(conn);
     }
-    let _ = conn.disconnect().await;
+    conn.disconnect().await.or_log("log out");
     Err(connector.reaches_several_servers())
 }

@@ -1,4 +1,4 @@
-//! One file for each source of figures. The statements that they send are in `statements.rs`.
+//! One file for each source of figures. The statements that they send are in `statements`.
 
 pub mod counted_syncs;
 pub mod errands;

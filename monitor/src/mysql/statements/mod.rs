@@ -34,7 +34,7 @@ impl Statement {
         conn.query(self.text()).await
     }
 
-    fn text(self) -> String {
+    pub fn text(self) -> String {
         match self.0 {
             Form::Fixed(text) => text.into(),
             Form::Show { what, names } => {

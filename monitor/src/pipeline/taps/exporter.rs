@@ -18,6 +18,7 @@ use tokio::{
 
 use crate::{
     host,
+    host::OrLog,
     model::Report,
     output::prometheus::{CONTENT_TYPE, Metrics},
 };
@@ -48,7 +49,7 @@ impl Exporter {
         let listener = TcpListener::from_std(listener)?;
         let mut open = VecDeque::<JoinHandle<_>>::new();
         loop {
-            let Ok((stream, _)) = listener.accept().await else {
+            let Some((stream, _)) = listener.accept().await.or_log("accept a scrape") else {
                 sleep(Duration::from_millis(100)).await;
                 continue;
             };

@@ -1,13 +1,14 @@
 //! The outputs that get every report as it is made, whatever the terminal is doing.
 
 mod exporter;
+mod logger;
 mod recorder;
-mod spool;
 
 use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
 use exporter::Exporter;
+use logger::Logger;
 use recorder::Recorder;
 
 use crate::model::{Notice, Report};
@@ -22,6 +23,7 @@ pub struct TapSettings {
 pub struct Taps {
     recorder: Option<Recorder>,
     exporter: Option<Exporter>,
+    logger: Logger,
 }
 
 impl Taps {
@@ -31,11 +33,13 @@ impl Taps {
         Ok(Self {
             exporter: settings.metrics_listen.map(Exporter::listen).transpose()?,
             recorder: settings.record.as_deref().map(record).transpose()?,
+            logger: Logger::default(),
         })
     }
 
     /// Never waits.
     pub fn feed(&mut self, report: &Report) {
+        self.logger.add(report);
         if let Some(recorder) = &mut self.recorder {
             recorder.record(report);
         }

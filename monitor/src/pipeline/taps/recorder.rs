@@ -15,9 +15,8 @@ use std::{
 
 use anyhow::{Result, anyhow};
 
-use super::spool::Spool;
 use crate::{
-    host::Invoker,
+    host::{Invoker, Spool},
     model::{Notice, Report},
     recording::Writer,
 };
@@ -55,7 +54,7 @@ impl Recorder {
         let (output, failed) = (spool.clone(), failure.clone());
         std::thread::spawn(move || {
             if let Err(error) = compress(&reports, output.clone(), &failed) {
-                let _ = failed.set(error.to_string());
+                failed.get_or_init(|| error.to_string());
             }
             output.close();
         });
@@ -66,7 +65,7 @@ impl Recorder {
             if let Err(error) =
                 owner.assume_on_this_thread().and_then(|()| store(&input, &file, &path))
             {
-                let _ = failed.set(error.to_string());
+                failed.get_or_init(|| error.to_string());
             }
         });
         Ok(Self { name, queue: Some(queue), spool, failure, finished, say })
@@ -75,7 +74,7 @@ impl Recorder {
     pub fn record(&mut self, report: &Report) {
         let Some(queue) = &self.queue else { return };
         if let Err(TrySendError::Full(_)) = queue.try_send(report.clone().into()) {
-            let _ = self.failure.set("compressing does not keep up".into());
+            self.failure.get_or_init(|| "compressing does not keep up".into());
         }
         if self.failure.get().is_some() {
             self.queue = None;
@@ -123,7 +122,7 @@ impl Drop for Recorder {
         let was_sound = self.failure.get().is_none();
         self.queue = None;
         if self.finished.recv_timeout(FLUSH_PATIENCE) == Err(RecvTimeoutError::Timeout) {
-            let _ = self.failure.set("its disk has stalled".into());
+            self.failure.get_or_init(|| "its disk has stalled".into());
         }
         if was_sound && let Some(problem) = self.problem() {
             (self.say)(&problem);

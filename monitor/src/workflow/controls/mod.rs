@@ -9,8 +9,10 @@ pub use feedback::Feedback;
 pub use load::LoadControl;
 pub use settings::SettingsControl;
 use tokio::{sync::mpsc, task::JoinHandle};
+use tracing::debug;
 
 use crate::{
+    host::OrLog,
     lab::settings::Guard,
     model::{GroupCommit, Mark, Shape},
     mysql::sql::plainly,
@@ -53,6 +55,7 @@ impl Controls {
                     (Action::Answer(true), Some(agreed)) => self.act(agreed, true).await,
                     _ => self.act(action, false).await,
                 };
+                debug!(?action, error = outcome.as_ref().err().map(ToString::to_string), "a key");
                 let reply =
                     outcome.unwrap_or_else(|error| Feedback::Tell(format!("{:#}", plainly(error))));
                 match &reply {
@@ -60,7 +63,7 @@ impl Controls {
                     Feedback::Ask(_) => pending = Some(action),
                     _ => {}
                 }
-                let _ = outbox.send(reply).await;
+                outbox.send(reply).await.or_log("answer a key");
             }
             self.settings.into_guard()
         });

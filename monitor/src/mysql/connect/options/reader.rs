@@ -11,6 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use tracing::{debug, info};
 
 use super::{
     Options, login_path, names,
@@ -119,6 +120,7 @@ impl<'a> OptionReader<'a> {
                 bail!("cannot read the option file {name} ({error}): {remedy}");
             }
             Err(error) => {
+                debug!(?path, %error, "skipping an option file");
                 if error.kind() != ErrorKind::NotFound && origin != Origin::System {
                     self.warnings.push(format!("ignoring {name}: {error}"));
                 }
@@ -130,6 +132,7 @@ impl<'a> OptionReader<'a> {
             self.warnings.push(format!("ignoring {name}, which anyone can write: chmod o-w it"));
             return Ok(None);
         }
+        info!(?path, "reading an option file");
         Ok(Some((bytes, metadata)))
     }
 

@@ -74,7 +74,9 @@ impl TlsOptions {
             name if text.is_some_and(|text| !is_met_anyway(name, text)) => {
                 self.unsupported.insert(name);
             }
-            name => _ = self.unsupported.remove(name),
+            name => {
+                self.unsupported.remove(name);
+            }
         }
         Ok(())
     }

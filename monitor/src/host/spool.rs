@@ -9,11 +9,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Compressed, this is over an hour of a busy server.
+/// Compressed, this is over an hour of a busy server's recording.
 const MAX_BACKLOG_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Default)]
-pub struct Spool(Arc<(Mutex<Backlog>, Condvar)>);
+pub struct Spool {
+    backlog: Arc<Mutex<Backlog>>,
+    changed: Arc<Condvar>,
+}
 
 #[derive(Default)]
 struct Backlog {
@@ -30,7 +33,7 @@ impl Spool {
     pub fn drain_into(&self, mut file: &File) -> io::Result<()> {
         loop {
             let is_idle = |backlog: &mut Backlog| backlog.chunks.is_empty() && !backlog.is_closed;
-            let backlog = self.0.1.wait_while(self.backlog(), is_idle);
+            let backlog = self.changed.wait_while(self.backlog(), is_idle);
             let mut backlog = backlog.unwrap_or_else(PoisonError::into_inner);
             let Some((chunk, queued)) = backlog.chunks.pop_front() else { return Ok(()) };
             backlog.waiting_since = Some(queued);
@@ -45,7 +48,7 @@ impl Spool {
 
     pub fn close(&self) {
         self.backlog().is_closed = true;
-        self.0.1.notify_one();
+        self.changed.notify_one();
     }
 
     /// How long the oldest unwritten bytes have waited.
@@ -54,7 +57,7 @@ impl Spool {
     }
 
     fn backlog(&self) -> MutexGuard<'_, Backlog> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -67,7 +70,7 @@ impl Write for Spool {
         }
         backlog.bytes += bytes.len();
         backlog.chunks.push_back((bytes.into(), Instant::now()));
-        self.0.1.notify_one();
+        self.changed.notify_one();
         Ok(bytes.len())
     }
 

@@ -1,0 +1,93 @@
+//! The diagnostic log of `--log-file`.
+//!
+//! Any thread may log, the engine and the settings guard among them, so none of them touches the
+//! file: its disk may be the one that has stalled.
+
+use std::{
+    fs::File,
+    io,
+    io::Write,
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+    sync::mpsc::{Receiver, channel},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow};
+use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt};
+
+use super::console;
+use crate::{
+    host::{Invoker, Spool},
+    model::foreign,
+};
+
+const DEFAULT_FILTER: &str = "debug";
+const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Writes the rest of the log when dropped.
+pub struct Log {
+    spool: Spool,
+    written: Receiver<io::Result<()>>,
+}
+
+impl Log {
+    pub fn start(path: &Path) -> Result<Self> {
+        let filter = console::environment_variable("RUST_LOG").unwrap_or(DEFAULT_FILTER.into());
+        let filter: Targets = filter.parse().map_err(|error| {
+            anyhow!("RUST_LOG is not a filter ({error}): try info, or fsynctop::mysql=trace")
+        })?;
+        let (owner, name) = (Invoker::current(), path.display());
+        let file = owner
+            .run(|| File::options().create(true).append(true).mode(0o600).open(path))
+            .with_context(|| format!("choose another --log-file than {name}"))?;
+
+        let (spool, (announce, written)) = (Spool::default(), channel());
+        let input = spool.clone();
+        std::thread::spawn(move || {
+            announce.send(owner.assume_on_this_thread().and_then(|()| input.drain_into(&file)))
+        });
+        let output = spool.clone();
+        let events = fmt::layer()
+            .with_thread_names(true)
+            // It would report a full spool on standard error, over the screen.
+            .log_internal_errors(false)
+            .with_writer(move || EventWriter(output.clone()));
+        tracing::subscriber::set_global_default(
+            tracing_subscriber::registry().with(filter).with(events),
+        )?;
+
+        let kernel = rustix::system::uname();
+        let (version, uid) = (env!("CARGO_PKG_VERSION"), rustix::process::geteuid().as_raw());
+        tracing::info!(version, kernel = ?kernel.release(), uid, "started");
+        Ok(Self { spool, written })
+    }
+}
+
+impl Drop for Log {
+    fn drop(&mut self) {
+        self.spool.close();
+        match self.written.recv_timeout(FLUSH_PATIENCE) {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => console::say(&format!("the log is incomplete: {error}")),
+            Err(_) => console::say("the log is incomplete: its disk has stalled"),
+        }
+    }
+}
+
+/// Is given one whole event at a time. Indents its further lines, so that a server's text can
+/// neither pass for an event nor steer the terminal that shows the log.
+struct EventWriter(Spool);
+
+impl Write for EventWriter {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(event);
+        let lines: Vec<_> = text.lines().map(foreign::printable).collect();
+        self.0.write_all(format!("{}\n", lines.join("\n    ")).as_bytes())?;
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
