@@ -6,14 +6,17 @@
 use std::{
     fs::File,
     io,
-    io::Write,
+    io::{IsTerminal, Write},
     os::unix::fs::OpenOptionsExt,
     path::Path,
-    sync::mpsc::{Receiver, channel},
+    sync::{
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{Receiver, channel},
+    },
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail, ensure};
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt};
 
 use super::console;
@@ -25,6 +28,9 @@ use crate::{
 const DEFAULT_FILTER: &str = "debug";
 const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
 
+/// The spool has had no room for some event.
+static HAS_DROPPED: AtomicBool = AtomicBool::new(false);
+
 /// Writes the rest of the log when dropped.
 pub struct Log {
     spool: Spool,
@@ -33,14 +39,12 @@ pub struct Log {
 
 impl Log {
     pub fn start(path: &Path) -> Result<Self> {
-        let filter = console::environment_variable("RUST_LOG").unwrap_or(DEFAULT_FILTER.into());
-        let filter: Targets = filter.parse().map_err(|error| {
-            anyhow!("RUST_LOG is not a filter ({error}): try info, or fsynctop::mysql=trace")
-        })?;
+        let filter = filter()?;
         let (owner, name) = (Invoker::current(), path.display());
         let file = owner
             .run(|| File::options().create(true).append(true).mode(0o600).open(path))
             .with_context(|| format!("choose another --log-file than {name}"))?;
+        ensure!(!file.is_terminal(), "{name} is a terminal: give --log-file a file, and tail it");
 
         let (spool, (announce, written)) = (Spool::default(), channel());
         let input = spool.clone();
@@ -50,7 +54,7 @@ impl Log {
         let output = spool.clone();
         let events = fmt::layer()
             .with_thread_names(true)
-            // It would report a full spool on standard error, over the screen.
+            // Its own errors would go to standard error, over the screen.
             .log_internal_errors(false)
             .with_writer(move || EventWriter(output.clone()));
         tracing::subscriber::set_global_default(
@@ -64,11 +68,24 @@ impl Log {
     }
 }
 
+/// Any word passes for a module's name, so a mistyped level would silently empty the log.
+fn filter() -> Result<Targets> {
+    let text = console::environment_variable("RUST_LOG").unwrap_or(DEFAULT_FILTER.into());
+    if let Ok(filter) = text.parse::<Targets>()
+        && (filter.default_level().is_some()
+            || filter.iter().any(|(module, _)| module.starts_with("fsynctop")))
+    {
+        return Ok(filter);
+    }
+    bail!("RUST_LOG={text} selects nothing of fsynctop's: try info, or fsynctop::mysql=trace")
+}
+
 impl Drop for Log {
     fn drop(&mut self) {
         self.spool.close();
         match self.written.recv_timeout(FLUSH_PATIENCE) {
-            Ok(Ok(())) => {}
+            Ok(Ok(())) if !HAS_DROPPED.load(Relaxed) => {}
+            Ok(Ok(())) => console::say("the log is incomplete: its disk did not keep up"),
             Ok(Err(error)) => console::say(&format!("the log is incomplete: {error}")),
             Err(_) => console::say("the log is incomplete: its disk has stalled"),
         }
@@ -83,7 +100,9 @@ impl Write for EventWriter {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         let text = String::from_utf8_lossy(event);
         let lines: Vec<_> = text.lines().map(foreign::printable).collect();
-        self.0.write_all(format!("{}\n", lines.join("\n    ")).as_bytes())?;
+        if self.0.write_all(format!("{}\n", lines.join("\n    ")).as_bytes()).is_err() {
+            HAS_DROPPED.store(true, Relaxed);
+        }
         Ok(event.len())
     }
 

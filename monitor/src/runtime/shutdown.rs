@@ -24,6 +24,9 @@ use crate::{host, host::OrLog};
 const DEAF_PERIOD: Duration = Duration::from_secs(5);
 const DEADLINE: Duration = Duration::from_secs(60);
 
+/// Lets the log's thread write why the process ends.
+const LAST_WORD: Duration = Duration::from_millis(50);
+
 #[derive(Clone, Default)]
 pub struct Shutdown {
     requested: watch::Sender<bool>,
@@ -31,7 +34,8 @@ pub struct Shutdown {
 }
 
 impl Shutdown {
-    /// A panic ends only its own thread, without which the rest would show figures that stand still.
+    /// A panic ends only its own thread, without which the rest would show figures that stand
+    /// still.
     pub fn catch_panics(&self) {
         let (usual_hook, shutdown) = (std::panic::take_hook(), self.clone());
         std::panic::set_hook(Box::new(move |panic| {
@@ -60,7 +64,9 @@ impl Shutdown {
             // sudo and the terminal may each deliver the first signal.
             sleep(DEAF_PERIOD).await;
             let second = listen(&[libc::SIGINT, libc::SIGTERM]).unwrap_or_default();
-            timeout(DEADLINE, any_of(second)).await.or_log("finish in time");
+            let is_overdue = timeout(DEADLINE, any_of(second)).await.is_err();
+            tracing::error!(is_overdue, "exiting without cleaning up");
+            sleep(LAST_WORD).await;
             std::process::exit(1);
         })?;
         Ok(is_listening.await?)

@@ -79,7 +79,10 @@ fn a_bad_place_or_filter_is_refused_with_the_remedy() {
     let directory = scratch();
     let completions = || fsynctop("completions bash");
     logging(completions(), &directory.at("absent/log"), "").run().failed(1, &["--log-file"]);
-    logging(completions(), &directory.at("log"), "a=b=c").run().failed(1, &["RUST_LOG", "try"]);
+    for filter in ["a=b=c", "warning", "other=debug"] {
+        logging(completions(), &directory.at("log"), filter).run().failed(1, &[filter, "try info"]);
+    }
+    logging(completions(), "/dev/stdout", "").in_terminal(80, 24).shows("is a terminal");
     assert!(directory.is_empty());
     let output = logging(completions(), "/dev/full", "").run().succeeded();
     assert_contains(&output.stderr, "the log is incomplete: No space left");
