@@ -1,4 +1,5 @@
-//! Journal commits and device flushes, from /proc and /sys alone, which a stalled disk cannot block.
+//! Journal commits and device flushes, from /proc and /sys alone, which a stalled disk cannot
+//! block.
 
 use std::{
     collections::HashMap,
@@ -10,7 +11,7 @@ use std::{
 use procfs_core::process::MountInfo;
 
 use crate::{
-    host::Process,
+    host::{OrLog, Process},
     model::{DeviceCounter, MountLevels, Signal},
 };
 
@@ -63,8 +64,10 @@ impl Mounts {
         {
             return;
         }
-        let table = process.read("mountinfo").unwrap_or_default();
-        self.mounts = table.lines().flat_map(MountInfo::from_line).map(Mount::new).collect();
+        let table = process.read("mountinfo").or_log("list the mounts").unwrap_or_default();
+        let mounts =
+            table.lines().filter_map(|line| MountInfo::from_line(line).or_log("read a mount"));
+        self.mounts = mounts.map(Mount::new).collect();
         self.listed = Some((process.clone(), Instant::now()));
     }
 }

@@ -19,7 +19,7 @@ use procfs_core::{
 
 use super::Endpoint;
 use crate::{
-    host::{FileId, Process},
+    host::{FileId, OrLog, Process},
     mysql::{sql, statements},
 };
 
@@ -106,7 +106,8 @@ pub fn listening_sockets(process: &Process) -> Vec<PathBuf> {
         let is_wanted = flags == UNIX_ACCEPTS_CONNECTIONS && held.contains(&inode);
         is_wanted.then(|| (inode, PathBuf::from(OsStr::from_bytes(rest))))
     };
-    let table = std::fs::read(process.path("net/unix")).unwrap_or_default();
+    let table =
+        std::fs::read(process.path("net/unix")).or_log("list Unix sockets").unwrap_or_default();
     let mut sockets: Vec<_> = table.split(|&byte| byte == b'\n').filter_map(parse).collect();
     sockets.sort();
     sockets.into_iter().map(|(_, path)| path).collect()
@@ -142,7 +143,8 @@ fn tcp_sockets(process: &Process, state: TcpState) -> Vec<TcpNetEntry> {
     let held = process.socket_inodes();
     let mut sockets = Vec::new();
     for table in ["net/tcp", "net/tcp6"] {
-        if let Ok(TcpNetEntries(entries)) = TcpNetEntries::from_file(process.path(table), &system) {
+        let table = TcpNetEntries::from_file(process.path(table), &system);
+        if let Some(TcpNetEntries(entries)) = table.or_log("list TCP sockets") {
             sockets.extend(entries);
         }
     }

@@ -185,7 +185,7 @@ impl Errands {
         if self.idle.is_none() {
             self.idle = Some(conn);
         } else {
-            tokio::spawn(conn.disconnect());
+            tokio::spawn(async { conn.disconnect().await.or_log("log out") });
         }
     }
 }
