@@ -101,7 +101,8 @@ impl GroupCommit {
 pub struct Settings {
     pub innodb_flush_log_at_trx_commit: Option<u64>,
     pub log_bin: bool,
-    /// From MariaDB 12.3, InnoDB can keep the binlog under its redo log, and `sync_binlog` is ignored.
+    /// From MariaDB 12.3, InnoDB can keep the binlog under its redo log, and `sync_binlog` is
+    /// ignored.
     pub binlog_is_in_engine: bool,
     pub sync_binlog: Option<u64>,
     pub innodb_flush_method: Option<String>,
@@ -161,5 +162,14 @@ mod tests {
         assert_eq!(Flavor::detect("10.11.19-MariaDB-0+deb12u1-log", "Debian 12"), Flavor::MariaDB);
         assert_eq!(Flavor::detect("8.4.2", "Maria's MariaDB-like build"), Flavor::MySQL);
         assert_eq!(Flavor::detect("8.0.36-28", "Percona Server (GPL)"), Flavor::Percona);
+    }
+
+    #[test]
+    fn a_delay_shrinks_first_and_grows_last() {
+        let from = GroupCommit { delay_us: 500, count: 4 };
+        for (delay_us, count, expected) in [(100, 64, [100, 64]), (9_000, 2, [2, 9_000])] {
+            let steps = GroupCommit { delay_us, count }.steps_from(from, Flavor::MariaDB);
+            assert_eq!(steps.map(|step| step.value), expected);
+        }
     }
 }

@@ -63,6 +63,25 @@ fn after_kill_9_the_next_run_tells_and_restore_mends() {
     }
 }
 
+/// Otherwise commits would for a moment wait longer than under either setting.
+#[test]
+fn restoring_shrinks_a_delay_first_and_grows_it_last() {
+    let server = tuned_server(&any_server());
+    start_tuner(&server).end_with(Signal::KILL);
+    let path = journals(&server).remove(0);
+    let mut journal: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    for (delay_us, first) in [(5_000, "from 5000 to 30"), (10, "from 8 to 3")] {
+        for (name, variable) in journal["variables"].as_object_mut().unwrap() {
+            variable["ours"] = json!([if name.ends_with("count") { 8 } else { delay_us }]);
+        }
+        fs::write(&path, journal.to_string()).unwrap();
+        server.set_group_commit(GroupCommit { delay_us, count: 8 });
+        let restored = server.fsynctop("tune --restore").json().last();
+        assert_contains(restored["actions"][0].as_str().unwrap(), first);
+        assert_eq!(server.group_commit(), ORIGINAL);
+    }
+}
+
 #[test]
 fn a_journal_of_format_1_is_restored() {
     let server = tuned_server(&any_server());
