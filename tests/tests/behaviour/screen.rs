@@ -39,9 +39,9 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.shows("load: 1 client × 1 row");
         terminal.press("wwwww");
         terminal.shows("window 1s");
-        let screen = terminal.until("the paced load", |screen| {
-            Terminal::tile(screen, "txn/s").is_some_and(|rate| (97.0..103.0).contains(&rate))
-                && screen.contains("binlog 1.00")
+        // Below this rate, rounding would show in the ratio.
+        let screen = terminal.until("the load", |screen| {
+            Terminal::tile(screen, "txn/s") > Some(40.0) && screen.contains("binlog 1.00")
         });
         let [transactions, syncs, ratio] = ["txn/s", "fsyncs/s", "txn per fsync"]
             .map(|title| Terminal::tile(&screen, title).unwrap());

@@ -28,12 +28,9 @@ fn a_lone_client() {
             true => assert!(summary["commits"]["latency_us"].is_null()),
             false => {
                 let transaction_us = 1e6 / number(&summary["transactions_per_second"]);
-                assert_within(
-                    15.0,
-                    number(&summary["commits"]["latency_us"]),
-                    transaction_us,
-                    "commit latency",
-                );
+                // A commit waits for two syncs, and a lone client's commits cannot overlap.
+                let latency_us = number(&summary["commits"]["latency_us"]);
+                assert!((40_000.0..1.15 * transaction_us).contains(&latency_us), "{summary}");
             }
         }
         let mut terminal = server.fsynctop("").in_terminal(80, 24);
