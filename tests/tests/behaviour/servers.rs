@@ -38,7 +38,10 @@ fn each_figure_is_exact_or_marked_approximate() {
         };
         // Lets the syncs of the start-up pass, which the two monitors would catch unequally.
         server.fsynctop("").watch().until("a quiet moment", |line| line["syncs"] == 0);
-        let mut watches = ["", "--no-ebpf"].map(|flag| server.fsynctop(flag).watch());
+        // Only the counts of the whole run are compared, so the counters are read just twice. A
+        // reading that a busy machine holds up would leave a gap in them.
+        let mut watches =
+            ["", "--no-ebpf --interval 10m"].map(|flag| server.fsynctop(flag).watch());
         mixed_workload(&server);
         watches[0].settle();
         for watch in &watches {
@@ -61,6 +64,7 @@ fn each_figure_is_exact_or_marked_approximate() {
         assert!(number(&traced["roles"]["redo"]["syncs"]) >= TRUTH);
         assert_eq!(traced["roles"]["binlog"]["syncs"].as_f64(), binlog.then_some(TRUTH));
         if !server.is_mariadb() {
+            assert_eq!(counted["gap_seconds"], 0.0, "{counted}");
             assert_within(
                 2.0,
                 number(&counted["syncs"]),
