@@ -9,7 +9,7 @@ use ratatui::{
 };
 
 use crate::{
-    model::{LayerKind, Precision, Role, Signal, ratio},
+    model::{Interval, LayerKind, Precision, Role, Signal, ratio},
     ui::scene::Scene,
     wording::{
         Words, units,
@@ -17,7 +17,25 @@ use crate::{
     },
 };
 
-pub const HEIGHT: u16 = 8;
+/// A row of the evidence.
+struct Clue {
+    name: &'static str,
+    /// Is given the window, and how many columns it may fill.
+    value: fn(&Interval, usize) -> String,
+}
+
+const EVIDENCE: &[Clue] = &[
+    Clue { name: "commit latency", value: commit_latency },
+    Clue { name: "mean sync", value: mean_sync },
+    Clue { name: "active writers", value: active_writers },
+    Clue { name: "row-lock waits", value: row_lock_waits },
+    Clue { name: "checkpoint age", value: checkpoint_age },
+    Clue { name: "group triggers", value: group_triggers },
+];
+
+/// With the border. At 80×24, each row here is one less for the chart below.
+pub const HEIGHT: u16 = EVIDENCE.len() as u16 + 2;
+/// A longer name is cut short.
 const NAME_WIDTH: u16 = 15;
 
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
@@ -28,57 +46,56 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 
 fn evidence(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let (window, theme) = (&scene.snapshot.window, &scene.theme);
-    let rate = |signal| window.signals.rate(signal);
-    let mean = |roles: &[Role]| {
-        or_unknown(window.sync_latency_of(roles), |latency| units::micros(latency.mean))
-    };
-    let triggers = [
-        ("count", Signal::TriggerCount),
-        ("time", Signal::TriggerTimeout),
-        ("lock", Signal::TriggerLockWait),
-    ];
-    let triggers = triggers.iter().map(|&(name, signal)| Some((name, rate(signal)?))).collect();
     let room = usize::from(area.width.saturating_sub(NAME_WIDTH + 3));
-    let triggers = or_unknown(triggers, |triggers| commonest(triggers, room));
-    let lock_waits = or_unknown(rate(Signal::LockWaits), |waits| {
-        format!(
-            "{}/s, {} waiting",
-            units::rate(waits),
-            or_unknown(rate(Signal::LockWaiters), units::rate)
-        )
+    let rows = EVIDENCE.iter().map(|clue| {
+        Row::new([Line::styled(clue.name, theme.quiet()), (clue.value)(window, room).into()])
     });
-    let rows = [
-        (
-            "commit latency",
-            match window.commit_latency() {
-                Ok(latency) => {
-                    format!("{} ({})", units::micros(latency.mean_us), latency.source.words())
-                }
-                Err(reason) => format!("{} ({})", units::UNKNOWN, reason.words()),
-            },
-        ),
-        ("mean sync", format!("log {} data {}", mean(&Role::LOGS), mean(&Role::DATA_FILES))),
-        (
-            "active writers",
-            qualified(Precision::Approximate, rate(Signal::ActiveWriters), units::rate),
-        ),
-        ("row-lock waits", lock_waits),
-        (
-            "checkpoint age",
-            or_unknown(rate(Signal::CheckpointAge), |age| {
-                format!("{:.0}% of the redo log", age * 100.0)
-            }),
-        ),
-        ("group triggers", triggers),
-    ];
-    let rows =
-        rows.map(|(name, value)| Row::new([Line::styled(name, theme.quiet()), value.into()]));
     let table = Table::new(rows, [Constraint::Length(NAME_WIDTH), Constraint::Fill(1)]);
     table.block(theme.panel("why are commits slow?")).render(area, buffer);
 }
 
-/// As many as fit whole, since a number that is cut short reads as another.
-fn commonest(mut rates: Vec<(&str, f64)>, room: usize) -> String {
+fn commit_latency(window: &Interval, _: usize) -> String {
+    match window.commit_latency() {
+        Ok(latency) => format!("{} ({})", units::micros(latency.mean_us), latency.source.words()),
+        Err(reason) => format!("{} ({})", units::UNKNOWN, reason.words()),
+    }
+}
+
+fn mean_sync(window: &Interval, _: usize) -> String {
+    let mean =
+        |roles| or_unknown(window.sync_latency_of(roles), |latency| units::micros(latency.mean));
+    format!("log {} data {}", mean(&Role::LOGS), mean(&Role::DATA_FILES))
+}
+
+fn active_writers(window: &Interval, _: usize) -> String {
+    qualified(Precision::Approximate, window.signals.rate(Signal::ActiveWriters), units::rate)
+}
+
+fn row_lock_waits(window: &Interval, _: usize) -> String {
+    let waiting = or_unknown(window.signals.rate(Signal::LockWaiters), units::rate);
+    or_unknown(window.signals.rate(Signal::LockWaits), |waits| {
+        format!("{}/s, {waiting} waiting", units::rate(waits))
+    })
+}
+
+fn checkpoint_age(window: &Interval, _: usize) -> String {
+    or_unknown(window.signals.rate(Signal::CheckpointAge), |age| {
+        format!("{} of the redo log", units::percent(age))
+    })
+}
+
+/// The commonest first, and as many as fit whole, since a number that is cut short reads as
+/// another.
+fn group_triggers(window: &Interval, room: usize) -> String {
+    let mut rates = Vec::new();
+    for (name, signal) in [
+        ("count", Signal::TriggerCount),
+        ("time", Signal::TriggerTimeout),
+        ("lock", Signal::TriggerLockWait),
+    ] {
+        let Some(rate) = window.signals.rate(signal) else { return units::UNKNOWN.into() };
+        rates.push((name, rate));
+    }
     rates.sort_by(|(_, left), (_, right)| right.total_cmp(left));
     let mut parts: Vec<_> =
         rates.iter().map(|(name, rate)| format!("{name} {}", units::rate(*rate))).collect();
