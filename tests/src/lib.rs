@@ -11,6 +11,7 @@ mod slow_disk;
 mod sql;
 mod statements;
 mod syncer;
+mod sysbench;
 mod terminal;
 mod tool;
 
@@ -28,12 +29,11 @@ pub use disk::FuseDisk;
 pub use proxy::{Packet, Proxy, failing_with, with_rows};
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
-pub use server::{
-    GroupCommit, Server, ServerBuilder, Sysbench, base_directory, free_port, is_mariadb,
-};
+pub use server::{GroupCommit, Server, ServerBuilder, base_directory, free_port, is_mariadb};
 pub use sql::Client;
 pub use statements::{listed_statements, listing_of, sent_while_watching};
 pub use syncer::Syncer;
+pub use sysbench::Sysbench;
 pub use terminal::Terminal;
 pub use tool::{Finished, Fsynctop, Running, fsynctop, program};
 
@@ -154,6 +154,11 @@ pub fn http_get(port: u16, path: &str) -> Option<String> {
     let mut stream = std::net::TcpStream::connect(("127.0.0.1", port)).ok()?;
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n").ok()?;
     Some(std::io::read_to_string(stream).ok()?.split_once("\r\n\r\n")?.1.into())
+}
+
+/// The value of one series on a page of metrics, such as `fsynctop_durable{log="redo"}`.
+pub fn sample(page: &str, series: &str) -> Option<f64> {
+    page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
 }
 
 pub fn packaging(name: &str) -> PathBuf {

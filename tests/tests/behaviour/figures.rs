@@ -88,6 +88,34 @@ fn without_grants_the_writers_are_unknown_rather_than_zero() {
     }
 }
 
+/// The pattern for a test of any signal; CONTRIBUTING.md points here.
+#[test]
+fn row_lock_waits_reach_the_json_the_recording_and_the_screen() {
+    for binary in servers() {
+        let server = Server::start(&binary);
+        let (mut holder, mut waiter) = (server.client(), server.client());
+        server.insert(1);
+        holder.run("BEGIN; UPDATE test.t SET n = n + 1");
+        waiter.run("SET innodb_lock_wait_timeout = 1");
+        let file = server.setup.directory.at("recording");
+
+        // Between its start and its summary, the monitor sees all that the test does.
+        let watch = server.fsynctop(&format!("--record {file}")).watch();
+        for _ in 0..2 {
+            assert!(!waiter.succeeds("DELETE FROM test.t"));
+        }
+        let summary = watch.summary();
+        assert_eq!(summary["commits"]["row_lock_waits"], 2);
+
+        let replay = || fsynctop("replay").args([&file]);
+        assert_eq!(replay().json().last()["commits"], summary["commits"]);
+        let mut terminal = replay().in_terminal(80, 24);
+        terminal.shows("replay");
+        terminal.press("vwww\x1b[F");
+        terminal.shows(&format!("row-lock waits  {:.1}/s", 2.0 / number(&summary["seconds"])));
+    }
+}
+
 #[test]
 fn rotating_the_binlog_makes_no_groups() {
     for binary in servers() {

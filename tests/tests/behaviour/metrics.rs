@@ -4,10 +4,6 @@ use std::{fs, io::Write, net::TcpStream, process::Command};
 
 use rig::*;
 
-fn sample(page: &str, series: &str) -> Option<f64> {
-    page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
-}
-
 #[test]
 fn serves_on_loopback_and_drops_what_becomes_unknown() {
     let (mut server, port) = (Server::start(&any_server()), free_port());
