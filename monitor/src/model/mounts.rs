@@ -37,7 +37,8 @@ impl MountHistory {
         }
     }
 
-    /// Over the last interval. Part of the sum would pass for the whole, so any doubt makes it unknown.
+    /// Over the last interval. Part of the sum would pass for the whole, so any doubt makes it
+    /// unknown.
     pub fn growth(&self, signal: Signal) -> Option<u64> {
         if self.in_use.is_empty() {
             return None;

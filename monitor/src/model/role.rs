@@ -66,8 +66,8 @@ pub struct Place {
 }
 
 impl Layout {
-    /// What the server's variables say comes first. A name decides only where they leave it open, so
-    /// that a backup's or a clone's copy of a log is not taken for the log.
+    /// What the server's variables say comes first. A name decides only where they leave it open,
+    /// so that a backup's or a clone's copy of a log is not taken for the log.
     pub fn role_of(&self, file: &FileName) -> Role {
         let path = &*file.path;
         if file.is_directory {

@@ -119,7 +119,8 @@ impl TransactionTally {
 mod tests {
     use super::{TransactionSource::*, *};
 
-    /// From rows of value, rollbacks, XA steps and purged GTIDs, each interval's count and exactness.
+    /// From rows of value, rollbacks, XA steps and purged GTIDs, each interval's count and
+    /// exactness.
     fn tally(source: TransactionSource, readings: &[[u64; 4]]) -> Vec<Option<(u64, bool)>> {
         let counter = |[value, rollbacks, xa_steps, purged]: [u64; 4]| TransactionCounter {
             rollbacks,

@@ -76,7 +76,8 @@ impl Monitor {
         EngineHandle(self.orders.clone())
     }
 
-    /// `None` after the last one: when asked to finish, or when a traced process has ended for good.
+    /// `None` after the last one: when asked to finish, or when a traced process has ended for
+    /// good.
     pub async fn next(&mut self) -> Option<Report> {
         self.deliveries.recv().await.map(|delivery| delivery.report)
     }

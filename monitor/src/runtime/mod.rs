@@ -1,4 +1,5 @@
-//! The process's own surroundings: its console and terminal, its log, its signals and its exit status.
+//! The process's own surroundings: its console and terminal, its log, its signals and its exit
+//! status.
 
 pub mod console;
 mod exit;

@@ -42,7 +42,8 @@ impl SharedMemory {
         })
     }
 
-    /// Ends a call whose exit the probe has missed. Returns false if the probe has ended it after all.
+    /// Ends a call whose exit the probe has missed. Returns false if the probe has ended it after
+    /// all.
     pub fn abandon(&self, abandoned: &Call) -> bool {
         (0..CALL_SLOTS).any(|index| {
             // SAFETY: inside the mapping, and the start is an aligned word.

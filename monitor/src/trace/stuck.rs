@@ -42,7 +42,8 @@ pub fn find(process: &Process) -> Vec<StuckSync> {
     process.threads().filter_map(inspect).collect()
 }
 
-/// Keeps those that have not returned. `traced` holds the threads that the probe has seen begin a sync.
+/// Keeps those that have not returned. `traced` holds the threads that the probe has seen begin a
+/// sync.
 pub fn retain_unfinished(stuck: &mut Vec<StuckSync>, process: &Process, traced: &HashSet<u32>) {
     stuck.retain(|sync| {
         !traced.contains(&sync.inner_thread)

@@ -114,7 +114,8 @@ pub async fn remove(conn: &mut Conn, schema: &str) -> Result<()> {
     define(conn, format!("DROP DATABASE IF EXISTS {}", quote_identifier(schema))).await
 }
 
-/// The session's short `lock_wait_timeout` makes the server itself give up, so nothing stays queued.
+/// The session's short `lock_wait_timeout` makes the server itself give up, so nothing stays
+/// queued.
 async fn define(conn: &mut Conn, statement: String) -> Result<()> {
     conn.query_drop(statement).await.map_err(explain)
 }

@@ -52,7 +52,8 @@ pub fn count(groups: &[Row], profile: &Profile) -> f64 {
 }
 
 /// Older servers stay in their first state for the whole of a COMMIT statement. MariaDB gained the
-/// state within its series, so only the releases that were seen to have it, and later series, count.
+/// state within its series, so only the releases that were seen to have it, and later series,
+/// count.
 fn has_commit_state(profile: &Profile) -> bool {
     match (profile.flavor(), profile.version) {
         (Flavor::MariaDB, (10, 11, patch)) => patch >= 18,

@@ -67,8 +67,8 @@ const fn fixed(text: &'static str) -> Statement {
 
 // At each login. The driver first selects `@@max_allowed_packet` and `@@wait_timeout` by itself.
 
-/// Whatever the server's defaults and `init_connect` have left. Results stay bytes, since paths are.
-/// A wait for a metadata lock is short, because other sessions queue behind it.
+/// Whatever the server's defaults and `init_connect` have left. Results stay bytes, since paths
+/// are. A wait for a metadata lock is short, because other sessions queue behind it.
 ///
 /// Locks: none beyond the session's own state.
 pub const SET_UP_SESSION: Statement = fixed(
@@ -210,9 +210,9 @@ pub const STATUS: Statement = Statement(Form::Show {
     ],
 });
 
-/// Locks: `LOCK_global_system_variables`, and under it `global_tsid_lock` for writing while a set is
-/// printed. Commits take that lock for reading, but not across a sync. A purge or a `RESET` of the
-/// binlogs holds it across file I/O, and this read, with new connections behind it, then waits.
+/// Locks: `LOCK_global_system_variables`, and under it `global_tsid_lock` for writing while a set
+/// is printed. Commits take that lock for reading, but not across a sync. A purge or a `RESET` of
+/// the binlogs holds it across file I/O, and this read, with new connections behind it, then waits.
 pub const GTIDS: Statement = fixed("SELECT @@GLOBAL.gtid_executed, @@GLOBAL.gtid_purged");
 
 /// With each sample where it is the transaction counter, and otherwise as an errand. It also shows

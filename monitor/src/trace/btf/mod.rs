@@ -1,6 +1,7 @@
 //! Where the running kernel keeps the struct members that the probe reads.
 //!
-//! Rust eBPF has no CO-RE relocations and aya keeps members private, hence a small reader of our own.
+//! Rust eBPF has no CO-RE relocations and aya keeps members private, hence a small reader of our
+//! own.
 
 mod kind;
 mod reader;

@@ -27,8 +27,8 @@ struct LatencyAxis {
 }
 
 impl LatencyAxis {
-    /// Leaves out ever more of both tails until the rest fits, so that a few outliers cannot squeeze
-    /// the humps into one column.
+    /// Leaves out ever more of both tails until the rest fits, so that a few outliers cannot
+    /// squeeze the humps into one column.
     fn fitting(histogram: &Histogram, columns: u16) -> Option<Self> {
         let (finest, coarsest) = BUCKETS_PER_COLUMN;
         let span = |tail| Some((histogram.bucket_at(tail)?, histogram.bucket_at(1.0 - tail)?));
