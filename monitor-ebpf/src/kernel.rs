@@ -2,7 +2,7 @@
 
 use aya_ebpf::helpers::{bpf_get_current_task, bpf_probe_read_kernel};
 
-use crate::records::Offsets;
+use crate::records::{OffCore, Offsets};
 
 #[unsafe(no_mangle)]
 // SAFETY: the struct holds only integers.
@@ -45,6 +45,23 @@ fn read_pair(base: u64, first: u64, second: u64) -> Option<[u64; 2]> {
 fn current_task() -> u64 {
     // SAFETY: the helper takes no arguments.
     unsafe { bpf_get_current_task() }
+}
+
+/// Zeroes where the kernel does not keep the counters.
+#[inline(always)]
+pub fn time_off_core() -> OffCore {
+    let unknown = OffCore { all_ns: 0, queued_ns: 0 };
+    if offset!(task_run_delay) == 0 {
+        return unknown;
+    }
+    let task = current_task();
+    let [queued_ns, arrival_ns] =
+        read_pair(task, offset!(task_run_delay), offset!(task_last_arrival)).unwrap_or([0, 0]);
+    if arrival_ns == 0 {
+        return unknown;
+    }
+    let runtime_ns: u64 = read(task + offset!(task_runtime_at_arrival)).unwrap_or(0);
+    OffCore { all_ns: arrival_ns.wrapping_sub(runtime_ns), queued_ns }
 }
 
 /// A `struct file`.

@@ -111,6 +111,7 @@ fn enter(context: &TracePointContext, syscall: Syscall) -> Option<()> {
     }
     call.file = fingerprint;
     call.name_slot = name_slot as u32;
+    call.off_core = kernel::time_off_core();
     // SAFETY: the helper takes no arguments. Read last, so that naming is not timed.
     call.start_ns = unsafe { bpf_ktime_get_ns() };
     Some(())
@@ -136,7 +137,8 @@ fn exit(context: &TracePointContext, syscall: Syscall) -> Option<()> {
     match EVENTS.reserve::<Completed>(0) {
         Some(mut record) => {
             let errno = syscall_value(context).min(0).unsigned_abs() as u32;
-            record.write(Completed { kind: KIND_COMPLETED, errno, end_ns, call: *call });
+            let off_core = kernel::time_off_core();
+            record.write(Completed { kind: KIND_COMPLETED, errno, end_ns, off_core, call: *call });
             record.submit(QUIETLY);
         }
         None => count_lost(&mut shared.lost),

@@ -4,7 +4,7 @@ use std::{collections::HashMap, mem::take};
 
 use super::{
     FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signal, Signals,
-    SlowSync, SyncStats, Syncs, mounts::MountHistory, transactions::TransactionTally,
+    SlowSync, SyncStats, Syncs, Waits, mounts::MountHistory, transactions::TransactionTally,
 };
 use crate::model::foreign;
 
@@ -18,6 +18,8 @@ pub struct SyncEvent {
     pub start_ns: u64,
     pub end_ns: u64,
     pub errno: u32,
+    /// `None` where the kernel keeps no such counters.
+    pub waits: Option<Waits>,
     pub thread_id: u32,
     pub thread_name: [u8; 16],
 }
@@ -74,6 +76,7 @@ impl Collector {
         stats.count += 1;
         stats.errors += u64::from(event.errno != 0);
         stats.histogram.record(duration(&event));
+        stats.waits.merge(event.waits.unwrap_or_default());
 
         let rank = self.slowest.partition_point(|slow| duration(slow) >= duration(&event));
         if rank < SLOWEST_PER_INTERVAL {
@@ -212,6 +215,7 @@ mod tests {
                 start_ns: 1,
                 end_ns: 1_000,
                 errno: 0,
+                waits: None,
                 thread_id: 1,
                 thread_name: [0; 16],
             });

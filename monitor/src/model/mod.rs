@@ -37,7 +37,7 @@ pub use role::{FileName, Layout, Place, Role, rotation_group};
 pub use server::{Assignment, Flavor, GroupCommit, ServerInfo, Settings};
 pub use shape::{RunningLoad, Shape};
 pub use signals::{Levels, Signal, Signals, Total};
-pub use syncs::{FileKey, SlowSync, SyncStats, Syncs};
+pub use syncs::{FileKey, SlowSync, SyncStats, SyncTime, Syncs, Waits};
 pub use transactions::{TransactionCounter, TransactionSource, Transactions};
 
 /// A quotient that is unknown, rather than infinite, when there is nothing to divide by.

@@ -11,13 +11,53 @@ pub struct SyncStats {
     pub errors: u64,
     /// Empty when the syncs were counted by the server rather than traced.
     pub histogram: Histogram,
+    pub waits: Waits,
+}
+
+/// What the threads waited for inside their syncs. For the rest of the time they were running.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Waits {
+    /// How many syncs this is known of.
+    pub syncs: u64,
+    pub for_cpu_ns: u64,
+    pub for_storage_ns: u64,
+}
+
+/// The parts of the mean sync, in microseconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SyncTime {
+    pub waiting_for_cpu: f64,
+    pub running: f64,
+    pub storage: f64,
+}
+
+impl Waits {
+    pub fn merge(&mut self, other: Self) {
+        self.syncs += other.syncs;
+        self.for_cpu_ns = self.for_cpu_ns.saturating_add(other.for_cpu_ns);
+        self.for_storage_ns = self.for_storage_ns.saturating_add(other.for_storage_ns);
+    }
 }
 
 impl SyncStats {
+    /// Unknown unless it is known of every sync, since the parts have to add up to the mean.
+    pub fn time(&self) -> Option<SyncTime> {
+        let Waits { syncs, for_cpu_ns, for_storage_ns } = self.waits;
+        if syncs == 0 || syncs != self.histogram.count() {
+            return None;
+        }
+        let running_ns =
+            self.histogram.sum_ns().saturating_sub(for_cpu_ns).saturating_sub(for_storage_ns);
+        let [waiting_for_cpu, running, storage] =
+            [for_cpu_ns, running_ns, for_storage_ns].map(|sum| sum as f64 / 1e3 / syncs as f64);
+        Some(SyncTime { waiting_for_cpu, running, storage })
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.errors += other.errors;
         self.histogram.merge(&other.histogram);
+        self.waits.merge(other.waits);
     }
 
     pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {

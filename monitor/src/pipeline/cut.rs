@@ -163,6 +163,7 @@ mod tests {
             start_ns: 0,
             end_ns,
             errno: 0,
+            waits: None,
             thread_id: 1,
             thread_name: [0; 16],
         };

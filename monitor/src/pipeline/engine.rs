@@ -24,7 +24,7 @@ use crate::{
     trace::Tracer,
 };
 
-/// The ring holds 29,127 syncs: 200,000 a second fill it in 145 ms.
+/// The ring holds 20,164 syncs: 200,000 a second fill it in 100 ms.
 const DRAIN_PERIOD: Duration = Duration::from_millis(50);
 const BUSY_DRAIN_PERIOD: Duration = Duration::from_millis(10);
 const BUSY_SYNCS_PER_DRAIN: usize = 1_000;

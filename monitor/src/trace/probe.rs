@@ -18,7 +18,11 @@ use super::{
     shared::SharedMemory,
     tracefs,
 };
-use crate::{host, host::OrLog, model::SyncEvent};
+use crate::{
+    host,
+    host::OrLog,
+    model::{SyncEvent, Waits},
+};
 
 /// Built from `monitor-ebpf` by `cargo xtask build-ebpf`.
 static OBJECT: &[u8] = aya::include_bytes_aligned!("probe.bpf.o");
@@ -108,8 +112,8 @@ impl Probe {
         let mut syncs = 0;
         for _ in 0..MAX_RECORDS_PER_DRAIN {
             let Some(record) = self.events.next() else { break };
-            if let Some((Completed { errno, end_ns, call, .. }, _)) = parse(&record, KIND_COMPLETED)
-            {
+            if let Some((completed, _)) = parse(&record, KIND_COMPLETED) {
+                let Completed { errno, end_ns, call, .. } = completed;
                 syncs += 1;
                 match self.names.of(&call) {
                     Ok(file) => receive(SyncEvent {
@@ -117,6 +121,7 @@ impl Probe {
                         start_ns: call.start_ns,
                         end_ns,
                         errno,
+                        waits: waits_in(&completed),
                         thread_id: call.tid,
                         thread_name: call.thread_name,
                     }),
@@ -133,6 +138,19 @@ impl Probe {
     pub fn lost(&self) -> u64 {
         self.shared.lost() + self.nameless
     }
+}
+
+fn waits_in(Completed { end_ns, off_core: after, call, .. }: &Completed) -> Option<Waits> {
+    let before = call.off_core;
+    if before.all_ns == 0 || after.all_ns == 0 {
+        return None;
+    }
+    // The scheduler's clock is not the probe's, so a part can come out a little over the whole.
+    let duration_ns = end_ns.saturating_sub(call.start_ns);
+    let off_core_ns = after.all_ns.wrapping_sub(before.all_ns).cast_signed().max(0).cast_unsigned();
+    let for_cpu_ns = after.queued_ns.saturating_sub(before.queued_ns).min(duration_ns);
+    let for_storage_ns = off_core_ns.min(duration_ns).saturating_sub(for_cpu_ns);
+    Some(Waits { syncs: 1, for_cpu_ns, for_storage_ns })
 }
 
 /// A new loader parses all of the kernel's BTF, which the probe has no use for, and which would be

@@ -39,6 +39,23 @@ pub struct Offsets {
     pub mount_vfsmount: u32,
     pub mount_parent: u32,
     pub mount_mountpoint: u32,
+    /// These three are zero where the kernel lacks one of them.
+    pub task_run_delay: u32,
+    pub task_last_arrival: u32,
+    pub task_runtime_at_arrival: u32,
+}
+
+/// A thread's time off the cores, up to the moment at which it last got one.
+///
+/// The scheduler's total of running time moves only at a tick or a switch, so its growth over a
+/// sync would include the work that came before. These two are whole whenever the thread runs.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct OffCore {
+    /// Asleep or waiting for a core, from an arbitrary origin. Zero when unknown.
+    pub all_ns: u64,
+    /// Waiting for a core.
+    pub queued_ns: u64,
 }
 
 /// The process to trace, as its own PID namespace knows it.
@@ -67,6 +84,8 @@ pub struct Call {
     pub tid: u32,
     pub padding: u32,
     pub thread_name: [u8; 16],
+    /// At the start of the sync.
+    pub off_core: OffCore,
 }
 
 /// State that the monitor maps into its memory. Reading a map by syscall instead would make the
@@ -87,6 +106,8 @@ pub struct Completed {
     /// Zero, or the error number.
     pub errno: u32,
     pub end_ns: u64,
+    /// At the end of the sync.
+    pub off_core: OffCore,
     pub call: Call,
 }
 

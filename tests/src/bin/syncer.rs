@@ -28,6 +28,7 @@ fn main() {
                     scope.spawn(|| file.as_ref().unwrap().sync_all().unwrap());
                 }
             }),
+            "after work" => reply = sync_after_work(file.as_ref().unwrap(), count),
             "churn" => reply = json!(churn(text, count)),
             "bursts" => reply = json!({ "nanos": bursts(file.as_ref().unwrap(), text, count) }),
             "paced" => reply = json!(paced(file.as_ref().unwrap(), text.parse().unwrap(), count)),
@@ -64,6 +65,23 @@ fn time_calls(mut file: &File, syscall: &str, count: u64) -> Value {
     let mut times: Vec<_> = (0..count).map(&mut time).collect();
     times.sort();
     json!({ "p50_us": times[times.len() / 2].as_secs_f64() * 1e6, "errors": errors })
+}
+
+/// Computes for 2 ms before each sync. Returns the mean wait for a core inside the syncs, by /proc.
+fn sync_after_work(file: &File, count: u64) -> Value {
+    let queued_ns = || -> f64 {
+        let counters = fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+        counters.split(' ').nth(1).unwrap().parse().unwrap()
+    };
+    let mut sum_ns = 0.0;
+    for _ in 0..count {
+        let started = Instant::now();
+        while started.elapsed() < Duration::from_millis(2) {}
+        let before = queued_ns();
+        file.sync_all().unwrap();
+        sum_ns += queued_ns() - before;
+    }
+    json!({ "waiting_for_cpu_us": sum_ns / 1e3 / count as f64 })
 }
 
 /// Creates, syncs, closes and unlinks; file `n` gets `n % 3 + 1` syncs. Returns the descriptors used.

@@ -6,10 +6,10 @@ use super::{
     LatencyJson,
     commits::{CommitsJson, LayersJson, VerdictJson},
     rounded,
-    syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson},
+    syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, SyncTimeJson},
 };
 use crate::{
-    model::{LoadStats, Precision, Report, Syncs, ratio},
+    model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio},
     wording,
     wording::units,
 };
@@ -47,6 +47,7 @@ struct FiguresJson<'a> {
     oldest_in_flight_us: Option<f64>,
     in_flight: Option<Vec<InFlightJson<'a>>>,
     latency_us: Option<LatencyJson>,
+    sync_time_us: Option<SyncTimeJson>,
     histogram: Option<Vec<BucketJson>>,
     roles: Option<RolesJson>,
     files: Option<Vec<FileJson<'a>>>,
@@ -123,6 +124,7 @@ impl<'a> FiguresJson<'a> {
             oldest_in_flight_us: traced.map(|_| oldest_ns as f64 / 1e3),
             in_flight: traced.map(|_| interval.in_flight.iter().map(InFlightJson::new).collect()),
             latency_us: total.and_then(|total| total.histogram.latency()).map(LatencyJson::new),
+            sync_time_us: total.and_then(SyncStats::time).map(SyncTimeJson::new),
             histogram: total.map(|total| BucketJson::list(&total.histogram)),
             roles: syncs.map(|syncs| RolesJson::new(interval, syncs)),
             files: traced.map(FileJson::list),

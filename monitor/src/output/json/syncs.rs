@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::{LatencyJson, rounded};
 use crate::{
-    model::{Bucket, Histogram, InFlight, Interval, Role, SlowSync, SyncStats, Syncs},
+    model::{Bucket, Histogram, InFlight, Interval, Role, SlowSync, SyncStats, SyncTime, Syncs},
     wording::units,
 };
 
@@ -16,6 +16,14 @@ struct RoleJson {
     syncs: Option<u64>,
     transactions_per_sync: Option<f64>,
     latency_us: Option<LatencyJson>,
+    sync_time_us: Option<SyncTimeJson>,
+}
+
+#[derive(Serialize)]
+pub struct SyncTimeJson {
+    waiting_for_cpu: f64,
+    running: f64,
+    storage: f64,
 }
 
 #[derive(Serialize)]
@@ -65,10 +73,21 @@ impl RolesJson {
                 syncs: Some(stats.count),
                 transactions_per_sync: interval.transactions_per(role).map(rounded),
                 latency_us: stats.histogram.latency().map(LatencyJson::new),
+                sync_time_us: stats.time().map(SyncTimeJson::new),
             };
             roles.push((role, figures));
         }
         Self(roles)
+    }
+}
+
+impl SyncTimeJson {
+    pub fn new(time: SyncTime) -> Self {
+        Self {
+            waiting_for_cpu: rounded(time.waiting_for_cpu),
+            running: rounded(time.running),
+            storage: rounded(time.storage),
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use strum::VariantArray;
 
 use super::json::mode_name;
 use crate::{
-    model::{Histogram, Report, Role, SyncStats},
+    model::{Histogram, Report, Role, SyncStats, Waits},
     wording,
 };
 
@@ -97,6 +97,7 @@ impl Metrics {
         }
         page.counter("sync_errors_total", "Syncs that failed.", self.by_role(|stats| stats.errors));
         page.histogram("sync_duration_seconds", "How long syncs took.", self.histograms());
+        page.counter("sync_wait_seconds_total", "Time that syncs spent waiting.", self.waits());
         let oldest_ns = interval.in_flight.first().map_or(0, |call| call.age_ns);
         let (oldest, lost) = (Series::new(oldest_ns as f64 / 1e9), Series::count(self.lost));
         page.gauge("oldest_in_flight_seconds", "Age of the oldest unfinished sync.", [oldest]);
@@ -121,6 +122,18 @@ impl Metrics {
     fn by_role(&self, figure: fn(&SyncStats) -> u64) -> impl Iterator<Item = Series> {
         let roles = self.roles.iter();
         roles.map(move |(role, stats)| Series::count(figure(stats)).label("role", role.name()))
+    }
+
+    fn waits(&self) -> Vec<Series> {
+        let mut all = Vec::new();
+        for (role, stats) in self.roles.iter().filter(|(_, stats)| stats.time().is_some()) {
+            let Waits { for_cpu_ns, for_storage_ns, .. } = stats.waits;
+            for (awaited, nanos) in [("cpu", for_cpu_ns), ("storage", for_storage_ns)] {
+                let seconds = Series::new(nanos as f64 / 1e9);
+                all.push(seconds.label("role", role.name()).label("on", awaited));
+            }
+        }
+        all
     }
 
     fn histograms(&self) -> Vec<Series> {

@@ -9,7 +9,7 @@ use super::{
     histogram::{StoredHistogram, plausible},
     names::{StoredName, role_named},
 };
-use crate::model::{FileKey, SlowSync, SyncStats, Syncs};
+use crate::model::{FileKey, SlowSync, SyncStats, Syncs, Waits};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredSyncs {
@@ -36,6 +36,9 @@ struct StoredSyncStats {
     count: u64,
     errors: u64,
     histogram: StoredHistogram,
+    /// The syncs of which it is known, and their nanoseconds waiting for a core and for storage.
+    #[serde(default)]
+    waits: [u64; 3],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,14 +100,18 @@ impl StoredFile {
 impl StoredSyncStats {
     fn new(stats: &SyncStats) -> Self {
         let histogram = StoredHistogram::new(&stats.histogram);
-        Self { count: stats.count, errors: stats.errors, histogram }
+        let Waits { syncs, for_cpu_ns, for_storage_ns } = stats.waits;
+        let waits = [syncs, for_cpu_ns, for_storage_ns];
+        Self { count: stats.count, errors: stats.errors, histogram, waits }
     }
 
     fn read(self) -> Result<SyncStats> {
+        let [syncs, for_cpu_ns, for_storage_ns] = self.waits;
         Ok(SyncStats {
             count: plausible(self.count)?,
             errors: plausible(self.errors)?,
             histogram: self.histogram.read()?,
+            waits: Waits { syncs: plausible(syncs)?, for_cpu_ns, for_storage_ns },
         })
     }
 }

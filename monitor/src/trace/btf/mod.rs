@@ -12,12 +12,15 @@ use anyhow::{Context, Result};
 use reader::Btf;
 
 use super::records::Offsets;
+use crate::host::OrLog;
 
 pub const KERNEL_BTF: &str = "/sys/kernel/btf/vmlinux";
 
 pub fn kernel_offsets() -> Result<Offsets> {
     let bytes = std::fs::read(KERNEL_BTF).with_context(|| format!("cannot read {KERNEL_BTF}"))?;
     let btf = Btf::parse(&bytes)?;
+    let [task_run_delay, task_last_arrival, task_runtime_at_arrival] =
+        scheduler_offsets(&btf).or_log("split the time inside a sync").unwrap_or_default();
     Ok(Offsets {
         task_files: btf.offset("task_struct", "files")?,
         task_fs: btf.offset("task_struct", "fs")?,
@@ -38,5 +41,17 @@ pub fn kernel_offsets() -> Result<Offsets> {
         mount_vfsmount: btf.offset("mount", "mnt")?,
         mount_parent: btf.offset("mount", "mnt_parent")?,
         mount_mountpoint: btf.offset("mount", "mnt_mountpoint")?,
+        task_run_delay,
+        task_last_arrival,
+        task_runtime_at_arrival,
     })
+}
+
+/// `sched_info` needs `CONFIG_SCHED_INFO`.
+fn scheduler_offsets(btf: &Btf) -> Result<[u32; 3]> {
+    Ok([
+        btf.offset("task_struct", "sched_info.run_delay")?,
+        btf.offset("task_struct", "sched_info.last_arrival")?,
+        btf.offset("task_struct", "se.prev_sum_exec_runtime")?,
+    ])
 }
