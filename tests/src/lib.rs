@@ -2,9 +2,12 @@
 //!
 //! `cargo xtask test` provides the environment. Whatever is missing fails the test; none skips.
 
+mod background;
 mod container;
 mod disk;
+mod link;
 mod proxy;
+mod replication;
 mod server;
 #[path = "../../monitor/src/lab/demo/slow_disk/mod.rs"]
 mod slow_disk;
@@ -24,8 +27,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use background::{Background, Cores, CpuQuota};
 pub use container::Container;
-pub use disk::FuseDisk;
+pub use disk::{Dial, Frozen, FuseDisk, LoopDisk};
+pub use link::slow_link;
 pub use proxy::{Packet, Proxy, failing_with, with_rows};
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};

@@ -14,7 +14,8 @@ use std::{
 };
 
 use crate::{
-    Client, Container, Fsynctop, FuseDisk, Scratch, fsynctop, output_of, scratch, wait_until,
+    Client, Container, Fsynctop, FuseDisk, LoopDisk, Scratch, fsynctop, output_of, scratch,
+    wait_until,
 };
 
 pub fn is_mariadb(binary: &Path) -> bool {
@@ -66,8 +67,9 @@ pub fn free_port() -> u16 {
 }
 
 pub struct ServerBuilder {
-    binary: PathBuf,
+    pub(crate) binary: PathBuf,
     _disk: Option<FuseDisk>,
+    _device: Option<LoopDisk>,
     pub directory: Scratch,
     /// The data directory as the server sees it.
     pub datadir: String,
@@ -126,11 +128,19 @@ impl ServerBuilder {
         Self { _disk: Some(FuseDisk::slow(&self.datadir, latency)), ..self }
     }
 
+    pub fn on_its_own_device(self, size: &str) -> Self {
+        Self { _device: Some(LoopDisk::over(&self.datadir, size)), ..self }
+    }
+
     /// Also makes the table `test.t`.
     pub fn start(self) -> Server {
         let mut server = Server { child: self.spawn(), setup: self };
         server.await_login();
-        server.sql("SET sql_log_bin = 0; CREATE DATABASE test; CREATE TABLE test.t (id INT AUTO_INCREMENT PRIMARY KEY, n INT)");
+        // A Galera node sends these to the others, which have them already.
+        server.sql(
+            "SET sql_log_bin = 0; CREATE DATABASE IF NOT EXISTS test; \
+             CREATE TABLE IF NOT EXISTS test.t (id INT AUTO_INCREMENT PRIMARY KEY, n INT)",
+        );
         server
     }
 
@@ -144,6 +154,8 @@ impl ServerBuilder {
             .args(SMALL);
         command.args([format!("--datadir={}", self.datadir), format!("--socket={}", self.socket)]);
         command.args([format!("--pid-file={}", at("pid")), format!("--tmpdir={}", at(""))]);
+        // Galera looks for its scripts there.
+        command.env("PATH", format!("{}:{}", at(""), std::env::var("PATH").unwrap()));
         command.arg(format!("--server-id={}", self.port.unwrap_or(1)));
         command.arg(if self.binlog { "--log-bin=binlog" } else { "--skip-log-bin" });
         match self.port {
@@ -188,6 +200,7 @@ impl Server {
             options: Vec::new(),
             binlog: true,
             _disk: None,
+            _device: None,
             port: None,
             container: None,
         }
@@ -295,28 +308,6 @@ impl Server {
     pub fn start_again(&mut self) {
         self.child = self.setup.spawn();
         self.await_login();
-    }
-
-    /// Makes this server a replica of `source`, from the source's current position.
-    pub fn replicate(&self, source: &Server) {
-        let version = &self.client().rows("SELECT VERSION()")[0][0];
-        let is_modern =
-            !self.is_mariadb() && !version.starts_with(['5']) && !version.starts_with("8.0");
-        let position = source.client().rows(if is_modern {
-            "SHOW BINARY LOG STATUS"
-        } else {
-            "SHOW MASTER STATUS"
-        });
-        let (file, offset, port) = (&position[0][0], &position[0][1], source.port());
-        let mut statements = format!(
-            "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {port}, MASTER_USER = 'root', \
-             MASTER_LOG_FILE = '{file}', MASTER_LOG_POS = {offset}; START SLAVE"
-        );
-        if is_modern {
-            statements = statements.replace("MASTER TO", "REPLICATION SOURCE TO");
-            statements = statements.replace("MASTER_", "SOURCE_").replace("SLAVE", "REPLICA");
-        }
-        self.sql(&statements);
     }
 }
 

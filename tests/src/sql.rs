@@ -50,6 +50,17 @@ impl Client {
         self.rows(query)[0].last().unwrap().parse().unwrap()
     }
 
+    /// Further sessions, each in a transaction that has read `test.t`. They share this one's runtime.
+    pub fn open_transactions(&self, socket: &str, count: usize) -> Vec<Conn> {
+        let options = OptsBuilder::default().socket(Some(socket)).user(Some("root"));
+        let open = async || {
+            let mut conn = Conn::new(options.clone()).await.unwrap();
+            conn.query_drop("BEGIN; SELECT * FROM test.t").await.unwrap();
+            conn
+        };
+        (0..count).map(|_| self.runtime.block_on(open())).collect()
+    }
+
     pub fn status(&mut self, name: &str) -> f64 {
         self.number(&format!("SHOW GLOBAL STATUS LIKE '{name}'"))
     }

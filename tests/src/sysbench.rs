@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::{Server, output_of};
+use crate::{Background, Server, output_of, wait_until};
 
 /// Holds the server's socket.
 pub struct Sysbench(String);
@@ -36,6 +36,24 @@ impl Server {
         let sysbench = self.sysbench_without_table();
         output_of(sysbench.command("oltp_insert --table-size=0").arg("prepare"));
         sysbench
+    }
+
+    /// Clients that each send one statement again and again. `options` are sysbench's.
+    pub fn clients(&self, options: &str, statement: &str) -> Background {
+        let script = format!(
+            "function event() c = c or sysbench.sql.driver():connect(); c:query([[{statement}]]) end"
+        );
+        let script = self.setup.directory.write(&format!("{}.lua", statement.len()), script);
+        let mut client = self.client();
+        let before = client.status("Connections");
+        let words = format!("{script} {options} --time=600 run");
+        let running = Background::start(&mut self.sysbench_without_table().command(&words));
+        wait_until("the clients connect", || client.status("Connections") > before);
+        running
+    }
+
+    pub fn inserters(&self, count: u32) -> Background {
+        self.clients(&format!("--threads={count}"), "INSERT INTO t (n) VALUES (1)")
     }
 
     pub fn sysbench_without_table(&self) -> Sysbench {
