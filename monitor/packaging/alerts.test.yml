@@ -13,7 +13,25 @@ tests:
         values: 1x9 0x9
       - series: fsynctop_gap_seconds_total{instance="db1"}
         values: 0x9 60+60x9
+      - series: fsynctop_stalled_seconds{instance="db1", cause="server_lock"}
+        values: 0x8 2 60x9
+      - series: fsynctop_stalls_total{instance="db1", cause="rotation"}
+        values: 0x4 1x4 5x9
     alert_rule_test:
+      - { eval_time: 9m, alertname: FsynctopCommitsStalled }
+      - { eval_time: 9m, alertname: FsynctopStallsRecur }
+      - eval_time: 10m
+        alertname: FsynctopCommitsStalled
+        exp_alerts:
+          - exp_labels: { instance: db1, cause: server_lock, severity: critical }
+            exp_annotations:
+              summary: Commits on db1 have stalled for over 5 seconds (server_lock).
+      - eval_time: 10m
+        alertname: FsynctopStallsRecur
+        exp_alerts:
+          - exp_labels: { instance: db1, cause: rotation, severity: warning }
+            exp_annotations:
+              summary: Commits on db1 keep stalling (rotation).
       - { eval_time: 12m, alertname: FsynctopFiguresMissing }
       - { eval_time: 9m, alertname: FsynctopSyncStalled }
       - { eval_time: 9m, alertname: FsynctopSyncErrors }

@@ -7,6 +7,18 @@ groups:
           severity: critical
         annotations:
           summary: A sync on {{ $labels.instance }} has not returned for over 5 seconds.
+      - alert: FsynctopCommitsStalled
+        expr: fsynctop_stalled_seconds > 5
+        labels:
+          severity: critical
+        annotations:
+          summary: Commits on {{ $labels.instance }} have stalled for over 5 seconds ({{ $labels.cause }}).
+      - alert: FsynctopStallsRecur
+        expr: increase(fsynctop_stalls_total[10m]) > 2
+        labels:
+          severity: warning
+        annotations:
+          summary: Commits on {{ $labels.instance }} keep stalling ({{ $labels.cause }}).
       - alert: FsynctopSyncErrors
         expr: increase(fsynctop_sync_errors_total[10m]) > 0
         labels:

@@ -3,7 +3,7 @@
 use std::{fs::File, path::Path};
 
 use crate::{
-    model::{Flavor, Report, ServerInfo, Settings},
+    model::{Flavor, Hog, Hold, LockHolder, Report, Role, ServerInfo, ServerLock, Settings, Stall},
     recording::Reader,
 };
 
@@ -51,4 +51,39 @@ pub fn durable_settings() -> Settings {
         innodb_flush_method: None,
         group_commit: None,
     }
+}
+
+pub fn lock_holder() -> LockHolder {
+    LockHolder { session: 4_711, user: Some("backup".into()) }
+}
+
+pub fn hog(name: &str, processes: u32, rate: f64) -> Hog {
+    Hog { name: name.into(), pid: 902, processes, rate }
+}
+
+/// One of each kind, a minute apart. All have ended.
+pub fn stalls() -> Vec<Stall> {
+    let holds = [
+        Hold::Frozen,
+        Hold::Full,
+        Hold::Sync(Role::Redo),
+        Hold::Lock(ServerLock::Backup, None),
+        Hold::Lock(ServerLock::Table, None),
+        Hold::ReplicaAck,
+        Hold::FlowControl,
+        Hold::RowLocks,
+        Hold::Checkpoint,
+        Hold::LargeTransaction { bytes: 500_000_000 },
+        Hold::Rotation,
+        Hold::Unknown,
+        Hold::Lock(ServerLock::GlobalRead, Some(lock_holder())),
+    ];
+    let stall = |(minute, hold): (u64, Hold)| Stall {
+        start_unix_ms: minute * 60_000,
+        seconds: 4.0,
+        is_exact: matches!(hold, Hold::Sync(_)),
+        is_over: true,
+        hold,
+    };
+    (0..).zip(holds).map(stall).collect()
 }

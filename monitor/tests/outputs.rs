@@ -78,7 +78,15 @@ fn assert_keeps_every_field(now: &Value, released: &Value, place: &str) {
 #[test]
 fn released_recordings_replay_to_the_released_fields_and_figures() {
     let parse = |lines: &str| -> Value {
-        lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
+        let mut lines: Vec<Value> =
+            lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        // A verdict is a judgement, which later versions correct. Its members stay.
+        for verdict in lines.iter_mut().filter_map(|line| line.get_mut("verdict")) {
+            for member in verdict.as_object_mut().unwrap().values_mut() {
+                *member = member.is_string().into();
+            }
+        }
+        lines.into()
     };
     for recording in ["variants", "partial", "mariadb", "counters"] {
         let expected = fs::read_to_string(released(&format!("{recording}.jsonl"))).unwrap();

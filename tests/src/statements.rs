@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Server;
+use crate::{Client, Server};
 
 pub fn listed_statements() -> BTreeSet<String> {
     let blocks = include_str!("../../docs/statements.md").split("```sql").skip(1);
@@ -24,11 +24,24 @@ pub fn listing_of(statement: &str) -> Option<String> {
     listed_statements().into_iter().find(covers)
 }
 
+fn while_a_lock_is_awaited([mut holder, mut waiter]: [Client; 2], work: impl FnOnce()) {
+    holder.run("LOCK TABLES test.t WRITE");
+    std::thread::scope(|scope| {
+        scope.spawn(move || waiter.run("SELECT COUNT(*) FROM test.t"));
+        work();
+        drop(holder);
+    });
+}
+
 /// By its general log, what a server with TCP is sent in every way of watching.
 pub fn sent_while_watching(server: &Server) -> BTreeSet<String> {
     let (log, port) = (server.setup.directory.at("general.log"), server.port());
     let mut root = server.client();
     root.run("CREATE USER few@localhost; GRANT SELECT ON performance_schema.* TO few@localhost");
+    let mut unlogged = [server.client(), server.client()];
+    for client in &mut unlogged {
+        client.run("SET sql_log_off = 1");
+    }
     root.run(&format!(
         "SET sql_log_off = 1, GLOBAL general_log_file = '{log}', GLOBAL general_log = 1"
     ));
@@ -42,6 +55,9 @@ pub fn sent_while_watching(server: &Server) -> BTreeSet<String> {
     terminal.press("vt");
     terminal.shows("settings: locked");
     terminal.quit();
+    while_a_lock_is_awaited(unlogged, || {
+        server.fsynctop("--duration 300ms --interval 100ms").json();
+    });
     root.run("SET GLOBAL general_log = 0");
 
     // An entry is a time, an id with a command, and an argument, between tabs.

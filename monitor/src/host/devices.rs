@@ -1,5 +1,5 @@
-//! Journal commits and device flushes, from /proc and /sys alone, which a stalled disk cannot
-//! block.
+//! Journal commits, and each device's flushes and bytes. They come from /proc and /sys alone, which
+//! a stalled disk cannot block.
 
 use std::{
     collections::HashMap,
@@ -9,6 +9,7 @@ use std::{
 };
 
 use procfs_core::process::MountInfo;
+use rustix::fs::{major, minor};
 
 use crate::{
     host::{OrLog, Process},
@@ -17,7 +18,11 @@ use crate::{
 
 const REFRESH_PERIOD: Duration = Duration::from_secs(30);
 /// Counting from zero, in a block device's `stat`.
+const BYTES_FIELDS: [(Signal, usize); 2] =
+    [(Signal::DeviceBytesRead, 2), (Signal::DeviceBytesWritten, 6)];
 const FLUSHES_FIELD: usize = 15;
+/// The unit of that file, whatever the device's own sectors.
+const SECTOR_BYTES: u64 = 512;
 
 struct CounterFile {
     signal: Signal,
@@ -42,12 +47,14 @@ impl Mounts {
     pub fn read(&mut self, process: &Process) -> Vec<MountLevels> {
         self.refresh(process);
         // Many mounts can share a device, whose file is read once.
-        let mut counts = HashMap::new();
+        let mut texts = HashMap::new();
         let mut levels = Vec::new();
         for Mount { point, files } in &self.mounts {
             let mut counters = Vec::new();
             for file in files {
-                if let Some(count) = *counts.entry(&file.path).or_insert_with(|| file.read()) {
+                let text =
+                    texts.entry(&file.path).or_insert_with(|| fs::read_to_string(&file.path));
+                if let Some(count) = text.as_ref().ok().and_then(|text| file.count_in(text)) {
                     let device = file.path.display().to_string();
                     counters.push(DeviceCounter { signal: file.signal, device, count });
                 }
@@ -73,8 +80,11 @@ impl Mounts {
 }
 
 impl CounterFile {
-    fn read(&self) -> Option<u64> {
-        fs::read_to_string(&self.path).ok()?.split_whitespace().nth(self.word)?.parse().ok()
+    fn count_in(&self, text: &str) -> Option<u64> {
+        let count: u64 = text.split_whitespace().nth(self.word)?.parse().ok()?;
+        let is_sectors =
+            matches!(self.signal, Signal::DeviceBytesRead | Signal::DeviceBytesWritten);
+        Some(if is_sectors { count * SECTOR_BYTES } else { count })
     }
 }
 
@@ -90,12 +100,13 @@ impl Mount {
                 files.push(CounterFile { signal: Signal::JournalCommits, path, word: 0 });
             }
             for disk in disks_under(&device) {
-                let path = disk.join("stat");
-                files.push(CounterFile {
-                    signal: Signal::DeviceFlushes,
-                    path,
-                    word: FLUSHES_FIELD,
-                });
+                let (signal, word) = (Signal::DeviceFlushes, FLUSHES_FIELD);
+                files.push(CounterFile { signal, path: disk.join("stat"), word });
+            }
+            for disk in arrays_or_disks_under(&device) {
+                for (signal, word) in BYTES_FIELDS {
+                    files.push(CounterFile { signal, path: disk.join("stat"), word });
+                }
             }
         }
         let point = info.mount_point.to_string_lossy().replace("\\040", " ").replace("\\134", "\\");
@@ -117,17 +128,56 @@ fn journal_of(device: &Path) -> Option<PathBuf> {
     Some(journal.path().join("info"))
 }
 
+/// The disks that hold a file system, by its device number.
+pub(super) fn disks_of(device: u64) -> Vec<PathBuf> {
+    let link = format!("/sys/dev/block/{}:{}", major(device), minor(device));
+    fs::canonicalize(link).map(|device| disks_under(&device)).unwrap_or_default()
+}
+
 /// Only whole disks with a request queue count flushes; partitions, LVM and RAID read as zero.
 fn disks_under(device: &Path) -> Vec<PathBuf> {
+    first_with(&["mq"], device)
+}
+
+/// The members of a mirror would count each byte twice.
+fn arrays_or_disks_under(device: &Path) -> Vec<PathBuf> {
+    first_with(&["md", "mq"], device)
+}
+
+/// Goes down from a device until it meets ones that have any of these entries in /sys.
+fn first_with(entries: &[&str], device: &Path) -> Vec<PathBuf> {
     if device.join("partition").exists() {
-        return device.parent().map(disks_under).unwrap_or_default();
+        return device.parent().map(|whole| first_with(entries, whole)).unwrap_or_default();
     }
-    if device.join("mq").exists() {
+    if entries.iter().any(|entry| device.join(entry).exists()) {
         return vec![device.into()];
     }
     let members = fs::read_dir(device.join("slaves")).into_iter().flatten().flatten();
     members
         .filter_map(|link| fs::canonicalize(link.path()).ok())
-        .flat_map(|member| disks_under(&member))
+        .flat_map(|member| first_with(entries, &member))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mirrors_bytes_count_once_and_its_flushes_on_each_disk() {
+        let directory = tempfile::tempdir().unwrap();
+        let at = |path: &str| directory.path().canonicalize().unwrap().join(path);
+        for path in ["lv/slaves", "md0/md", "md0/slaves", "a/mq", "a/a1/partition", "b/mq"] {
+            fs::create_dir_all(at(path)).unwrap();
+        }
+        for (member, link) in
+            [("md0", "lv/slaves/md0"), ("a/a1", "md0/slaves/a1"), ("b", "md0/slaves/b")]
+        {
+            std::os::unix::fs::symlink(at(member), at(link)).unwrap();
+        }
+        let mut disks = disks_under(&at("lv"));
+        disks.sort();
+        assert_eq!(disks, [at("a"), at("b")]);
+        assert_eq!(arrays_or_disks_under(&at("lv")), [at("md0")]);
+    }
 }

@@ -1,18 +1,24 @@
 //! This machine: its clocks, its processes and devices, and the user behind sudo.
 
+mod cgroup;
 pub mod clock;
 mod devices;
 mod dropped;
+mod hogs;
 mod invoker;
+mod lookout;
 mod process;
 mod rooted;
 mod spool;
+mod usage;
 
 pub use devices::Mounts;
 pub use dropped::{OrLog, answer};
 pub use invoker::Invoker;
+pub use lookout::Lookout;
 pub use process::{FileId, Process, descriptor_path};
 pub use spool::Spool;
+pub use usage::Usage;
 
 /// A static glibc would load the host's name-service modules, which belong to another glibc and
 /// can crash it. Files and DNS are built in.

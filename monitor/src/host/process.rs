@@ -71,9 +71,14 @@ impl Process {
         Some(Self { pid, name: stat.comm, start_ticks: stat.starttime })
     }
 
+    /// The id of every process in sight.
+    pub(super) fn all_ids() -> impl Iterator<Item = u32> {
+        numbered_entries("/proc")
+    }
+
     /// Every process that is named like a server.
     pub fn servers() -> Vec<Self> {
-        let mut servers: Vec<_> = numbered_entries("/proc").filter_map(Self::find).collect();
+        let mut servers: Vec<_> = Self::all_ids().filter_map(Self::find).collect();
         servers.retain(Self::is_named_like_a_server);
         servers.sort_by_key(|server| server.pid);
         servers
@@ -155,7 +160,7 @@ impl Process {
 }
 
 /// In half the system calls of `fs::read`, which asks for a size that /proc does not know.
-fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
+pub(super) fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
     let mut bytes = Vec::with_capacity(2_048);
     fs::File::open(path)?.take(u64::MAX).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())

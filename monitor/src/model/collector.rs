@@ -3,8 +3,8 @@
 use std::{collections::HashMap, mem::take};
 
 use super::{
-    FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signal, Signals,
-    SlowSync, SyncStats, Syncs, Waits, mounts::MountHistory, transactions::TransactionTally,
+    FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signals, SlowSync,
+    SyncStats, Syncs, Waits, mounts::MountHistory, transactions::TransactionTally,
 };
 use crate::model::foreign;
 
@@ -120,7 +120,7 @@ impl Collector {
         }
         let files = interval.syncs.iter().flat_map(|syncs| syncs.files.keys());
         self.mounts.advance(cut.mounts, files.filter_map(|file| file.path.as_deref()));
-        for signal in [Signal::JournalCommits, Signal::DeviceFlushes] {
+        for signal in MountHistory::SIGNALS {
             if let Some(growth) = self.mounts.growth(signal) {
                 interval.signals.add(signal, growth as f64, seconds);
             }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Interval, Mark};
+use super::{Interval, Mark, Stall};
 
 /// Enough for a chart as wide as a terminal gets.
 const MIN_INTERVALS: usize = 320;
@@ -70,6 +70,11 @@ impl History {
     /// Oldest first.
     pub fn recent(&self) -> &VecDeque<Interval> {
         &self.recent
+    }
+
+    /// Newest first.
+    pub fn ended_stalls(&self) -> impl Iterator<Item = &Stall> {
+        self.total.stalls.iter().rev().filter(|stall| stall.is_over)
     }
 
     pub fn last_change(&self) -> Option<&Change> {

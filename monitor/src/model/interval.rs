@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{FileKey, Histogram, Latency, Mark, Role, Signals, Syncs, Transactions, ratio};
+use super::{
+    FileKey, Histogram, Latency, Mark, Role, Sightings, Signals, Stall, Syncs, Transactions, ratio,
+};
 
 /// How far a known figure can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,12 +50,16 @@ pub struct Interval {
     pub in_flight: Vec<InFlight>,
     pub load: Option<LoadStats>,
     pub signals: Signals,
+    pub sightings: Sightings,
+    /// Those that ended in it, and last the one that still goes on.
+    pub stalls: Vec<Stall>,
     pub marks: Vec<Mark>,
 }
 
 impl Interval {
     pub const MAX_IN_FLIGHT: usize = 32;
     const MAX_MARKS: usize = 100;
+    const MAX_STALLS: usize = 100;
 
     /// Extends this interval by the one that follows it.
     pub fn merge(&mut self, next: &Self) {
@@ -85,6 +91,11 @@ impl Interval {
             load.histogram.merge(&more.histogram);
         }
         self.signals.merge(&next.signals);
+        self.sightings.merge(&next.sightings);
+        // One that went on is in the next interval again, with its new length.
+        self.stalls.retain(|stall| stall.is_over);
+        self.stalls.extend_from_slice(&next.stalls);
+        self.stalls.drain(..self.stalls.len().saturating_sub(Self::MAX_STALLS));
         self.marks.extend_from_slice(&next.marks);
         self.marks.drain(..self.marks.len().saturating_sub(Self::MAX_MARKS));
     }

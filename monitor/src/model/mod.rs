@@ -3,6 +3,7 @@
 //! Here are only numbers and enums. Nothing does I/O, reads a clock or makes a sentence.
 
 mod analysis;
+mod cause;
 mod collector;
 mod context;
 pub mod foreign;
@@ -16,14 +17,18 @@ mod reading;
 mod role;
 mod server;
 mod shape;
+mod sightings;
 mod signals;
+mod stall;
 mod syncs;
 mod transactions;
 
 pub use analysis::{
-    Alert, CommitStatement, Doubt, GroupSize, Grouping, LayerKind, Measured, Napkin, Untimed,
-    Verdict,
+    Alert, CommitStatement, CommitTime, CpuShortage, Crowding, Culprit, Doubt, GroupSize, Grouping,
+    Judge, LargeWrites, LayerKind, Measured, Napkin, Replica, StallWatch, Suspicions, Untimed,
+    Verdict, Wait,
 };
+pub use cause::Cause;
 pub use collector::{Collector, Cut, SyncEvent, Traced, Unfinished};
 pub use context::{Context, Mode, Report};
 pub use histogram::{Bucket, Histogram, Latency};
@@ -36,7 +41,9 @@ pub use reading::{CountedSyncs, Epoch, Reading};
 pub use role::{FileName, Layout, Place, Role, rotation_group};
 pub use server::{Assignment, Flavor, GroupCommit, ServerInfo, Settings};
 pub use shape::{RunningLoad, Shape};
+pub use sightings::{Hog, LockHolder, Sightings};
 pub use signals::{Levels, Signal, Signals, Total};
+pub use stall::{Hold, ServerLock, Stall};
 pub use syncs::{FileKey, SlowSync, SyncStats, SyncTime, Syncs, Waits};
 pub use transactions::{TransactionCounter, TransactionSource, Transactions};
 

@@ -29,6 +29,13 @@ pub struct MountHistory {
 }
 
 impl MountHistory {
+    pub const SIGNALS: [Signal; 4] = [
+        Signal::JournalCommits,
+        Signal::DeviceFlushes,
+        Signal::DeviceBytesRead,
+        Signal::DeviceBytesWritten,
+    ];
+
     pub fn advance<'a>(&mut self, mounts: Vec<MountLevels>, synced: impl Iterator<Item = &'a str>) {
         self.earlier = std::mem::replace(&mut self.latest, mounts);
         let in_use: BTreeSet<_> = synced.map(|path| self.point_above(path)).collect();

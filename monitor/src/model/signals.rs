@@ -25,11 +25,65 @@ pub enum Signal {
     ExecutionMicros,
     JournalCommits,
     DeviceFlushes,
+
+    /// The writers that are inside a commit, and wait for no lock or replica.
+    Committing,
+    AckWaiters,
+    GlobalLockWaiters,
+    BackupLockWaiters,
+    /// They may be readers, so they are not among the writers.
+    TableLockWaiters,
+    /// Those that commit or wait as above, and whose statement is over a second old.
+    StuckWriters,
+    /// Semi-sync's waits for a replica.
+    Acks,
+    AckMicros,
+    FlowControlMicros,
+    /// Flow control as the sum over the sessions that it pauses.
+    PausedSessionMicros,
+    BinlogBytes,
+    /// The part of them that is not from ordinary transactions.
+    LargeBinlogBytes,
+    /// The logs' syncs as MySQL itself times them, with its opens and closes.
+    BinlogSyncs,
+    BinlogSyncMicros,
+    RedoSyncs,
+    RedoSyncMicros,
+    /// Likewise for the tablespaces and the doublewrite files.
+    DataSyncMicros,
+
+    Appliers,
+    BusyAppliers,
+    /// How many seconds the replica has fallen further behind. It may be negative.
+    LagGrowth,
+
+    /// The seconds for which the cores that the server may use were busy, over their number.
+    CoresBusy,
+    ServerCpuSeconds,
+    QuotaPeriods,
+    ThrottledPeriods,
+    DeviceBytesRead,
+    DeviceBytesWritten,
+    ServerBytesRead,
+    ServerBytesWritten,
 }
 
 impl Signal {
     fn is_gauge(self) -> bool {
-        matches!(self, Self::ActiveWriters | Self::LockWaiters | Self::CheckpointAge)
+        matches!(
+            self,
+            Self::ActiveWriters
+                | Self::LockWaiters
+                | Self::CheckpointAge
+                | Self::Committing
+                | Self::AckWaiters
+                | Self::GlobalLockWaiters
+                | Self::BackupLockWaiters
+                | Self::TableLockWaiters
+                | Self::StuckWriters
+                | Self::Appliers
+                | Self::BusyAppliers
+        )
     }
 }
 
@@ -61,7 +115,7 @@ impl Signals {
             let Some(then) = before.get(&signal) else { continue };
             let amount = if signal.is_gauge() { then.midpoint(*now) * seconds } else { now - then };
             // A counter that has fallen was reset, and its growth is unknown.
-            if amount >= 0.0 {
+            if amount >= 0.0 || signal == Signal::LagGrowth {
                 signals.add(signal, amount, seconds);
             }
         }
@@ -96,6 +150,11 @@ impl Signals {
     pub fn rate(&self, signal: Signal) -> Option<f64> {
         self.get(signal)?.per_second()
     }
+
+    /// One counter's growth for each step of another.
+    pub fn per(&self, signal: Signal, unit: Signal) -> Option<f64> {
+        ratio(self.rate(signal)?, self.rate(unit)?)
+    }
 }
 
 #[cfg(test)]
@@ -117,6 +176,7 @@ mod tests {
             ("a counter vanishes", LockWaits, Some(4.0), None, None),
             ("a gauge rises", ActiveWriters, Some(2.0), Some(6.0), Some(4.0)),
             ("a gauge falls", LockWaiters, Some(6.0), Some(0.0), Some(3.0)),
+            ("a lag shrinks", LagGrowth, Some(10.0), Some(4.0), Some(-3.0)),
             ("a share stays a share", CheckpointAge, Some(0.5), Some(0.5), Some(0.5)),
         ] {
             assert_eq!(between(signal, before, after, 2.0).rate(signal), expected, "{case}");

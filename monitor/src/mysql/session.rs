@@ -11,18 +11,19 @@ use super::{
     connect::Candidates,
     read::{
         counted_syncs,
-        errands::{Allowance, Errands, Unanswered, Validity},
-        layout, signals,
+        errands::{Allowance, Errands},
+        layout,
         survey::Survey,
-        transactions, writers,
+        transactions,
+        waits::{Answers, Inquiry},
     },
     sql, statements,
 };
 use crate::{
     host::{OrLog, Process, clock},
     model::{
-        CountedSyncs, CounterCaveat, Epoch, Flavor, Layout, Levels, Notice, Reading, ServerInfo,
-        Settings, Signal, TransactionCounter,
+        CounterCaveat, Epoch, Layout, Notice, Reading, ServerInfo, Settings, Sightings, Signal,
+        TransactionCounter,
     },
 };
 
@@ -50,6 +51,7 @@ pub struct Sample {
     /// When the transaction counter was read, on the probe's clock.
     pub at_ns: u64,
     pub reading: Reading,
+    pub sightings: Sightings,
     pub server: ServerInfo,
     pub started: StartTime,
     pub settings: Settings,
@@ -110,7 +112,8 @@ impl Session {
         });
         let mut errands = Errands::new(connector.clone(), profile.clone());
         let survey =
-            Survey::take(&mut errands, &profile, &status, Allowance::from_now(allowance)).await;
+            Survey::take(&mut errands, &profile, &status, None, Allowance::from_now(allowance))
+                .await;
         let mut session = Self {
             connector,
             conn,
@@ -153,12 +156,23 @@ impl Session {
         let counter = transactions::counter(&choice, queried, &self.status);
 
         let mut notices = self.standing_notices(counter);
-        let syncs = match wants.counted_syncs {
-            true => self.count_syncs(allowance, &mut notices).await,
-            false => None,
-        };
-        let levels = self.read_levels(allowance, &mut notices).await;
-        self.survey = Survey::take(&mut self.errands, &self.profile, &self.status, allowance).await;
+        let (profile, status) = (&self.profile, &self.status);
+        let mut inquiry = Inquiry { errands: &mut self.errands, profile, allowance };
+        let mut syncs = None;
+        if wants.counted_syncs && !profile.is_aurora() {
+            let events = inquiry.named_values(statements::FILE_EVENTS).await;
+            syncs = Some(counted_syncs::read(profile, status, events, &mut notices));
+        }
+        let Answers { mut levels, lock_holder, are_sessions_refused } =
+            inquiry.ask(status, &self.survey).await;
+        if are_sessions_refused {
+            notices.push(Notice::WritersUnknown(profile.flavor()));
+        }
+        let was_replica = self.survey.replica;
+        self.survey =
+            Survey::take(&mut self.errands, profile, status, was_replica, allowance).await;
+        let replica_lag_seconds = self.survey.lag_seconds;
+        levels.extend(replica_lag_seconds.map(|lag| (Signal::LagGrowth, lag as f64)));
         if let Some(failure) = self.errands.login_failure() {
             notices.push(Notice::NoSecondConnection { cause: failure.to_string() });
         }
@@ -168,6 +182,7 @@ impl Session {
         Ok(Sample {
             at_ns: before_ns.midpoint(after_ns),
             reading: Reading { epoch: self.epoch(wants), transactions: counter, syncs, levels },
+            sightings: Sightings { replica_lag_seconds, lock_holder, ..Sightings::default() },
             server,
             started: self.started,
             settings: self.profile.settings(),
@@ -226,59 +241,6 @@ impl Session {
             notices.push(Notice::Aurora);
         }
         notices
-    }
-
-    async fn count_syncs(
-        &mut self,
-        allowance: Allowance,
-        notices: &mut Vec<Notice>,
-    ) -> Option<CountedSyncs> {
-        if self.profile.is_aurora() {
-            return None;
-        }
-        let events = self.ask_performance_schema(statements::FILE_EVENTS, allowance).await;
-        Some(counted_syncs::read(&self.profile, &self.status, events, notices))
-    }
-
-    async fn read_levels(&mut self, allowance: Allowance, notices: &mut Vec<Notice>) -> Levels {
-        let mut levels = signals::from_status(&self.profile.variables, &self.status);
-        match self.count_writers(allowance).await {
-            Ok(writers) => {
-                levels.insert(Signal::ActiveWriters, writers);
-            }
-            Err(Unanswered::Late) => {}
-            Err(Unanswered::Refused) => notices.push(Notice::WritersUnknown(self.profile.flavor())),
-        }
-        let times = self.ask_performance_schema(statements::STATEMENT_TIMES, allowance).await;
-        levels.extend(signals::from_statement_times(&times.unwrap_or_default()));
-        levels
-    }
-
-    async fn count_writers(&mut self, allowance: Allowance) -> Result<f64, Unanswered> {
-        let statement = if self.profile.flavor() == Flavor::MariaDB {
-            // Without PROCESS, the list would hold the account's own sessions, and not say so.
-            self.survey.has_commit_metric.clone()?;
-            statements::MARIADB_SESSIONS
-        } else if self.profile.variables.is_on("performance_schema") {
-            statements::MYSQL_SESSIONS
-        } else {
-            return Err(Unanswered::Refused);
-        };
-        let groups = self.errands.ask(statement, Validity::Moment, allowance).await?;
-        Ok(writers::count(&groups, &self.profile))
-    }
-
-    async fn ask_performance_schema(
-        &mut self,
-        statement: statements::Statement,
-        allowance: Allowance,
-    ) -> Result<NamedValues, Unanswered> {
-        // When it is off, its tables are there but stay empty.
-        if !self.profile.variables.is_on("performance_schema") {
-            return Err(Unanswered::Refused);
-        }
-        let rows = self.errands.ask(statement, Validity::Moment, allowance).await?;
-        Ok(NamedValues::from_rows(&rows))
     }
 }
 

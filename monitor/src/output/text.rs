@@ -3,7 +3,8 @@
 use super::table::{Table, left, right};
 use crate::{
     model::{
-        Context, Interval, Latency, Mode, Precision, Report, Role, Syncs, foreign::printable, ratio,
+        Context, Interval, Latency, Mode, Precision, Report, Role, Syncs, Verdict,
+        foreign::printable, ratio,
     },
     wording,
     wording::{
@@ -61,12 +62,18 @@ pub fn start(context: &Context) -> String {
     format!("{}\n{}", introduction(context), INTERVALS.heading())
 }
 
-pub fn interval(interval: &Interval) -> String {
+/// `news` is the verdict, if it has changed.
+pub fn interval(Report { interval, context }: &Report, news: Option<&Verdict>) -> String {
     let latency = interval.sync_latency();
     let overall = figures::transactions_per_sync(interval);
     let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
-    let remarks =
-        [wording::each(&interval.alerts()), wording::each(&interval.marks)].concat().join("; ");
+    let mut remarks = [wording::each(&interval.alerts()), wording::each(&interval.marks)].concat();
+    let ended = interval.stalls.iter().filter(|stall| stall.is_over);
+    remarks.extend(ended.map(|stall| format!("stall at {}", wording::stall_entry(stall))));
+    remarks.extend(news.map(|news| match wording::remedy(news, context) {
+        Some(remedy) => format!("{} Try: {remedy}", labelled(news, context)),
+        None => labelled(news, context),
+    }));
     INTERVALS.row([
         units::time_of_day(interval.end_unix_ms),
         figures::transaction_rate(interval),
@@ -76,8 +83,12 @@ pub fn interval(interval: &Interval) -> String {
         binlog,
         or_unknown(latency, |latency| units::micros(latency.p50)),
         or_unknown(latency, |latency| units::micros(latency.p99)),
-        format!(" {}", printable(&remarks)),
+        format!(" {}", printable(&remarks.join("; "))),
     ])
+}
+
+fn labelled(verdict: &Verdict, context: &Context) -> String {
+    format!("{}: {}", wording::verdict::label(verdict), wording::verdict::text(verdict, context))
 }
 
 pub fn summary(Report { interval, context }: &Report) -> String {
@@ -105,7 +116,17 @@ pub fn summary(Report { interval, context }: &Report) -> String {
     add("txn per fsync", format!("{overall} overall, {redo} redo, {binlog} binlog"));
     add("fsync latency", percentiles(interval.sync_latency()));
     add("napkin", interval.napkin(context).words());
-    add("verdict", interval.verdict(context).words());
+    let verdict = interval.verdict(context);
+    add("verdict", labelled(&verdict, context));
+    if let Some(remedy) = wording::remedy(&verdict, context) {
+        add("try", remedy);
+    }
+    for stall in &interval.stalls {
+        add("stall", wording::stall_entry(stall));
+    }
+    if let Some(replica) = interval.replica(context) {
+        add("replica", wording::evidence::replica(replica));
+    }
     let layers = interval.layers(context).map(|layer| {
         let count = qualified(layer.precision, layer.count, |count| units::count(count as u64));
         let scope = if layer.kind.is_shared() { " (all processes)" } else { "" };

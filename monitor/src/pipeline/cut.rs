@@ -8,10 +8,11 @@
 
 use std::sync::Arc;
 
+use super::surroundings::HostFigures;
 use crate::{
     model::{
-        Collector, Context, Cut, LoadStats, Mark, MountLevels, Notice, Report, RunningLoad, Shape,
-        SyncEvent, Traced,
+        Collector, Context, Cut, LargeWrites, LoadStats, Mark, Notice, Report, RunningLoad, Shape,
+        StallWatch, SyncEvent, Traced,
     },
     mysql::Sample,
     trace::SyncWrites,
@@ -24,6 +25,8 @@ pub struct Ledger {
     pub context: Context,
     /// As of the last sample.
     writes_asynchronously: bool,
+    large_writes: LargeWrites,
+    stalls: StallWatch,
 }
 
 #[derive(Default)]
@@ -37,7 +40,7 @@ pub struct Observations {
     pub tracing: Option<Tracing>,
     /// The syncs that were drained since the counters were asked for, on either side of the end.
     pub held: Vec<SyncEvent>,
-    pub mounts: Vec<MountLevels>,
+    pub host: HostFigures,
     pub load: Option<LoadStats>,
     pub running_load: Option<Shape>,
     pub marks: Vec<Mark>,
@@ -80,17 +83,27 @@ impl Ledger {
         for event in inside {
             self.collector.record(event);
         }
+        let levels = sample.as_ref().map(|sample| sample.reading.levels.clone());
+        let mut sightings = seen.host.sightings;
+        if let Some(sample) = &sample {
+            sightings.replica_lag_seconds = sample.sightings.replica_lag_seconds;
+            sightings.lock_holder.clone_from(&sample.sightings.lock_holder);
+        }
         let mut interval = self.collector.cut(Cut {
             at_ns: seen.at_ns,
             unix_ms: seen.unix_ms,
             expects_reading,
             reading: sample.map(|sample| sample.reading),
             traced,
-            mounts: seen.mounts,
+            mounts: seen.host.mounts,
         });
         for event in later {
             self.collector.record(event);
         }
+        interval.signals.merge(&seen.host.signals);
+        interval.sightings = sightings;
+        self.large_writes.annotate(&mut interval);
+        interval.stalls = self.stalls.follow(&interval, &self.context, levels.unwrap_or_default());
         interval.load = seen.load;
         interval.marks = seen.marks;
         Report { interval, context: Arc::new(self.context.clone()) }
@@ -144,6 +157,7 @@ mod tests {
         Sample {
             at_ns: 0,
             reading: Reading { transactions: Some(counter), ..Reading::default() },
+            sightings: Sightings::default(),
             server: testing::server(Flavor::MySQL),
             started: StartTime { earliest_unix: 0, latest_unix: 0 },
             settings: testing::durable_settings(),

@@ -14,10 +14,11 @@ use super::{
     cut::{Ledger, Observations, Tracing},
     left_changed::LeftChanged,
     sources::Sources,
+    surroundings::Surroundings,
     taps::Taps,
 };
 use crate::{
-    host::{Mounts, OrLog, Process, clock},
+    host::{OrLog, Process, clock},
     lab::load::Meter,
     model::{Context, Mark, Mode, Notice, Report, SyncEvent},
     mysql::{LocalServer, Sample, Sampler},
@@ -53,7 +54,7 @@ pub struct Engine {
     taps: Taps,
     ledger: Ledger,
     marks: Vec<Mark>,
-    mounts: Mounts,
+    surroundings: Surroundings,
     left_changed: LeftChanged,
 }
 
@@ -78,7 +79,7 @@ impl Engine {
             taps,
             ledger: Ledger::new(context),
             marks: Vec::new(),
-            mounts: Mounts::default(),
+            surroundings: Surroundings::new(),
             left_changed: LeftChanged::default(),
         }
     }
@@ -205,19 +206,28 @@ impl Engine {
             pid: tracer.process().map(|process| process.pid),
             sync_writes: tracer.sync_writes(),
         });
-        let process = self.tracer.as_ref().and_then(Tracer::process);
-        self.ledger.cut(Observations {
+        let process = match (&self.tracer, &sample) {
+            (Some(tracer), _) => tracer.process().cloned(),
+            (None, Some(Ok(sample))) => sample.process.clone(),
+            (None, _) => None,
+        };
+        let host = process.as_ref().map(|server| self.surroundings.read(server, tracing.is_some()));
+        let report = self.ledger.cut(Observations {
             at_ns,
             unix_ms: clock::unix_ms().saturating_sub((clock::kernel_ns() - at_ns) / 1_000_000),
             sample,
             tracing,
             held,
-            mounts: process.map(|process| self.mounts.read(process)).unwrap_or_default(),
+            host: host.unwrap_or_default(),
             load,
             running_load: self.meter.running(),
             marks: take(&mut self.marks),
             notices,
-        })
+        });
+        if let Some(server) = process {
+            self.surroundings.look_into(&report.interval, server, &self.ledger.collector.layout);
+        }
+        report
     }
 
     async fn sample_while_draining(

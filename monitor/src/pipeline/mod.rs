@@ -6,6 +6,7 @@ mod left_changed;
 mod monitor;
 mod schedule;
 mod sources;
+mod surroundings;
 mod taps;
 
 pub use monitor::{EngineHandle, Monitor};

@@ -11,8 +11,12 @@ use super::{
     v1::{Record, StoredContext, StoredInterval},
 };
 use crate::{
-    model::{Context, FileKey, Interval, Mark, Report, Role, Signal, Syncs, TransactionSource},
+    model::{
+        Context, FileKey, Hold, Interval, Mark, Report, Role, Sightings, Signal, Syncs,
+        TransactionSource,
+    },
     output::{json, json::SummaryLine, text},
+    testing,
     testing::{recorded, seeded},
 };
 
@@ -25,8 +29,19 @@ fn reports() -> Vec<Report> {
         }
         stats.count = stats.histogram.count();
         let marks = vec![Mark::Recorded(format!("mark {second}"))];
-        let interval =
+        let mut interval =
             Interval { end_unix_ms: second, syncs: Some(syncs), marks, ..Interval::default() };
+        if second == 3 {
+            interval.stalls = testing::stalls();
+            interval.sightings = Sightings {
+                replica_lag_seconds: Some(12),
+                free_bytes: Some(1 << 40),
+                is_frozen: true,
+                lock_holder: Some(testing::lock_holder()),
+                cpu_hog: Some(testing::hog("gzip", 4, 3.5)),
+                disk_hog: Some(testing::hog("rsync", 1, 9e7)),
+            };
+        }
         Report {
             interval,
             context: Context { pid: Some(second as u32 / 4), ..Context::default() }.into(),
@@ -143,9 +158,11 @@ fn what_a_later_release_adds_is_skipped_and_the_rest_is_kept() {
         json!({ "count": 9, "seconds": 1.0, "source": "new", "exact": true });
     interval["paired"] = json!({ "transactions": 9, "syncs": { "new": 1, "other": 2 } });
     interval["syncs"]["files"][0][0]["role"] = json!("new");
+    interval["stalls"][0]["hold"] = json!({ "kind": "new", "detail": 1 });
 
     let mut reader = file_of(&[json!({ "section": 1 }).to_string(), record.to_string()]);
     let interval = reader.next().unwrap().unwrap().interval;
+    assert_eq!((&interval.stalls[0].hold, interval.stalls[0].seconds), (&Hold::Unknown, 4.0));
     assert_eq!(interval.signals.iter().count(), 1);
     assert_eq!(interval.signals.rate(Signal::LockWaits), Some(3.0));
     assert_eq!(interval.transactions_per_second(), Some(9.0));
@@ -177,4 +194,12 @@ fn every_released_variant_is_read_as_itself_and_written_back_whole() {
         let copied = copy.next().unwrap().unwrap();
         assert_eq!((copied.interval, copied.context), (report.interval, report.context));
     }
+}
+
+#[test]
+fn a_stall_of_an_impossible_length_is_refused() {
+    let mut record = a_record();
+    record["interval"]["stalls"][0]["seconds"] = json!(-4.0);
+    let error = file_of(&[record.to_string()]).next().unwrap_err();
+    assert!(format!("{error:#}").contains("impossible figures"), "{error:#}");
 }

@@ -9,3 +9,13 @@ pub enum Page {
     Heatmap,
     Stage,
 }
+
+impl Page {
+    /// In the order of their number keys. Presentation mode has no tab.
+    pub const TABS: [(Self, &str); 4] = [
+        (Self::Files, "overview"),
+        (Self::Why, "commits"),
+        (Self::Heatmap, "latency"),
+        (Self::Settings, "tune"),
+    ];
+}

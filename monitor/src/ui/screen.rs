@@ -7,18 +7,17 @@ use ratatui::{
         Constraint::{Fill, Length},
         Layout, Rect,
     },
-    widgets::Widget,
 };
 
 use super::{
     Page, View,
     panels::{
-        chart, dialog, files, footer, header, heatmap, histogram, notes, settings, stage, tiles,
-        tour, why,
+        chart, dialog, files, footer, header, heatmap, histogram, notes, settings, stage, tabs,
+        tiles, tour, verdict, why,
     },
     scene::Scene,
     theme::Theme,
-    widgets::rows::take_rows,
+    widgets::rows::{put_lines, take_rows},
 };
 use crate::wording;
 
@@ -26,6 +25,7 @@ use crate::wording;
 const MIN_PANEL_HEIGHT: u16 = 5;
 const MIN_WIDTH_FOR_TWO_PANELS: u16 = 72;
 
+const MIN_HEIGHT_FOR_THE_NAPKIN: u16 = 17;
 const MAX_FILES_HEIGHT: u16 = 16;
 
 pub fn draw(frame: &mut Frame, view: &View) {
@@ -33,12 +33,19 @@ pub fn draw(frame: &mut Frame, view: &View) {
     let (area, buffer) = (frame.area(), frame.buffer_mut());
     let [top, mut body, bottom] = area.layout(&Layout::vertical([Length(1), Fill(1), Length(1)]));
     header::draw(&scene, top, buffer);
+    // During the tour, its caption speaks in place of the verdict.
     if let Some(step) = view.tour {
         tour::draw(&scene, step, take_rows(&mut body, tour::HEIGHT), buffer);
+    } else if view.page != Page::Stage {
+        tabs::draw(&scene, take_rows(&mut body, 1), buffer);
+        put_lines(verdict::lines(&scene, body.width), &mut body, buffer);
     }
     match view.page {
+        Page::Files => overview(&scene, body, buffer),
+        Page::Why => why::draw(&scene, under_warnings(&scene, body, buffer), buffer),
+        Page::Heatmap => heatmap::draw(&scene, under_warnings(&scene, body, buffer), buffer),
+        Page::Settings => tune(&scene, body, buffer),
         Page::Stage => stage::draw(&scene, body, buffer),
-        _ => overview(&scene, body, buffer),
     }
     footer::draw(&scene, bottom, buffer);
     dialog::draw(&scene, area, buffer);
@@ -52,25 +59,32 @@ pub fn draw(frame: &mut Frame, view: &View) {
 fn overview(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     let height = tiles::height(area);
     tiles::draw(scene, take_rows(&mut area, height), buffer);
-    let notes = notes::lines(scene, area.width);
-    (&notes).render(take_rows(&mut area, notes.height() as u16), buffer);
-    if area.height < MIN_PANEL_HEIGHT {
-        return;
+    let has_room = area.height >= MIN_HEIGHT_FOR_THE_NAPKIN || scene.view.tour.is_some();
+    put_lines(notes::lines(scene, area.width, has_room), &mut area, buffer);
+    if area.height > 2 * MIN_PANEL_HEIGHT {
+        let height = (area.height * 4 / 7).min(MAX_FILES_HEIGHT);
+        files_and_latency(scene, take_rows(&mut area, height), buffer);
+        chart::draw(scene, area, buffer);
+    } else if area.height >= MIN_PANEL_HEIGHT {
+        files_and_latency(scene, area, buffer);
     }
-    let has_chart = area.height > 2 * MIN_PANEL_HEIGHT;
-    match scene.view.page {
-        Page::Files if has_chart => {
-            let height = (area.height * 4).div_ceil(7).min(MAX_FILES_HEIGHT);
-            files_and_latency(scene, take_rows(&mut area, height), buffer);
-        }
-        Page::Files | Page::Stage => return files_and_latency(scene, area, buffer),
-        Page::Heatmap => return heatmap::draw(scene, area, buffer),
-        Page::Why => why::draw(scene, take_rows(&mut area, why::HEIGHT), buffer),
-        Page::Settings => settings::draw(scene, take_rows(&mut area, settings::HEIGHT), buffer),
-    }
+}
+
+fn tune(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
+    let height = tiles::height(area);
+    tiles::draw(scene, take_rows(&mut area, height), buffer);
+    let mut area = under_warnings(scene, area, buffer);
+    settings::draw(scene, take_rows(&mut area, settings::HEIGHT), buffer);
     if area.height > 2 {
         chart::draw(scene, area, buffer);
     }
+}
+
+/// Draws the alerts and the notices, and returns the room that is left.
+fn under_warnings(scene: &Scene, mut area: Rect, buffer: &mut Buffer) -> Rect {
+    put_lines(notes::warnings(scene, area.width), &mut area, buffer);
+    put_lines(notes::notices(scene, area.width), &mut area, buffer);
+    area
 }
 
 fn files_and_latency(scene: &Scene, area: Rect, buffer: &mut Buffer) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Page, Palette, TOUR, columns::Sort, theme::Look};
 use crate::{
-    model::{Context, History, Interval, Report, Role, Window},
+    model::{Context, History, Interval, Judge, Report, Role, Verdict, Window},
     wording::{FileRow, file_rows},
 };
 
@@ -38,6 +38,7 @@ pub enum Dialog {
 pub struct Figures {
     pub history: History,
     pub context: Arc<Context>,
+    judge: Judge,
 }
 
 /// One frame's worth of figures.
@@ -45,6 +46,8 @@ pub struct Snapshot<'a> {
     pub history: &'a History,
     pub context: &'a Context,
     pub window: Interval,
+    /// `None` before the first interval.
+    pub verdict: Option<Verdict>,
     /// In the order of the table.
     pub rows: Vec<FileRow>,
 }
@@ -76,7 +79,7 @@ impl View {
             page,
             dialog: None,
             look,
-            live: Figures { history: History::default(), context },
+            live: Figures { context, ..Figures::default() },
             paused: None,
             window: Window::Seconds(10),
             sort: Sort::default(),
@@ -85,13 +88,14 @@ impl View {
     }
 
     pub fn push(&mut self, report: Report) {
+        self.live.judge.hear(&report);
         self.live.history.push(report.interval);
         self.live.context = report.context;
     }
 
     /// Forgets all figures.
     pub fn restart(&mut self, context: Arc<Context>) {
-        (self.live, self.paused) = (Figures { history: History::default(), context }, None);
+        (self.live, self.paused) = (Figures { context, ..Figures::default() }, None);
     }
 
     pub fn reset(&mut self) {
@@ -104,6 +108,11 @@ impl View {
 
     pub fn toggle_page(&mut self, page: Page) {
         self.page = if self.page == page { Page::Files } else { page };
+    }
+
+    pub fn next_tab(&mut self) {
+        let current = Page::TABS.iter().position(|&(page, _)| page == self.page);
+        self.page = Page::TABS[current.map_or(0, |index| (index + 1) % Page::TABS.len())].0;
     }
 
     pub fn go_home(&mut self) {
@@ -140,11 +149,16 @@ impl View {
     }
 
     pub fn snapshot(&self) -> Snapshot<'_> {
-        let Figures { history, context } = self.paused.as_ref().unwrap_or(&self.live);
+        let Figures { history, context, judge } = self.paused.as_ref().unwrap_or(&self.live);
         let window = history.window(self.window);
         let mut rows = file_rows(&window, context);
         self.sort.apply(&mut rows);
-        Snapshot { history, context, window, rows }
+        // A short window stands for now, and a long one is judged as a whole.
+        let verdict = match self.window {
+            Window::Seconds(..=10) => judge.verdict().cloned(),
+            _ => judge.verdict().map(|_| window.verdict(context)),
+        };
+        Snapshot { history, context, window, verdict, rows }
     }
 
     pub fn selected_index(&self, rows: &[FileRow]) -> Option<usize> {

@@ -5,7 +5,8 @@ use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
 
 use super::{Abilities, Dialog, Look, Page, Palette, Playback, TOUR, View, draw};
 use crate::{
-    model::{Mark, Report},
+    model::{Mark, Report, Stall},
+    testing,
     testing::{assert_snapshot, recorded},
 };
 
@@ -81,6 +82,30 @@ fn each_page_of_each_recording() {
         for (page, key) in PAGES {
             assert_screens(&format!("{name}-{page}"), &pressed(view_of(&reports), key));
         }
+    }
+}
+
+#[test]
+fn a_stall_and_those_before_it() {
+    let mut reports = recorded("tour-v1.fsr");
+    reports[1].interval.stalls = testing::stalls();
+    let ongoing = testing::stalls().pop().map(|stall| Stall { is_over: false, ..stall });
+    reports.last_mut().unwrap().interval.stalls.extend(ongoing);
+    for (page, key) in [("files", "1"), ("why", "2"), ("stage", "p")] {
+        assert_screens(&format!("stalled-{page}"), &pressed(view_of(&reports), key));
+    }
+}
+
+#[test]
+fn the_tabs_and_the_old_keys_lead_to_the_same_pages() {
+    let mut view = view_of(&recorded("tour-v1.fsr")[..1]);
+    for (number, letter) in [("2", "v"), ("3", "m"), ("4", "t"), ("1", "tt")] {
+        view.press(KeyCode::Tab.into());
+        let by_tab = view.page;
+        view = pressed(view, &format!("1{letter}"));
+        assert_eq!(view.page, by_tab);
+        view = pressed(view, &format!("p{number}"));
+        assert_eq!(view.page, by_tab);
     }
 }
 

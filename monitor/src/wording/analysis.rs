@@ -1,71 +1,12 @@
-//! The verdict, the napkin line, alerts and the evidence behind them.
+//! The napkin line, alerts and the names of the evidence.
 
 use super::{
     Words,
     files::base_name,
     server::assignments,
-    units::{counted, factor, micros, nanos, percent, qualifier, rate},
+    units::{counted, factor, micros, nanos, qualifier, rate},
 };
-use crate::model::{
-    Alert, CommitStatement, Doubt, Grouping, LayerKind, Measured, Napkin, Untimed, Verdict,
-};
-
-impl Words for Verdict {
-    fn words(&self) -> String {
-        match *self {
-            Self::Stall { role, age_ns } => {
-                format!("the disk has stalled: a {} sync has waited {}", role.name(), nanos(age_ns))
-            }
-            Self::RowLocks { waiters, writers, waits_per_second } => format!(
-                "row locks: {waiters:.0} of {writers:.0} writers are waiting for one ({} waits/s)",
-                rate(waits_per_second)
-            ),
-            Self::Checkpoint { data_sync_us, redo_share_used } => {
-                let sign = match redo_share_used {
-                    Some(used) => format!("redo {} full", percent(used)),
-                    None => "the logs idle".into(),
-                };
-                let sync = micros(data_sync_us);
-                format!(
-                    "checkpoints: data-file syncs take {sync}, with {sign}; enlarge the redo log"
-                )
-            }
-            Self::CommitDelay { delay_us, share_of_time } => format!(
-                "the commit delay: groups wait out its {} for {} of the time",
-                micros(delay_us),
-                percent(share_of_time)
-            ),
-            Self::LoneClient { log_sync_us, group_size } => format!(
-                "a lone writer waits for each {} sync (groups of {group_size:.1}); more would \
-                 share them",
-                micros(log_sync_us)
-            ),
-            Self::SlowLog { log_sync_us, transaction_us } => {
-                let mut text = format!("the log disk: each sync takes {}", micros(log_sync_us));
-                if let Some(length) = transaction_us {
-                    text += &format!(", in transactions of about {}", micros(length));
-                }
-                text
-            }
-            Self::Unclear(doubt) => doubt.words(),
-        }
-    }
-}
-
-impl Words for Doubt {
-    fn words(&self) -> String {
-        match *self {
-            Self::TransactionsUnknown => "unclear: transactions are unknown".into(),
-            Self::TooFewCommits => "unclear: too few commits to judge".into(),
-            Self::Untraced => "unclear without traced sync latency".into(),
-            Self::NoLogSyncs => "unclear: there are no log syncs to wait for".into(),
-            Self::NothingStandsOut { log_sync_us } => format!(
-                "unclear: no lock, checkpoint or delay stands out; log syncs take {}",
-                micros(log_sync_us)
-            ),
-        }
-    }
-}
+use crate::model::{Alert, CommitStatement, Grouping, LayerKind, Measured, Napkin, Untimed, Wait};
 
 impl Words for Napkin {
     fn words(&self) -> String {
@@ -135,6 +76,25 @@ impl Words for LayerKind {
             Self::Syncs => "syncs",
             Self::JournalCommits => "journal commits",
             Self::DeviceFlushes => "device flushes",
+        })
+    }
+}
+
+impl Words for Wait {
+    fn words(&self) -> String {
+        String::from(match self {
+            Self::Stalls => "stalls",
+            Self::FlowControl => "flow control",
+            Self::ServerLock => "server locks",
+            Self::RowLocks => "row locks",
+            Self::LogSyncs => "log syncs",
+            Self::Cpu => "CPU",
+            Self::Delay => "commit delay",
+            Self::ReplicaAck => "replica's ack",
+            Self::Rotation => "binlog rotation",
+            Self::LargeTransactions => "large commits",
+            Self::Checkpoint => "checkpoints",
+            Self::Other => "all else",
         })
     }
 }

@@ -44,7 +44,7 @@ fn row_for(
 fn label(file: &FileKey, interval: &Interval, context: &Context) -> String {
     let Some(path) = file.path.as_deref() else {
         let is_counted = interval.syncs.as_ref().is_some_and(|syncs| !syncs.traced);
-        return if is_counted { "(all files)" } else { "(other files)" }.into();
+        return if is_counted { "(all files)" } else { "(others)" }.into();
     };
     let group = rotation_group(path, file.role);
     let path = group.as_deref().unwrap_or(path);

@@ -6,17 +6,25 @@
 mod analysis;
 mod ascii;
 pub mod consent;
+pub mod evidence;
 pub mod figures;
 mod files;
 pub mod lab;
 mod notices;
+mod remedies;
 pub mod server;
+mod stalls;
+#[cfg(test)]
+mod tests;
 pub mod tour;
 pub mod tuning;
 pub mod units;
+pub mod verdict;
 
 pub use ascii::ascii_for;
 pub use files::{FileRow, file_rows};
+pub use remedies::remedy;
+pub use stalls::stall_entry;
 
 /// A value that can be put into words without knowing anything else.
 pub trait Words {

@@ -79,6 +79,16 @@ pub fn nanos(nanos: u64) -> String {
     micros(nanos as f64 / 1e3)
 }
 
+/// In powers of ten, as disks are sold.
+pub fn bytes(bytes: f64) -> String {
+    match bytes {
+        ..999.5 => format!("{bytes:.0}B"),
+        ..999.5e3 => format!("{}kB", factor(bytes / 1e3)),
+        ..999.5e6 => format!("{}MB", factor(bytes / 1e6)),
+        _ => format!("{}GB", factor(bytes / 1e9)),
+    }
+}
+
 /// RFC 3339, in UTC.
 pub fn timestamp(unix_ms: u64) -> String {
     const YEAR_9999_MS: u64 = 253_402_300_799_000;

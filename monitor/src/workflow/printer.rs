@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use crate::{
     host,
     lab::load::Load,
-    model::{Context, Notice, Report},
+    model::{Context, Judge, Notice, Report, Verdict},
     output::{
         json::{IntervalLine, StartLine, SummaryLine},
         text,
@@ -20,13 +20,15 @@ use crate::{
 pub struct Printer {
     is_json: bool,
     notices: Vec<Notice>,
+    judge: Judge,
     pub total: Report,
 }
 
 impl Printer {
     pub fn start(format: Format, context: &std::sync::Arc<Context>) -> Result<Self> {
         let total = Report { context: context.clone(), ..Report::default() };
-        let mut printer = Self { is_json: format == Format::Json, notices: Vec::new(), total };
+        let is_json = format == Format::Json;
+        let mut printer = Self { is_json, notices: Vec::new(), judge: Judge::default(), total };
         printer.say_new_notices(context);
         match printer.is_json {
             true => console::print_json(&StartLine::new(context))?,
@@ -38,10 +40,14 @@ impl Printer {
     pub fn interval(&mut self, report: &Report) -> Result<()> {
         self.total.merge(report);
         self.say_new_notices(&report.context);
-        match self.is_json {
-            true => console::print_json(&IntervalLine::new(report)),
-            false => console::print(&text::interval(&report.interval)),
+        let gist = |verdict: &Verdict| (verdict.cause(), verdict.ongoing_stall().is_some());
+        let before = self.judge.verdict().map(gist);
+        let verdict = self.judge.hear(report);
+        if self.is_json {
+            return console::print_json(&IntervalLine::new(report, verdict));
         }
+        let news = (before != Some(gist(verdict))).then_some(verdict);
+        console::print(&text::interval(report, news))
     }
 
     pub fn summary(&self) -> Result<()> {

@@ -112,7 +112,7 @@ fn row_lock_waits_reach_the_json_the_recording_and_the_screen() {
         let mut terminal = replay().in_terminal(80, 24);
         terminal.shows("replay");
         terminal.press("vwww\x1b[F");
-        terminal.shows(&format!("row-lock waits  {:.1}/s", 2.0 / number(&summary["seconds"])));
+        terminal.shows(&format!("{:.1} row-lock waits/s", 2.0 / number(&summary["seconds"])));
     }
 }
 

@@ -37,7 +37,8 @@ fn serves_on_loopback_and_drops_what_becomes_unknown() {
         !page.contains("transactions_total")
             && sample(&page, "fsynctop_gap_seconds_total") > Some(0.0)
     );
-    assert!(!page.contains("durable") && !page.contains("commit_delay"), "{page}");
+    assert!(!page.contains("durable") && !page.contains("fsynctop_commit_delay"), "{page}");
+    assert_eq!(sample(&page, r#"fsynctop_verdict{cause="unclear"}"#), Some(1.0));
 }
 
 #[test]
@@ -71,7 +72,7 @@ fn promtool_accepts_the_metrics_and_passes_the_rules_tests() {
     let rules = fs::read_to_string(packaging("alerts.yml")).unwrap();
     let words = rules.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let names: Vec<_> = words.filter(|word| word.starts_with("fsynctop_")).collect();
-    assert_eq!(names.len(), 5);
+    assert_eq!(names.len(), 7);
     for name in names {
         assert_contains(&page, &format!("# TYPE {name} "));
     }

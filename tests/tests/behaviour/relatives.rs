@@ -10,14 +10,7 @@ use rig::*;
 #[test]
 #[ignore = "needs --full"]
 fn galera_replicates_nothing_before_consent_and_is_named() {
-    let provider = format!("gmcast.listen_addr=tcp://127.0.0.1:{};gcache.size=8M", free_port());
-    let server = Server::builder(&mariadb())
-        .tcp()
-        .option(format!("--wsrep-provider={}", path("FSYNCTOP_TEST_GALERA").display()))
-        .option(format!("--wsrep-provider-options={provider}"))
-        .options(["--wsrep-on", "--wsrep-cluster-address=gcomm://", "--binlog-format=ROW"])
-        .option("--wsrep-node-address=127.0.0.1")
-        .start();
+    let server = ServerBuilder::galera(free_port(), None).start();
     let replicated = server.client().status("wsrep_replicated");
     let asked = server.fsynctop("load").run().failed(1, &["--yes"]);
     assert_eq!(server.client().status("wsrep_replicated"), replicated);

@@ -23,10 +23,9 @@ fn shows_live_figures_and_obeys_keys() {
         {
             assert_contains(&screen, part);
         }
-        assert_contains(
-            &screen,
-            if server.is_mariadb() { "Binlog_commits" } else { "Binlog_cache_use" },
-        );
+        terminal.press("2");
+        terminal.shows(if server.is_mariadb() { "Binlog_commits" } else { "Binlog_cache_use" });
+        terminal.press("1");
 
         terminal.press("l");
         terminal.shows("any replicas");
@@ -84,6 +83,8 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.until("the reset", |screen| Terminal::tile(screen, "txn/s") == Some(0.0));
 
         server.sql("SET GLOBAL sync_binlog = 0, GLOBAL innodb_flush_log_at_trx_commit = 2");
+        terminal.press("2");
+        terminal.shows("evidence");
         assert_contains(&terminal.shows("redo ✗=2 binlog ✗=0"), "commits do not wait for syncs");
         terminal.quit();
         assert!(!server.has_schema("fsynctop_load"));

@@ -3,7 +3,7 @@
 //! Each group syncs its log once, but a log is also synced with no group waiting: as the binlog
 //! rotates, and by InnoDB's flusher.
 
-use crate::model::{Context, Interval, Precision, Role, Signal, Syncs, ratio};
+use crate::model::{Context, Interval, Precision, Role, Signal, ratio};
 
 /// A correction smaller than this share is lost in the figure's one decimal.
 const NEGLIGIBLE: f64 = 0.05;
@@ -33,28 +33,17 @@ impl Interval {
         Some(GroupSize { mean, precision })
     }
 
+    pub fn bytes_per_binlog_sync(&self) -> Option<f64> {
+        let syncs = self.syncs.as_ref()?;
+        let per_second = ratio(syncs.binlog_groups() as f64, syncs.seconds)?;
+        ratio(self.signals.rate(Signal::BinlogBytes)?, per_second)
+    }
+
     fn binlog_groups_a_second(&self) -> Option<f64> {
         if let Some(counted) = self.signals.rate(Signal::CommitGroups) {
             return Some(counted);
         }
         let syncs = self.syncs.as_ref()?;
         ratio(syncs.binlog_groups() as f64, syncs.seconds)
-    }
-}
-
-impl Syncs {
-    /// The binlog's syncs, less those of rotating it. A rotation syncs the index's files, among
-    /// them the purge list once, and also the end of the old log and the start of the new.
-    pub(super) fn binlog_groups(&self) -> u64 {
-        const LOG_SYNCS_A_ROTATION: u64 = 2;
-        let mut rotating = 0;
-        for (file, stats) in self.files.iter().filter(|(file, _)| file.role == Role::Binlog) {
-            match file.path.as_deref().and_then(|path| path.rsplit_once('.')) {
-                Some((_, "~rec~")) => rotating += stats.count * (1 + LOG_SYNCS_A_ROTATION),
-                Some((_, "index" | "index_crash_safe")) => rotating += stats.count,
-                _ => {}
-            }
-        }
-        self.of_roles(&[Role::Binlog]).count.saturating_sub(rotating)
     }
 }

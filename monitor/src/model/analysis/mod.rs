@@ -1,17 +1,32 @@
 //! What an interval's figures mean, taken together.
 
 mod alerts;
+mod breakdown;
 mod commit_latency;
+mod commit_path;
 mod groups;
+mod judge;
+mod large_writes;
 mod layers;
 mod napkin;
+mod pressure;
+mod replica;
+mod rotations;
+mod stall_watch;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod weighing;
 
 pub use alerts::Alert;
+pub use breakdown::Wait;
 pub use commit_latency::{CommitStatement, Untimed};
 pub use groups::GroupSize;
+pub use judge::Judge;
+pub use large_writes::LargeWrites;
 pub use layers::LayerKind;
 pub use napkin::{Grouping, Measured, Napkin};
-pub use verdict::{Doubt, Verdict};
+pub use pressure::{CpuShortage, Crowding, Suspicions};
+pub use replica::Replica;
+pub use stall_watch::StallWatch;
+pub use verdict::{CommitTime, Culprit, Doubt, Verdict};

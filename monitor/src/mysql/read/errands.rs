@@ -91,6 +91,9 @@ impl Errands {
         allowance: Allowance,
     ) -> Answer {
         let mut errand = self.errands.remove(&statement).unwrap_or_else(|| Errand::new(validity));
+        if errand.validity != validity {
+            (errand.validity, errand.due) = (validity, Some(Instant::now()));
+        }
         if let Some(late) = errand.under_way.take_if(|task| task.is_finished())
             && let Ok(outcome) = late.await
         {

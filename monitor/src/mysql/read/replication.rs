@@ -1,4 +1,4 @@
-//! Whether a server replicates from a source, and whether its binlog is filtered.
+//! Whether a server replicates from a source, how far it is behind, and whether its binlog is filtered.
 
 use mysql_async::Row;
 
@@ -22,6 +22,13 @@ pub fn has_source(channels: &[Row]) -> bool {
         let name = named_column(channel, "Channel_Name").unwrap_or_default();
         !matches!(&*name, "group_replication_applier" | "group_replication_recovery")
     })
+}
+
+/// Of the channel that is furthest behind. One that is stopped has none.
+pub fn lag_seconds(channels: &[Row]) -> Option<u64> {
+    let names = ["Seconds_Behind_Source", "Seconds_Behind_Master"];
+    let lags = channels.iter().flat_map(|channel| names.map(|name| named_column(channel, name)));
+    lags.flatten().filter_map(|lag| lag.parse().ok()).max()
 }
 
 /// The privilege that listing the channels needs.

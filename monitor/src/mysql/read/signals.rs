@@ -1,14 +1,17 @@
 //! Reads the signals behind the verdict. What a server lacks stays unknown.
 
+use mysql_async::Row;
+
 use crate::{
     model::{Levels, Signal, ratio},
-    mysql::NamedValues,
+    mysql::{NamedValues, sql::column},
 };
 
 /// Each with its name in `SHOW GLOBAL STATUS`, in lower case.
 const COUNTERS: &[(Signal, &str)] = &[
     (Signal::LockWaiters, "innodb_row_lock_current_waits"),
     (Signal::LockWaits, "innodb_row_lock_waits"),
+    (Signal::PausedSessionMicros, "gr_flow_control_throttle_time_sum"),
 ];
 
 /// Without a binlog these stay at zero, which would pass for a measurement.
@@ -18,6 +21,11 @@ const BINLOG_COUNTERS: &[(Signal, &str)] = &[
     (Signal::TriggerTimeout, "binlog_group_commit_trigger_timeout"),
     (Signal::TriggerLockWait, "binlog_group_commit_trigger_lock_wait"),
     (Signal::BinlogCacheSpills, "binlog_cache_disk_use"),
+    (Signal::BinlogBytes, "binlog_bytes_written"),
+    (Signal::Acks, "rpl_semi_sync_master_tx_waits"),
+    (Signal::Acks, "rpl_semi_sync_source_tx_waits"),
+    (Signal::AckMicros, "rpl_semi_sync_master_tx_wait_time"),
+    (Signal::AckMicros, "rpl_semi_sync_source_tx_wait_time"),
 ];
 
 pub fn from_status(variables: &NamedValues, status: &NamedValues) -> Levels {
@@ -30,6 +38,9 @@ pub fn from_status(variables: &NamedValues, status: &NamedValues) -> Levels {
         }
     }
 
+    if let Some(nanos) = number("wsrep_flow_control_paused_ns") {
+        levels.insert(Signal::FlowControlMicros, nanos / 1e3);
+    }
     if let Some(share) = checkpoint_age(status) {
         levels.insert(Signal::CheckpointAge, share);
     }
@@ -65,6 +76,33 @@ pub fn from_statement_times(times: &NamedValues) -> Levels {
             }
             *levels.entry(count_signal).or_default() += count.parse().unwrap_or(0.0);
             *levels.entry(micros_signal).or_default() += micros.parse().unwrap_or(0.0);
+        }
+    }
+    levels
+}
+
+/// Each row is a kind of file, its syncs, their microseconds and its bytes written. An instrument
+/// that is off, or does not time, stays at zero.
+pub fn from_file_times(rows: &[Row]) -> Levels {
+    let mut levels = Levels::new();
+    for row in rows {
+        let [syncs, micros, bytes] = [1, 2, 3];
+        let columns = match column(row, 0).as_deref() {
+            Some("binlog") => &[
+                (syncs, Signal::BinlogSyncs),
+                (micros, Signal::BinlogSyncMicros),
+                (bytes, Signal::BinlogBytes),
+            ][..],
+            Some("innodb_log_file") => {
+                &[(syncs, Signal::RedoSyncs), (micros, Signal::RedoSyncMicros)]
+            }
+            _ => &[(micros, Signal::DataSyncMicros)],
+        };
+        for &(index, signal) in columns {
+            let level = column(row, index).and_then(|text| text.parse().ok());
+            if let Some(level) = level.filter(|&level: &f64| level > 0.0) {
+                *levels.entry(signal).or_default() += level;
+            }
         }
     }
     levels

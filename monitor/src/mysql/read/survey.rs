@@ -5,7 +5,7 @@ use std::time::Duration;
 use mysql_async::Row;
 
 use super::{
-    errands::{Allowance, Errands, Unanswered, Validity},
+    errands::{Allowance, Answer, Errands, Unanswered, Validity},
     replication,
 };
 use crate::{
@@ -19,6 +19,8 @@ const RECENT: Validity = Validity::For(Duration::from_secs(10));
 pub struct Survey {
     /// `None` when the account may not ask.
     pub replica: Option<bool>,
+    /// As of this sample.
+    pub lag_seconds: Option<u64>,
     pub has_binlog_filters: Result<bool, Unanswered>,
     /// It is refused to an account without PROCESS.
     pub has_commit_metric: Result<bool, Unanswered>,
@@ -30,12 +32,19 @@ impl Survey {
         errands: &mut Errands,
         profile: &Profile,
         status: &NamedValues,
+        was_replica: Option<bool>,
         allowance: Allowance,
     ) -> Self {
-        let replica = match status.is_on("slaves_running") {
-            true => Some(true),
-            false => has_source(errands, profile, allowance).await,
+        let is_applying = status.is_on("slaves_running");
+        let channels =
+            channels(errands, profile, is_applying || was_replica == Some(true), allowance).await;
+        let replica = match &channels {
+            _ if is_applying => Some(true),
+            Ok(channels) => Some(replication::has_source(channels)),
+            Err(Unanswered::Late) => was_replica,
+            Err(Unanswered::Refused) => None,
         };
+        let lag_seconds = channels.ok().and_then(|channels| replication::lag_seconds(&channels));
 
         let mut has_commit_metric = Ok(false);
         let is_logged = binlog_has_every_commit(profile, replica == Some(true));
@@ -51,23 +60,26 @@ impl Survey {
             let status = errands.ask(statement, Validity::Session, allowance).await;
             has_binlog_filters = status.map(|rows| replication::has_filters(&rows));
         }
-        Self { replica, has_binlog_filters, has_commit_metric }
+        Self { replica, lag_seconds, has_binlog_filters, has_commit_metric }
     }
 }
 
-async fn has_source(
+/// A replica is asked with each sample, for its lag.
+async fn channels(
     errands: &mut Errands,
     profile: &Profile,
+    is_replica: bool,
     allowance: Allowance,
-) -> Option<bool> {
+) -> Answer {
     for &statement in replication::channel_statements(profile) {
-        match errands.ask(statement, RECENT, allowance).await {
-            Ok(channels) => return Some(replication::has_source(&channels)),
-            Err(Unanswered::Late) => return None,
+        let tells_lag = is_replica && statement != statements::CHANNELS;
+        let validity = if tells_lag { Validity::Moment } else { RECENT };
+        match errands.ask(statement, validity, allowance).await {
             Err(Unanswered::Refused) => {}
+            answer => return answer,
         }
     }
-    None
+    Err(Unanswered::Refused)
 }
 
 pub fn binlog_has_every_commit(profile: &Profile, is_replica: bool) -> bool {

@@ -2,10 +2,10 @@
 
 use std::{fs, path::Path};
 
-use super::*;
+use super::{form::select, *};
 
 const SELECTIONS: [Selection; 2] = [PATHS, SETTINGS];
-const STATEMENTS: [Statement; 17] = [
+const STATEMENTS: [Statement; 19] = [
     SET_UP_SESSION,
     VARIABLES,
     CLOCK,
@@ -17,6 +17,8 @@ const STATEMENTS: [Statement; 17] = [
     MARIADB_SESSIONS,
     STATEMENT_TIMES,
     FILE_EVENTS,
+    FILE_TIMES,
+    LOCK_HOLDERS,
     BINLOG_STATUS,
     MASTER_STATUS,
     REPLICA_STATUS,
@@ -31,7 +33,8 @@ fn read(path: &str) -> String {
 
 #[test]
 fn the_manual_lists_every_statement() {
-    let source = read("src/mysql/statements/mod.rs");
+    let files = ["login", "counters", "errands"];
+    let source = files.map(|name| read(&format!("src/mysql/statements/{name}.rs"))).concat();
     let defined = source.lines().filter(|line| line.starts_with("pub const ")).count();
     assert_eq!(defined, STATEMENTS.len() + SELECTIONS.len(), "add it to the lists above");
 
@@ -55,7 +58,7 @@ fn only_the_statements_and_the_lab_can_send_a_statement() {
         } else if path.extension().is_some_and(|end| end == "rs") {
             let source = fs::read_to_string(&path).unwrap();
             let can_send = source.contains("Queryable") || source.contains("mysql_async::prelude");
-            assert_eq!(can_send, path.ends_with("mysql/statements/mod.rs"), "{}", path.display());
+            assert_eq!(can_send, path.ends_with("mysql/statements/form.rs"), "{}", path.display());
         }
     }
 }

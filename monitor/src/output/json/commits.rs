@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::rounded;
 use crate::{
-    model::{CommitStatement, Context, Interval, LayerKind, Signal, Verdict},
+    model::{CommitStatement, Context, Interval, LayerKind, Signal, Syncs},
     wording::Words,
 };
 
@@ -18,6 +18,12 @@ pub struct CommitsJson {
     row_lock_waiters: Option<f64>,
     checkpoint_age_ratio: Option<f64>,
     group_commit_triggers: Option<TriggersJson>,
+    committing: Option<f64>,
+    server_lock_waiters: Option<f64>,
+    replica_ack_us: Option<f64>,
+    flow_control_ratio: Option<f64>,
+    bytes_per_binlog_sync: Option<f64>,
+    binlog_rotations: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -34,12 +40,6 @@ pub struct LayersJson {
     syncs: Option<u64>,
     journal_commits: Option<u64>,
     device_flushes: Option<u64>,
-}
-
-#[derive(Serialize)]
-pub struct VerdictJson {
-    cause: &'static str,
-    text: String,
 }
 
 impl CommitsJson {
@@ -64,6 +64,12 @@ impl CommitsJson {
                 timeout: total(Signal::TriggerTimeout),
                 lock_wait: total(Signal::TriggerLockWait),
             }),
+            committing: mean(Signal::Committing),
+            server_lock_waiters: interval.server_lock_waiters().map(rounded),
+            replica_ack_us: interval.signals.per(Signal::AckMicros, Signal::Acks).map(rounded),
+            flow_control_ratio: interval.flow_control_share().map(rounded),
+            bytes_per_binlog_sync: interval.bytes_per_binlog_sync().map(rounded),
+            binlog_rotations: interval.traced().map(Syncs::rotations),
         }
     }
 }
@@ -78,20 +84,5 @@ impl LayersJson {
             journal_commits: count(LayerKind::JournalCommits),
             device_flushes: count(LayerKind::DeviceFlushes),
         }
-    }
-}
-
-impl VerdictJson {
-    pub fn new(verdict: Verdict) -> Self {
-        let cause = match verdict {
-            Verdict::Stall { .. } => "stall",
-            Verdict::RowLocks { .. } => "row_locks",
-            Verdict::Checkpoint { .. } => "checkpoint",
-            Verdict::CommitDelay { .. } => "commit_delay",
-            Verdict::LoneClient { .. } => "lone_client",
-            Verdict::SlowLog { .. } => "slow_log",
-            Verdict::Unclear(_) => "unclear",
-        };
-        Self { cause, text: verdict.words() }
     }
 }

@@ -4,12 +4,13 @@ use serde::Serialize;
 
 use super::{
     LatencyJson,
-    commits::{CommitsJson, LayersJson, VerdictJson},
+    commits::{CommitsJson, LayersJson},
     rounded,
     syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, SyncTimeJson},
+    verdict::{HostJson, ReplicaJson, StallJson, VerdictJson},
 };
 use crate::{
-    model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio},
+    model::{LoadStats, Precision, Report, SyncStats, Syncs, Verdict, ratio},
     wording,
     wording::units,
 };
@@ -54,7 +55,10 @@ struct FiguresJson<'a> {
     slowest: Option<Vec<SlowSyncJson<'a>>>,
     commits: CommitsJson,
     layers: LayersJson,
+    host: HostJson,
+    replica: Option<ReplicaJson>,
     verdict: VerdictJson,
+    stalls: Vec<StallJson>,
     marks: Vec<String>,
     notices: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,15 +84,16 @@ struct PaceJson {
 }
 
 impl<'a> IntervalLine<'a> {
-    pub fn new(report: &'a Report) -> Self {
+    /// `verdict` is the standing one, which also rests on the intervals before.
+    pub fn new(report: &'a Report, verdict: &Verdict) -> Self {
         let time = units::timestamp(report.interval.end_unix_ms);
-        Self { time, figures: FiguresJson::new(report) }
+        Self { time, figures: FiguresJson::new(report, verdict) }
     }
 }
 
 impl<'a> SummaryLine<'a> {
     pub fn new(report: &'a Report) -> Self {
-        Self { figures: FiguresJson::new(report) }
+        Self { figures: FiguresJson::new(report, &report.interval.verdict(&report.context)) }
     }
 
     /// Adds the rate that the load was held to, and the share of it that was missed.
@@ -101,7 +106,7 @@ impl<'a> SummaryLine<'a> {
 }
 
 impl<'a> FiguresJson<'a> {
-    fn new(Report { interval, context }: &'a Report) -> Self {
+    fn new(Report { interval, context }: &'a Report, verdict: &Verdict) -> Self {
         let transactions = interval.transactions.as_ref();
         let (syncs, traced) = (interval.syncs.as_ref(), interval.traced());
         let total = traced.map(Syncs::total);
@@ -131,7 +136,10 @@ impl<'a> FiguresJson<'a> {
             slowest: traced.map(|syncs| syncs.slowest.iter().map(SlowSyncJson::new).collect()),
             commits: CommitsJson::new(interval),
             layers: LayersJson::new(interval, context),
-            verdict: VerdictJson::new(interval.verdict(context)),
+            host: HostJson::new(interval),
+            replica: interval.replica(context).map(ReplicaJson::new),
+            verdict: VerdictJson::new(verdict, context),
+            stalls: interval.stalls.iter().map(StallJson::new).collect(),
             marks: wording::each(&interval.marks),
             notices: wording::each(&context.notices),
             load: interval.load.as_ref().map(|load| LoadJson::new(load, interval.seconds)),

@@ -8,6 +8,7 @@ mod restore;
 mod start;
 mod syncs;
 mod values;
+mod verdict;
 
 pub use figures::{IntervalLine, LoadJson, SummaryLine};
 pub use restore::RestoreLine;

@@ -4,12 +4,14 @@
 //! no sample.
 
 mod page;
+mod verdict;
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 pub use page::CONTENT_TYPE;
 use page::{MetricsPage, Series};
 use strum::VariantArray;
+use verdict::VerdictMetrics;
 
 use super::json::mode_name;
 use crate::{
@@ -26,6 +28,7 @@ pub struct Metrics {
     lost: u64,
     gap_seconds: f64,
     roles: BTreeMap<Role, SyncStats>,
+    verdict: VerdictMetrics,
     /// Gives the gauges, and says which of the totals are known now.
     latest: Report,
 }
@@ -49,6 +52,7 @@ impl Metrics {
                 self.roles.entry(role).or_default().merge(&stats);
             }
         }
+        self.verdict.add(report);
         self.latest = report.clone();
     }
 
@@ -61,6 +65,7 @@ impl Metrics {
         let gap = Series::new(self.gap_seconds);
         page.counter("gap_seconds_total", "Time for which some figure is unknown.", [gap]);
         self.write_settings(&mut page);
+        self.verdict.write(&self.latest, &mut page);
         page.0
     }
 

@@ -4,6 +4,7 @@ use tracing::{error, info, trace, warn};
 
 use crate::{
     model::{Notice, Report, Severity},
+    wording,
     wording::Words,
 };
 
@@ -17,6 +18,9 @@ impl Logger {
         trace!(interval.seconds, interval.gap_seconds, "an interval");
         for mark in &interval.marks {
             info!("changed: {}", mark.words());
+        }
+        for stall in interval.stalls.iter().filter(|stall| stall.is_over) {
+            warn!("stall at {}", wording::stall_entry(stall));
         }
         for notice in context.notices.iter().filter(|notice| !self.notices.contains(notice)) {
             match notice.severity() {

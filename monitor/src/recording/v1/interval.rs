@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     histogram::{StoredHistogram, plausible},
     names::{StoredName, role_named},
+    sightings::StoredSightings,
+    stalls::StoredStall,
     syncs::{StoredFile, StoredSyncs},
 };
 use crate::{
@@ -32,6 +34,10 @@ pub struct StoredInterval {
     in_flight: Vec<StoredInFlight>,
     load: Option<StoredLoad>,
     signals: StoredSignals,
+    #[serde(default)]
+    sightings: StoredSightings,
+    #[serde(default)]
+    stalls: Vec<StoredStall>,
     marks: Vec<String>,
 }
 
@@ -84,12 +90,17 @@ impl StoredInterval {
             in_flight: interval.in_flight.iter().map(in_flight).collect(),
             load: interval.load.as_ref().map(StoredLoad::new),
             signals: StoredSignals::new(&interval.signals),
+            sightings: StoredSightings::new(interval.sightings.clone()),
+            stalls: interval.stalls.iter().cloned().map(StoredStall::new).collect(),
             marks: wording::each(&interval.marks),
         }
     }
 
     pub fn read(self) -> Result<Interval> {
-        ensure!((0.0..MAX_SECONDS).contains(&self.seconds), "a record holds impossible figures");
+        let stalls: Vec<_> = self.stalls.into_iter().map(StoredStall::read).collect();
+        for seconds in stalls.iter().map(|stall| stall.seconds).chain([self.seconds]) {
+            ensure!((0.0..MAX_SECONDS).contains(&seconds), "a record holds impossible figures");
+        }
         let in_flight =
             |call: StoredInFlight| InFlight { file: call.file.read(), age_ns: call.age_ns };
         Ok(Interval {
@@ -102,6 +113,8 @@ impl StoredInterval {
             in_flight: self.in_flight.into_iter().map(in_flight).collect(),
             load: self.load.map(StoredLoad::read).transpose()?,
             signals: self.signals.read(),
+            sightings: self.sightings.read(),
+            stalls,
             marks: self.marks.into_iter().map(Mark::Recorded).collect(),
         })
     }

@@ -8,6 +8,8 @@ mod context;
 mod histogram;
 mod interval;
 mod names;
+mod sightings;
+mod stalls;
 mod syncs;
 
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use crate::model::{Flavor, Mode, Role, Signal, TransactionSource};
+use crate::model::{Flavor, Mode, Role, ServerLock, Signal, TransactionSource};
 
 pub trait StoredName: VariantArray + Copy {
     fn stored_name(self) -> &'static str;
@@ -48,6 +48,16 @@ impl StoredName for Role {
     }
 }
 
+impl StoredName for ServerLock {
+    fn stored_name(self) -> &'static str {
+        match self {
+            Self::GlobalRead => "global_read",
+            Self::Backup => "backup",
+            Self::Table => "table",
+        }
+    }
+}
+
 impl StoredName for TransactionSource {
     fn stored_name(self) -> &'static str {
         match self {
@@ -84,6 +94,34 @@ impl StoredName for Signal {
             Self::ExecutionMicros => "execution_micros",
             Self::JournalCommits => "journal_commits",
             Self::DeviceFlushes => "device_flushes",
+            Self::Committing => "committing",
+            Self::AckWaiters => "ack_waiters",
+            Self::GlobalLockWaiters => "global_lock_waiters",
+            Self::BackupLockWaiters => "backup_lock_waiters",
+            Self::TableLockWaiters => "table_lock_waiters",
+            Self::StuckWriters => "stuck_writers",
+            Self::Acks => "acks",
+            Self::AckMicros => "ack_micros",
+            Self::FlowControlMicros => "flow_control_micros",
+            Self::PausedSessionMicros => "paused_session_micros",
+            Self::LargeBinlogBytes => "large_binlog_bytes",
+            Self::BinlogBytes => "binlog_bytes",
+            Self::BinlogSyncs => "binlog_syncs",
+            Self::BinlogSyncMicros => "binlog_sync_micros",
+            Self::RedoSyncs => "redo_syncs",
+            Self::RedoSyncMicros => "redo_sync_micros",
+            Self::DataSyncMicros => "data_sync_micros",
+            Self::Appliers => "appliers",
+            Self::BusyAppliers => "busy_appliers",
+            Self::LagGrowth => "lag_growth",
+            Self::CoresBusy => "cores_busy",
+            Self::ServerCpuSeconds => "server_cpu_seconds",
+            Self::QuotaPeriods => "quota_periods",
+            Self::ThrottledPeriods => "throttled_periods",
+            Self::DeviceBytesRead => "device_bytes_read",
+            Self::DeviceBytesWritten => "device_bytes_written",
+            Self::ServerBytesRead => "server_bytes_read",
+            Self::ServerBytesWritten => "server_bytes_written",
         }
     }
 }

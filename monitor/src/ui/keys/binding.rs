@@ -56,7 +56,6 @@ pub enum Scope {
     TourWithStepsLeft,
     Replay,
     Load,
-    Tunable,
     SettingsPanel,
 }
 
@@ -68,7 +67,6 @@ impl Scope {
             Self::TourWithStepsLeft => view.tour.is_some_and(|step| step + 1 < TOUR.len()),
             Self::Replay => view.playback.is_some(),
             Self::Load => view.abilities.load,
-            Self::Tunable => view.abilities.settings,
             Self::SettingsPanel => view.abilities.settings && view.page == Page::Settings,
         }
     }

@@ -21,34 +21,23 @@ pub const KEYS: &[KeyGroup] = &[
     },
     KeyGroup {
         scope: Scope::Always,
-        help: help("v", "why are commits slow? The evidence and the layers"),
-        hints: &[hint("v", "why").place(8).importance(4)],
-        bindings: &[bind(
-            &[Char('v')],
-            TogglePage(Page::Why),
-            "Show the verdict's evidence and the layers",
-        )],
-    },
-    KeyGroup {
-        scope: Scope::Always,
-        help: help("t", "tune: the settings, with before and after"),
-        hints: &[hint("t", "tune").place(7).importance(4).only(Scope::Tunable)],
-        bindings: &[bind(&[Char('t')], TogglePage(Page::Settings), "Show the settings panel")],
-    },
-    KeyGroup {
-        scope: Scope::Always,
-        help: help("m", "map of latency over time, and the slowest syncs"),
-        hints: &[hint("m", "map").place(9).importance(2)],
-        bindings: &[bind(
-            &[Char('m')],
-            TogglePage(Page::Heatmap),
-            "Show a heatmap of latency over time, and the slowest syncs",
-        )],
+        help: help("1-4 Tab", "views: overview, commits (v), latency (m), tune (t)"),
+        hints: &[hint("1-4", "views").place(4).importance(6)],
+        bindings: &[
+            bind(&[Char('1')], Change(|view| view.page = Page::Files), "Show the overview"),
+            bind(&[Char('2')], Change(|view| view.page = Page::Why), "Show the commits view"),
+            bind(&[Char('3')], Change(|view| view.page = Page::Heatmap), "Show the latency view"),
+            bind(&[Char('4')], Change(|view| view.page = Page::Settings), "Show the tune view"),
+            bind(&[Tab], Change(View::next_tab), "Show the next view"),
+            bind(&[Char('v')], TogglePage(Page::Why), "Go to the commits view, or back"),
+            bind(&[Char('m')], TogglePage(Page::Heatmap), "Go to the latency view, or back"),
+            bind(&[Char('t')], TogglePage(Page::Settings), "Go to the tune view, or back"),
+        ],
     },
     KeyGroup {
         scope: Scope::Always,
         help: help("p", "presentation mode"),
-        hints: &[hint("p", "present").place(10).importance(2)],
+        hints: &[hint("p", "present").place(5).importance(2)],
         bindings: &[bind(&[Char('p')], TogglePage(Page::Stage), "Switch to presentation mode")],
     },
     KeyGroup {
@@ -68,7 +57,7 @@ pub const KEYS: &[KeyGroup] = &[
     KeyGroup {
         scope: Scope::Always,
         help: help("s S", "sort the files by the next column; reverse"),
-        hints: &[hint("s", "sort").place(12).importance(1)],
+        hints: &[hint("s", "sort").place(7).importance(1)],
         bindings: &[
             bind(
                 &[Char('s')],
@@ -81,7 +70,7 @@ pub const KEYS: &[KeyGroup] = &[
     KeyGroup {
         scope: Scope::Always,
         help: help("w", "window: 1s, 10s, 1m, 5m, all, since the last change"),
-        hints: &[hint("w", "window").place(11).importance(1)],
+        hints: &[hint("w", "window").place(6).importance(3)],
         bindings: &[bind(
             &[Char('w')],
             Change(|view| view.window = view.window.next()),
@@ -91,7 +80,7 @@ pub const KEYS: &[KeyGroup] = &[
     KeyGroup {
         scope: Scope::Always,
         help: help("space r", "pause the view; reset its figures"),
-        hints: &[hint("space", "pause").place(13).importance(3)],
+        hints: &[hint("space", "pause").place(8).importance(3)],
         bindings: &[
             bind(
                 &[Char(' ')],
@@ -139,15 +128,15 @@ pub const KEYS: &[KeyGroup] = &[
     KeyGroup {
         scope: Scope::Load,
         help: help("l", "start or stop the load"),
-        hints: &[hint("l", "load").place(4).importance(6)],
+        hints: &[hint("l", "load").place(9).importance(6)],
         bindings: &[bind(&[Char('l')], load(Toggle), "Start the load, after asking, or stop it")],
     },
     KeyGroup {
         scope: Scope::Load,
         help: help("+ -  ] [", "double or halve its clients; its rows per commit"),
         hints: &[
-            hint("+/-", "clients").place(5).importance(5),
-            hint("]/[", "rows").place(6).importance(1),
+            hint("+/-", "clients").place(10).importance(5),
+            hint("]/[", "rows").place(11).importance(1),
         ],
         bindings: &[
             bind(&[Char('+'), Char('=')], load(Clients(Step::Up)), "Double its clients"),
@@ -183,13 +172,13 @@ pub const KEYS: &[KeyGroup] = &[
     KeyGroup {
         scope: Scope::Always,
         help: None,
-        hints: &[hint("?", "help").place(14).importance(9)],
+        hints: &[hint("?", "help").place(12).importance(9)],
         bindings: &[bind(&[Char('?'), F(1)], Change(View::open_help), "Show the help")],
     },
     KeyGroup {
         scope: Scope::Always,
         help: help("q", "quit"),
-        hints: &[hint("q", "quit").place(15).importance(7)],
+        hints: &[hint("q", "quit").place(13).importance(7)],
         bindings: &[bind(&[Char('q')], Request(Action::Quit), "Quit")],
     },
 ];

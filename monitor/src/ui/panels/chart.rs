@@ -31,9 +31,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         |interval: &Interval| [interval.transactions_per_second(), interval.syncs_per_second()];
     let highest =
         timeline.slots.iter().flat_map(|slot| rates(slot.interval)).flatten().fold(1.0, f64::max);
-    // Tall charts keep their top row for the marks' names.
-    let top =
-        round_up(highest * if plot.height > 5 { 1.0 + 1.0 / f64::from(plot.height) } else { 1.0 });
+    let top = round_up(highest);
     for Slot { interval, columns } in &timeline.slots {
         let [transactions, syncs] = rates(interval).map(|rate| rate.map(|rate| rate / top));
         let mut bars = Vec::new();

@@ -13,7 +13,7 @@ use crate::ui::{Dialog, keys, keys::HelpLine, scene::Scene, widgets::prose::wrap
 const WIDTH: u16 = 72;
 
 const GLOSSARY: [(&str, &str); 4] = [
-    ("txn", "a committed write transaction, by the counter named"),
+    ("txn", "a committed write transaction"),
     ("fsync", "an fsync, an fdatasync, or a write to an O_DSYNC file"),
     ("napkin", "1 / mean log sync latency, beside the measured txn/s"),
     ("≈  ≥  –", "approximate; a lower bound; unknown"),

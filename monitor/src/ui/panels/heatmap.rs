@@ -62,7 +62,7 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         rates
     };
     let cells: Vec<_> = columns.iter().zip(&timeline.slots).map(rates).collect();
-    // Before the cells, so that no name hides an outlier.
+    // Before the cells, so that no line hides an outlier.
     timeline.draw_marks(buffer);
     let busiest = cells.iter().flatten().copied().fold(0.0, f64::max);
     for (rates, Slot { columns, .. }) in cells.iter().zip(&timeline.slots) {

@@ -10,6 +10,8 @@ pub mod histogram;
 pub mod notes;
 pub mod settings;
 pub mod stage;
+pub mod tabs;
 pub mod tiles;
 pub mod tour;
+pub mod verdict;
 pub mod why;

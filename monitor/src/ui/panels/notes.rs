@@ -1,29 +1,34 @@
-//! The sentences under the headline: alerts, the napkin line and notices.
+//! The sentences under the headline: alerts, the napkin line, the last stall and notices.
 
-use ratatui::{
-    style::Style,
-    text::{Line, Span, Text},
-};
+use ratatui::{style::Style, text::Line};
 
 use crate::{
-    ui::{scene::Scene, widgets::prose::wrap},
+    ui::{scene::Scene, widgets::prose::labelled},
     wording,
     wording::Words,
 };
 
-const LABEL_WIDTH: usize = 9;
-
-pub fn lines(scene: &Scene, width: u16) -> Text<'static> {
+/// Without room, the napkin line is left to the commits view.
+pub fn lines(scene: &Scene, width: u16, has_room: bool) -> Vec<Line<'static>> {
     let (snapshot, theme) = (&scene.snapshot, &scene.theme);
+    let note = |label, text: String| labelled(label, theme.quiet(), &text, Style::new(), width);
     let mut lines = warnings(scene, width);
-    let napkin = snapshot.window.napkin(snapshot.context).words();
-    lines.extend(labelled("napkin", theme.quiet(), &napkin, Style::new(), width));
-    if snapshot.context.server.is_some() {
-        let verdict = snapshot.window.verdict(snapshot.context).words();
-        lines.extend(labelled("verdict", theme.quiet(), &verdict, Style::new(), width));
+    if has_room {
+        lines.extend(note("napkin", snapshot.window.napkin(snapshot.context).words()));
     }
+    if let Some(replica) = snapshot.window.replica(snapshot.context) {
+        lines.extend(note("replica", wording::evidence::replica(replica)));
+    }
+    lines.extend(last_stall(scene, width));
     lines.extend(notices(scene, width));
-    lines.into()
+    lines
+}
+
+/// It stays, since nobody watches all the time.
+fn last_stall(scene: &Scene, width: u16) -> Vec<Line<'static>> {
+    let Some(stall) = scene.snapshot.history.ended_stalls().next() else { return Vec::new() };
+    let style = Style::new().fg(scene.theme.syncs);
+    labelled("stall", style, &wording::stall_entry(stall), Style::new(), width)
 }
 
 pub fn notices(scene: &Scene, width: u16) -> Vec<Line<'static>> {
@@ -48,20 +53,4 @@ pub fn warnings(scene: &Scene, width: u16) -> Vec<Line<'static>> {
         }
     }
     alerts.iter().flat_map(|alert| labelled("ALERT", style, alert, style, width)).collect()
-}
-
-/// A sentence wrapped beside its label.
-pub fn labelled(
-    label: &str,
-    label_style: Style,
-    sentence: &str,
-    style: Style,
-    width: u16,
-) -> Vec<Line<'static>> {
-    let rows = wrap(sentence, usize::from(width).saturating_sub(LABEL_WIDTH));
-    let line = |(index, row): (usize, String)| {
-        let label = format!(" {:<1$}", if index == 0 { label } else { "" }, LABEL_WIDTH - 1);
-        Line::from(vec![Span::styled(label, label_style), Span::styled(row, style)])
-    };
-    rows.into_iter().enumerate().map(line).collect()
 }

@@ -3,15 +3,19 @@
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
-    text::Text,
-    widgets::Widget,
 };
 use tui_big_text::PixelSize;
 
-use super::{chart, notes, tiles};
-use crate::ui::{
-    scene::Scene,
-    widgets::{rows::take_rows, tile::draw_tile},
+use super::{chart, notes, tiles, verdict};
+use crate::{
+    model::Verdict,
+    ui::{
+        scene::Scene,
+        widgets::{
+            rows::{put_lines, take_rows},
+            tile::draw_tile,
+        },
+    },
 };
 
 const LARGEST_DIGIT: (u16, u16) = (8, 8);
@@ -35,9 +39,10 @@ pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     {
         draw_tile(scene, tile, Some(size), *area, buffer);
     }
-    let mut lines = notes::warnings(scene, area.width);
-    lines.extend(notes::notices(scene, area.width));
-    let lines = Text::from(lines);
-    (&lines).render(take_rows(&mut area, lines.height() as u16), buffer);
+    if scene.snapshot.verdict.as_ref().and_then(Verdict::ongoing_stall).is_some() {
+        put_lines(verdict::lines(scene, area.width), &mut area, buffer);
+    }
+    put_lines(notes::warnings(scene, area.width), &mut area, buffer);
+    put_lines(notes::notices(scene, area.width), &mut area, buffer);
     chart::draw(scene, area, buffer);
 }

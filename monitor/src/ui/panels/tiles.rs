@@ -10,7 +10,7 @@ use ratatui::{
 use tui_big_text::PixelSize;
 
 use crate::{
-    model::{Interval, Role},
+    model::{Interval, Mode, Role},
     ui::{
         scene::Scene,
         widgets::tile::{Tile, draw_tile},
@@ -28,34 +28,74 @@ pub fn height(area: Rect) -> u16 {
 pub fn headline(scene: &Scene) -> [Tile; 4] {
     let (window, theme) = (&scene.snapshot.window, &scene.theme);
     let overall = figures::transactions_per_sync(window);
-    let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, window));
     let latency = window.sync_latency();
-    let source = window.transactions.as_ref().map_or("", |counted| counted.source.name());
     let in_flight = match window.traced() {
         Some(_) if window.in_flight.len() == Interval::MAX_IN_FLIGHT => {
             format!("≥{} in flight", Interval::MAX_IN_FLIGHT)
         }
         Some(_) => format!("{} in flight", window.in_flight.len()),
         None if window.syncs.is_some() => "by counters".into(),
-        None => String::new(),
+        None => why_no_syncs(scene).into(),
     };
     let tile = |title, value, detail, colour| Tile { title, value, detail, colour };
     [
-        tile("txn/s", figures::transaction_rate(window), source.into(), theme.transactions),
-        tile("fsyncs/s", figures::sync_rate(window), in_flight, theme.syncs),
-        tile("txn per fsync", overall, format!("redo {redo} binlog {binlog}"), theme.ratio),
         tile(
-            "fsync p50",
+            "txn/s",
+            figures::transaction_rate(window),
+            transactions_detail(scene),
+            theme.transactions,
+        ),
+        tile("fsyncs/s", figures::sync_rate(window), in_flight, theme.syncs),
+        tile("txn per fsync", overall, ratio_detail(scene), theme.ratio),
+        tile(
+            "typical fsync",
             or_unknown(latency, |latency| units::micros(latency.p50)),
-            format!("p99 {}", or_unknown(latency, |latency| units::micros(latency.p99))),
+            latency.map_or(why_no_syncs(scene).into(), |latency| {
+                format!("p99 {}", units::micros(latency.p99))
+            }),
             theme.latency,
         ),
     ]
 }
 
+fn transactions_detail(scene: &Scene) -> String {
+    let (window, context) = (&scene.snapshot.window, scene.snapshot.context);
+    match (&window.transactions, window.commit_latency()) {
+        (_, Ok(latency)) => format!("{} a commit", units::micros(latency.mean_us)),
+        (Some(counted), _) if counted.exact => "writes committed".into(),
+        (Some(_), _) => "an estimate".into(),
+        (None, _) if !context.notices.is_empty() => "see the note".into(),
+        (None, _) if context.server.is_none() => "needs a login".into(),
+        (None, _) => "not known yet".into(),
+    }
+}
+
+/// A log that made no sync is left out.
+fn ratio_detail(scene: &Scene) -> String {
+    let window = &scene.snapshot.window;
+    let synced = Role::LOGS.into_iter().filter(|&role| window.transactions_per(role).is_some());
+    let each =
+        synced.map(|role| format!("{} {}", role.name(), figures::transactions_per(role, window)));
+    match each.collect::<Vec<_>>() {
+        each if !each.is_empty() => each.join(" "),
+        _ if window.transactions_per_sync().is_some() => "over all files".into(),
+        _ if window.transactions.is_none() => "needs txn/s".into(),
+        _ if window.syncs_per_second() == Some(0.0) => "no syncs".into(),
+        _ => "needs every sync".into(),
+    }
+}
+
+fn why_no_syncs(scene: &Scene) -> &'static str {
+    match (scene.snapshot.context.mode, scene.snapshot.window.traced()) {
+        (Mode::Counters, _) => "not traced",
+        (Mode::Ebpf, Some(_)) => "no syncs",
+        (Mode::Ebpf, None) => "not known yet",
+    }
+}
+
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let tiles = headline(scene);
-    let widths = [tiles[0].detail.len().max(19) as u16 + 2, 14, 26, 14];
+    let widths = [19, 16, 26, 17];
     if area.width < widths.iter().sum::<u16>() - 1 || area.height < SMALL_HEIGHT {
         for (tile, row) in tiles.into_iter().zip(area.rows()) {
             let value = format!("{:>8} ", tile.value).bold().fg(tile.colour);

@@ -1,108 +1,99 @@
-//! "Why are my commits slow?": the evidence, beside the layers that batch.
+//! The commits view: where the writers' time goes, the layers that batch, and the evidence.
 
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
-    style::Stylize,
+    style::{Style, Stylize},
     text::Line,
-    widgets::{Row, Table, Widget},
+    widgets::{Paragraph, Row, Table, Widget},
 };
 
+use super::chart;
 use crate::{
-    model::{Interval, LayerKind, Precision, Role, Signal, ratio},
-    ui::scene::Scene,
-    wording::{
-        Words, units,
-        units::{or_unknown, qualified},
+    model::{Interval, LayerKind, Wait, ratio},
+    ui::{
+        scene::Scene,
+        widgets::{
+            prose::{labelled, wrap},
+            rows::take_rows,
+        },
     },
+    wording,
+    wording::{Words, evidence, units, units::qualified},
 };
 
-/// A row of the evidence.
-struct Clue {
-    name: &'static str,
-    /// Is given the window, and how many columns it may fill.
-    value: fn(&Interval, usize) -> String,
-}
+const BORDERS: u16 = 2;
+/// The five layers.
+const BARS_HEIGHT: u16 = 5 + BORDERS;
+const MAX_STALLS: usize = 8;
+const MIN_CHART_HEIGHT: u16 = 5;
 
-const EVIDENCE: &[Clue] = &[
-    Clue { name: "commit latency", value: commit_latency },
-    Clue { name: "mean sync", value: mean_sync },
-    Clue { name: "active writers", value: active_writers },
-    Clue { name: "row-lock waits", value: row_lock_waits },
-    Clue { name: "checkpoint age", value: checkpoint_age },
-    Clue { name: "group triggers", value: group_triggers },
-];
-
-/// With the border. At 80×24, each row here is one less for the chart below.
-pub const HEIGHT: u16 = EVIDENCE.len() as u16 + 2;
-/// A longer name is cut short.
-const NAME_WIDTH: u16 = 15;
-
-pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
-    let [left, right] = area.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
-    evidence(scene, left, buffer);
+pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
+    let bars = take_rows(&mut area, BARS_HEIGHT);
+    let [left, right] = bars.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
+    breakdown(scene, left, buffer);
     layers(scene, right, buffer);
-}
-
-fn evidence(scene: &Scene, area: Rect, buffer: &mut Buffer) {
-    let (window, theme) = (&scene.snapshot.window, &scene.theme);
-    let room = usize::from(area.width.saturating_sub(NAME_WIDTH + 3));
-    let rows = EVIDENCE.iter().map(|clue| {
-        Row::new([Line::styled(clue.name, theme.quiet()), (clue.value)(window, room).into()])
+    let width = area.width.saturating_sub(BORDERS);
+    let (clues, stalls) = (clues(scene, width), stalls(scene, width));
+    let heights = [&clues, &stalls].map(|lines| match lines.len() as u16 {
+        0 => 0,
+        rows => rows + BORDERS,
     });
-    let table = Table::new(rows, [Constraint::Length(NAME_WIDTH), Constraint::Fill(1)]);
-    table.block(theme.panel("why are commits slow?")).render(area, buffer);
-}
-
-fn commit_latency(window: &Interval, _: usize) -> String {
-    match window.commit_latency() {
-        Ok(latency) => format!("{} ({})", units::micros(latency.mean_us), latency.source.words()),
-        Err(reason) => format!("{} ({})", units::UNKNOWN, reason.words()),
+    let [clues_area, stalls_area] = heights.map(|height| take_rows(&mut area, height));
+    list(scene, "evidence", clues, clues_area, buffer);
+    list(scene, "stalls, newest first", stalls, stalls_area, buffer);
+    if area.height >= MIN_CHART_HEIGHT {
+        chart::draw(scene, area, buffer);
     }
 }
 
-fn mean_sync(window: &Interval, _: usize) -> String {
-    let mean =
-        |roles| or_unknown(window.sync_latency_of(roles), |latency| units::micros(latency.mean));
-    format!("log {} data {}", mean(&Role::LOGS), mean(&Role::DATA_FILES))
-}
-
-fn active_writers(window: &Interval, _: usize) -> String {
-    qualified(Precision::Approximate, window.signals.rate(Signal::ActiveWriters), units::rate)
-}
-
-fn row_lock_waits(window: &Interval, _: usize) -> String {
-    let waiting = or_unknown(window.signals.rate(Signal::LockWaiters), units::rate);
-    or_unknown(window.signals.rate(Signal::LockWaits), |waits| {
-        format!("{}/s, {waiting} waiting", units::rate(waits))
-    })
-}
-
-fn checkpoint_age(window: &Interval, _: usize) -> String {
-    or_unknown(window.signals.rate(Signal::CheckpointAge), |age| {
-        format!("{} of the redo log", units::percent(age))
-    })
-}
-
-/// The commonest first, and as many as fit whole, since a number that is cut short reads as
-/// another.
-fn group_triggers(window: &Interval, room: usize) -> String {
-    let mut rates = Vec::new();
-    for (name, signal) in [
-        ("count", Signal::TriggerCount),
-        ("time", Signal::TriggerTimeout),
-        ("lock", Signal::TriggerLockWait),
-    ] {
-        let Some(rate) = window.signals.rate(signal) else { return units::UNKNOWN.into() };
-        rates.push((name, rate));
+fn list(scene: &Scene, title: &str, lines: Vec<Line>, area: Rect, buffer: &mut Buffer) {
+    if area.height <= BORDERS {
+        return;
     }
-    rates.sort_by(|(_, left), (_, right)| right.total_cmp(left));
-    let mut parts: Vec<_> =
-        rates.iter().map(|(name, rate)| format!("{name} {}", units::rate(*rate))).collect();
-    while parts.join(" ").len() > room && parts.len() > 1 {
-        parts.pop();
+    let mut panel = scene.theme.panel(title);
+    if lines.len() > usize::from(area.height - BORDERS) {
+        let more = Line::styled(" more in a taller window ", scene.theme.quiet());
+        panel = panel.title_bottom(more.right_aligned());
     }
-    parts.join(" ")
+    Paragraph::new(lines).block(panel).render(area, buffer);
+}
+
+fn clues(scene: &Scene, width: u16) -> Vec<Line<'static>> {
+    let clues = evidence::clues(&scene.snapshot.window, scene.snapshot.context);
+    let quiet = scene.theme.quiet();
+    clues
+        .iter()
+        .flat_map(|clue| labelled(clue.name, quiet, &clue.text, Style::new(), width))
+        .collect()
+}
+
+fn stalls(scene: &Scene, width: u16) -> Vec<Line<'static>> {
+    let entries = scene.snapshot.history.ended_stalls().take(MAX_STALLS).map(wording::stall_entry);
+    let rows = entries.flat_map(|entry| wrap(&entry, width.saturating_sub(1).into()));
+    rows.map(|row| format!(" {row}").into()).collect()
+}
+
+fn breakdown(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+    let theme = &scene.theme;
+    let panel = theme.panel("where the writers' time goes");
+    let mut shares = scene.snapshot.window.breakdown(scene.snapshot.context).shares();
+    shares.retain(|&(_, share)| share >= 0.005);
+    if shares.is_empty() {
+        let nothing = Line::styled("no writers are seen", theme.quiet()).centered();
+        return Paragraph::new(nothing).block(panel).render(area, buffer);
+    }
+    let room = f64::from(area.width.saturating_sub(24));
+    let rows = shares.into_iter().map(|(wait, share)| {
+        let colour = if wait == Wait::Other { theme.muted } else { theme.latency };
+        Row::new([
+            Line::styled(wait.words(), theme.quiet()),
+            Line::from(format!("≈{}", units::percent(share))).right_aligned(),
+            "■".repeat((share * room).ceil() as usize).fg(colour).into(),
+        ])
+    });
+    let widths = [Constraint::Length(15), Constraint::Length(5), Constraint::Fill(1)];
+    Table::new(rows, widths).block(panel).render(area, buffer);
 }
 
 fn layers(scene: &Scene, area: Rect, buffer: &mut Buffer) {
@@ -124,7 +115,10 @@ fn layers(scene: &Scene, area: Rect, buffer: &mut Buffer) {
                 theme.quiet(),
             ),
             Line::from(qualified(layer.precision, layer.per_second, units::rate)).right_aligned(),
-            "■".repeat(length.ceil() as usize).fg(colour).into(),
+            match layer.per_second {
+                Some(_) => "■".repeat(length.ceil() as usize).fg(colour).into(),
+                None => Line::styled(why_unknown(layer.kind, window), theme.quiet()),
+            },
         ])
     });
     let footnote = Line::styled(" * whole file system or device ", theme.quiet());
@@ -132,4 +126,14 @@ fn layers(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     Table::new(rows, widths)
         .block(theme.panel("layers, per second").title_bottom(footnote))
         .render(area, buffer);
+}
+
+fn why_unknown(kind: LayerKind, window: &Interval) -> &'static str {
+    match kind {
+        LayerKind::Transactions | LayerKind::CommitGroups | LayerKind::Syncs => "no counter",
+        _ if window.traced().is_none() => "not traced",
+        _ if window.syncs_per_second() == Some(0.0) => "no syncs",
+        LayerKind::JournalCommits => "no journal",
+        LayerKind::DeviceFlushes => "no device",
+    }
 }

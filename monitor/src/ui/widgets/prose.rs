@@ -1,8 +1,15 @@
 //! Fitting sentences and paths into a width.
 
+use ratatui::{
+    style::Style,
+    text::{Line, Span},
+};
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::foreign;
+
+/// With a space on each side.
+const LABEL_WIDTH: usize = 9;
 
 /// Printable rows, broken between words.
 pub fn wrap(sentence: &str, width: usize) -> Vec<String> {
@@ -14,6 +21,22 @@ pub fn wrap(sentence: &str, width: usize) -> Vec<String> {
         }
     }
     rows
+}
+
+/// A sentence wrapped beside its label.
+pub fn labelled(
+    label: &str,
+    label_style: Style,
+    sentence: &str,
+    style: Style,
+    width: u16,
+) -> Vec<Line<'static>> {
+    let rows = wrap(sentence, usize::from(width).saturating_sub(LABEL_WIDTH));
+    let line = |(index, row): (usize, String)| {
+        let label = format!(" {:<1$}", if index == 0 { label } else { "" }, LABEL_WIDTH - 1);
+        Line::from(vec![Span::styled(label, label_style), Span::styled(row, style)])
+    };
+    rows.into_iter().enumerate().map(line).collect()
 }
 
 /// The end of a path, which says the most.

@@ -8,16 +8,21 @@ use ratatui::{
     widgets::Widget,
 };
 
-use super::prose::wrap;
+use unicode_width::UnicodeWidthStr;
+
+use super::{prose::wrap, rows::take_rows};
 use crate::{model::Interval, ui::scene::Scene, wording::Words};
 
 pub const SCALE_WIDTH: u16 = 8;
+/// A lone "a" or "16" names nothing.
+const MIN_NAME_WIDTH: usize = 3;
 
 /// The latest intervals, spread over a plot from its right edge.
 pub struct Timeline<'a> {
     pub plot: Rect,
     /// Newest first.
     pub slots: Vec<Slot<'a>>,
+    names_y: Option<u16>,
 }
 
 /// An interval, and the columns that it fills.
@@ -51,7 +56,9 @@ impl<'a> Timeline<'a> {
         let seconds: f64 = slots.iter().map(|slot| slot.interval.seconds).sum();
         let span = Line::styled(format!(" last {seconds:.0}s "), scene.theme.quiet());
         panel.title_bottom(span.right_aligned()).render(area, buffer);
-        Self { plot, slots }
+        let mut timeline = Self { plot, slots, names_y: None };
+        timeline.make_room_for_marks();
+        timeline
     }
 
     pub fn label_row(&self, y: u16, label: &str, style: Style, buffer: &mut Buffer) {
@@ -60,24 +67,30 @@ impl<'a> Timeline<'a> {
         Line::styled(format!("{label} "), style).right_aligned().render(area, buffer);
     }
 
-    /// A dotted line at each change, named at the top as far as the next one allows.
+    /// Takes the plot's top row for the marks' names, if there are any.
+    fn make_room_for_marks(&mut self) {
+        if self.plot.height > 2 && self.slots.iter().any(|slot| !slot.interval.marks.is_empty()) {
+            self.names_y = Some(take_rows(&mut self.plot, 1).y);
+        }
+    }
+
+    /// A dotted line at each change, named above the plot in as many whole words as fit.
     pub fn draw_marks(&self, buffer: &mut Buffer) {
         let plain = Style::new().fg(Color::Reset).bg(Color::Reset);
         let mut limit = self.plot.right();
         for Slot { interval, columns } in &self.slots {
             let Some(mark) = interval.marks.last() else { continue };
-            for y in self.plot.top()..self.plot.bottom() {
+            for y in self.names_y.unwrap_or(self.plot.top())..self.plot.bottom() {
                 buffer.set_string(columns.start, y, "┊", plain);
             }
             let room = usize::from(limit - columns.start - 1);
             let words = wrap(&mark.words(), room).swap_remove(0);
-            buffer.set_stringn(
-                columns.start + 1,
-                self.plot.y,
-                words.trim_end_matches([' ', ',', '×']),
-                room,
-                plain,
-            );
+            let words = words.trim_end_matches([' ', ',', '×']);
+            if let Some(y) = self.names_y
+                && (MIN_NAME_WIDTH..=room).contains(&words.width())
+            {
+                buffer.set_string(columns.start + 1, y, words, plain);
+            }
             limit = columns.start;
         }
     }

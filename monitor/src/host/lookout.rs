@@ -1,0 +1,139 @@
+//! Looks for what is too slow or too costly to read with each sample: free space, a frozen file
+//! system, and the programs that crowd the server.
+//!
+//! It has a thread of its own, since a stalled disk can block it. Apart from free space, it looks
+//! only for what the figures have made it suspect.
+
+use std::{
+    collections::HashSet,
+    io,
+    os::fd::OwnedFd,
+    path::Path,
+    sync::{Arc, Mutex, PoisonError, mpsc},
+    time::{Duration, Instant},
+};
+
+use rustix::time::{ClockId, clock_gettime};
+
+use super::{FileId, OrLog, Process, hogs};
+use crate::model::{Hog, Layout, Sightings, Suspicions};
+
+const FREE_SPACE_PERIOD: Duration = Duration::from_secs(10);
+const HOG_PERIOD: Duration = Duration::from_secs(3);
+/// A look rests this many times the CPU time that it took, so that each kind stays under a third
+/// of a percent of a core, however many processes and threads there are.
+const REST_FACTOR: u32 = 300;
+
+pub struct Lookout {
+    requests: mpsc::SyncSender<Request>,
+    seen: Arc<Mutex<Sightings>>,
+}
+
+struct Request {
+    server: Process,
+    layout: Layout,
+    suspicions: Suspicions,
+}
+
+/// The latest result of one kind of look.
+#[derive(Default)]
+struct Finding<T> {
+    value: T,
+    due: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Findings {
+    free_bytes: Finding<Option<u64>>,
+    is_frozen: Finding<bool>,
+    cpu_hog: Finding<Option<Hog>>,
+    disk_hog: Finding<Option<Hog>>,
+}
+
+impl Lookout {
+    pub fn start() -> io::Result<Self> {
+        let (requests, inbox) = mpsc::sync_channel::<Request>(1);
+        let seen = Arc::<Mutex<Sightings>>::default();
+        let board = seen.clone();
+        std::thread::Builder::new().name("lookout".into()).spawn(move || {
+            let mut findings = Findings::default();
+            for request in inbox {
+                let sightings = findings.update(&request);
+                *board.lock().unwrap_or_else(PoisonError::into_inner) = sightings;
+            }
+        })?;
+        Ok(Self { requests, seen })
+    }
+
+    /// Never waits. While it is still busy, the next request will do as well.
+    pub fn ask(&self, server: Process, layout: Layout, suspicions: Suspicions) {
+        drop(self.requests.try_send(Request { server, layout, suspicions }));
+    }
+
+    pub fn latest(&self) -> Sightings {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Findings {
+    fn update(&mut self, Request { server, layout, suspicions }: &Request) -> Sightings {
+        if suspicions.blocked_writes {
+            self.free_bytes.due = None;
+        }
+        let directories = || directories(server, layout);
+        let devices = || -> HashSet<u64> {
+            directories().iter().filter_map(FileId::of_open).map(|file| file.device).collect()
+        };
+        Sightings {
+            free_bytes: self
+                .free_bytes
+                .get(true, FREE_SPACE_PERIOD, || directories().iter().filter_map(free_bytes).min()),
+            is_frozen: self
+                .is_frozen
+                .get(suspicions.blocked_writes, Duration::ZERO, || is_frozen(server)),
+            cpu_hog: self.cpu_hog.get(suspicions.cpu_hog, HOG_PERIOD, || hogs::of_cores(server)),
+            disk_hog: self
+                .disk_hog
+                .get(suspicions.disk_hog, HOG_PERIOD, || hogs::of_disks(server, &devices())),
+            ..Sightings::default()
+        }
+    }
+}
+
+impl<T: Clone + Default> Finding<T> {
+    fn get(&mut self, is_wanted: bool, period: Duration, look: impl FnOnce() -> T) -> T {
+        if !is_wanted {
+            self.value = T::default();
+        } else if self.due.is_none_or(|due| due <= Instant::now()) {
+            let before = own_cpu_time();
+            self.value = look();
+            self.due = Some(Instant::now() + period.max((own_cpu_time() - before) * REST_FACTOR));
+        }
+        self.value.clone()
+    }
+}
+
+fn own_cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+/// Those of the data and the logs.
+fn directories(server: &Process, layout: &Layout) -> Vec<OwnedFd> {
+    let logs = layout.numbered.iter().filter_map(|log| Path::new(&log.path).parent());
+    let homes = layout.homes.iter().map(|home| Path::new(&home.path));
+    let all = logs.chain(homes).chain([Path::new(".")]);
+    all.filter_map(|path| server.locate(path).or_log("open a directory of the server")).collect()
+}
+
+fn free_bytes(directory: &OwnedFd) -> Option<u64> {
+    let space = rustix::fs::fstatvfs(directory).or_log("ask for free space")?;
+    // Some FUSE file systems report no size at all.
+    (space.f_blocks > 0).then(|| space.f_bavail.saturating_mul(space.f_frsize))
+}
+
+/// A writer sleeps on this semaphore for as long as `fsfreeze` or a snapshot holds it.
+fn is_frozen(server: &Process) -> bool {
+    let mut places =
+        server.threads().flat_map(|thread| server.read(format!("task/{thread}/wchan")));
+    places.any(|function| function == "percpu_rwsem_wait")
+}

@@ -1,0 +1,126 @@
+//! What the server takes of the cores and the disk, and how busy its cores are.
+
+use std::time::{Duration, Instant};
+
+use procfs_core::{FromRead, process::Io};
+use rustix::{
+    process::Pid,
+    thread::{CpuSet, sched_getaffinity},
+};
+
+use super::{Process, cgroup::Quota, process::read_text};
+use crate::model::{Levels, Signal, Signals, ratio};
+
+/// A quota can be set, and a process moved, at any time.
+const REFRESH_PERIOD: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub struct Usage {
+    placement: Option<Placement>,
+    last: Option<Tally>,
+}
+
+struct Placement {
+    process: Process,
+    found: Instant,
+    quotas: Vec<Quota>,
+}
+
+struct Tally {
+    at: Instant,
+    levels: Levels,
+    cores: Option<CoreTicks>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct CoreTicks {
+    allowed: CpuSet,
+    busy: u64,
+    all: u64,
+}
+
+impl Usage {
+    /// Since the last call.
+    pub fn read(&mut self, process: &Process) -> Signals {
+        self.placement.take_if(|known| known.process != *process);
+        if self.placement.is_none() {
+            self.last = None;
+        }
+        self.placement.take_if(|known| known.found.elapsed() >= REFRESH_PERIOD);
+        let placement = self.placement.get_or_insert_with(|| Placement {
+            process: process.clone(),
+            found: Instant::now(),
+            quotas: Quota::all_of(process),
+        });
+        let now = Tally::take(placement);
+        let signals = self.last.as_ref().map(|before| now.since(before));
+        self.last = Some(now);
+        signals.unwrap_or_default()
+    }
+}
+
+impl Tally {
+    fn take(Placement { process, quotas, .. }: &Placement) -> Self {
+        let mut levels = Levels::new();
+        levels.extend(cpu_seconds(process.pid).map(|seconds| (Signal::ServerCpuSeconds, seconds)));
+        if let Some(io) = disk_use(process.pid) {
+            levels.insert(Signal::ServerBytesRead, io.read_bytes as f64);
+            levels.insert(Signal::ServerBytesWritten, io.write_bytes as f64);
+        }
+        let periods = quotas.iter().filter_map(Quota::periods);
+        if let Some(tightest) = periods.max_by_key(|periods| periods.throttled) {
+            levels.insert(Signal::QuotaPeriods, tightest.all as f64);
+            levels.insert(Signal::ThrottledPeriods, tightest.throttled as f64);
+        }
+        Self { at: Instant::now(), levels, cores: allowed_cores(process.pid).and_then(core_ticks) }
+    }
+
+    fn since(&self, before: &Self) -> Signals {
+        let seconds = (self.at - before.at).as_secs_f64();
+        let mut signals = Signals::between(&before.levels, &self.levels, seconds);
+        if let (Some(then), Some(now)) = (before.cores, self.cores)
+            && then.allowed == now.allowed
+            && let Some(busy) = ratio(
+                now.busy.saturating_sub(then.busy) as f64,
+                now.all.saturating_sub(then.all) as f64,
+            )
+        {
+            signals.add(Signal::CoresBusy, busy.min(1.0) * seconds, seconds);
+        }
+        signals
+    }
+}
+
+pub(super) fn allowed_cores(pid: u32) -> Option<CpuSet> {
+    sched_getaffinity(Some(Pid::from_raw(pid as i32)?)).ok()
+}
+
+/// Of all its threads, those that have ended too.
+pub(super) fn cpu_seconds(pid: u32) -> Option<f64> {
+    let clock = nix::time::clock_getcpuclockid(nix::unistd::Pid::from_raw(pid as i32)).ok()?;
+    Some(Duration::from(clock.now().ok()?).as_secs_f64())
+}
+
+pub(super) fn disk_use(pid: u32) -> Option<Io> {
+    Io::from_read(read_text(format!("/proc/{pid}/io")).ok()?.as_bytes()).ok()
+}
+
+/// procfs-core's reader drops each core's number, which an offline core makes necessary.
+fn core_ticks(allowed: CpuSet) -> Option<CoreTicks> {
+    /// The columns up to `steal`. The guests' time after it is in `user` already.
+    const KINDS: usize = 8;
+    const IDLE: usize = 3;
+    const IO_WAIT: usize = 4;
+
+    let mut sum = CoreTicks { allowed, busy: 0, all: 0 };
+    for line in read_text("/proc/stat").ok()?.lines().map_while(|line| line.strip_prefix("cpu")) {
+        let (core, ticks) = line.split_once(' ')?;
+        if core.parse().is_ok_and(|core| core < CpuSet::MAX_CPU && allowed.is_set(core)) {
+            let ticks: Vec<u64> = ticks.split(' ').take(KINDS).flat_map(str::parse).collect();
+            let all: u64 = ticks.iter().sum();
+            sum.all += all;
+            sum.busy += all - ticks.get(IDLE)? - ticks.get(IO_WAIT)?;
+        }
+    }
+    Some(sum)
+}

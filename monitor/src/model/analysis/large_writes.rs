@@ -1,0 +1,51 @@
+//! Tells the binlog's bytes of large transactions from those of the rest.
+//!
+//! The server counts only the sum, and how many transactions outgrew the binlog's cache. The
+//! intervals in which none did show how much an ordinary one logs.
+
+use crate::model::{Interval, Signal, Total, ratio};
+
+/// The default of `binlog_cache_size`, and so the most that an ordinary transaction logs.
+const CACHE_BYTES: f64 = 32_768.0;
+/// How far their mean may rise from one interval to the next.
+const MARGIN: f64 = 2.0;
+const LARGE_BYTES: f64 = (1 << 20) as f64;
+
+#[derive(Default)]
+pub struct LargeWrites {
+    ordinary_bytes: Option<f64>,
+}
+
+impl LargeWrites {
+    /// Adds `LargeBinlogBytes`, which errs on the low side.
+    pub fn annotate(&mut self, interval: &mut Interval) {
+        let (Some(Total { amount: bytes, seconds }), Some(transactions)) =
+            (interval.signals.get(Signal::BinlogBytes), &interval.transactions)
+        else {
+            return;
+        };
+        let count = transactions.count as f64;
+        let has_spills = interval.signals.total(Signal::BinlogCacheSpills) != Some(0.0);
+        let large = match ratio(bytes, count) {
+            Some(mean) if !has_spills && mean <= CACHE_BYTES => {
+                self.ordinary_bytes = Some(mean);
+                0.0
+            }
+            _ => (bytes - count * self.most_ordinary_bytes()).max(0.0),
+        };
+        interval.signals.add(Signal::LargeBinlogBytes, large, seconds);
+    }
+
+    fn most_ordinary_bytes(&self) -> f64 {
+        self.ordinary_bytes.map_or(CACHE_BYTES, |mean| (MARGIN * mean).min(CACHE_BYTES))
+    }
+}
+
+impl Interval {
+    /// The mean size of the transactions that outgrew the binlog's cache, if they are large.
+    pub(super) fn large_transaction_bytes(&self) -> Option<f64> {
+        let bytes = self.signals.total(Signal::LargeBinlogBytes)?;
+        let spills = self.signals.total(Signal::BinlogCacheSpills)?;
+        ratio(bytes, spills).filter(|&mean| mean >= LARGE_BYTES)
+    }
+}

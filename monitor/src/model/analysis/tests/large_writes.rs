@@ -1,0 +1,20 @@
+use super::second::*;
+use crate::model::{LargeWrites, Signal::*};
+
+#[test]
+fn only_what_ordinary_transactions_cannot_explain_is_large() {
+    let mut large_writes = LargeWrites::default();
+    // Each second has 1,000 transactions.
+    for (case, signals, expected) in [
+        ("nothing is known yet", &[(BinlogBytes, 30e6), (BinlogCacheSpills, 1.0)], 0.0),
+        ("10 kB each", &[(BinlogBytes, 10e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("one just too big", &[(BinlogBytes, 11e6), (BinlogCacheSpills, 1.0)], 0.0),
+        ("500 bytes each", &[(BinlogBytes, 0.5e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("a large one", &[(BinlogBytes, 30e6), (BinlogCacheSpills, 1.0)], 29e6),
+        ("its spill comes later", &[(BinlogBytes, 90e6), (BinlogCacheSpills, 0.0)], 89e6),
+    ] {
+        let mut interval = SLOW_DISK.with(signals).interval();
+        large_writes.annotate(&mut interval);
+        assert_eq!(interval.signals.total(LargeBinlogBytes), Some(expected), "{case}");
+    }
+}

@@ -1,0 +1,8 @@
+//! The analysis, on seconds whose cause is known.
+
+mod judge;
+mod large_writes;
+mod napkin;
+mod second;
+mod stalls;
+mod verdict;

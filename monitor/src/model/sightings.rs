@@ -1,0 +1,44 @@
+//! What was seen at the end of an interval, and does not add up over time.
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sightings {
+    pub replica_lag_seconds: Option<u64>,
+    /// On the fullest of the file systems that hold the data and the logs.
+    pub free_bytes: Option<u64>,
+    /// A thread of the server waits for a frozen file system.
+    pub is_frozen: bool,
+    pub lock_holder: Option<LockHolder>,
+    /// Its rate is in cores.
+    pub cpu_hog: Option<Hog>,
+    /// Its rate is in bytes a second, read and written.
+    pub disk_hog: Option<Hog>,
+}
+
+/// The session that holds the lock for which most others wait.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LockHolder {
+    pub session: u64,
+    pub user: Option<String>,
+}
+
+/// The program that takes most of what the server is short of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hog {
+    pub name: String,
+    /// The busiest of the processes of this name.
+    pub pid: u32,
+    pub processes: u32,
+    pub rate: f64,
+}
+
+impl Sightings {
+    /// A state is the latest, while a culprit is remembered after it has gone.
+    pub fn merge(&mut self, next: &Self) {
+        *self = Self {
+            lock_holder: next.lock_holder.clone().or(self.lock_holder.take()),
+            cpu_hog: next.cpu_hog.clone().or(self.cpu_hog.take()),
+            disk_hog: next.disk_hog.clone().or(self.disk_hog.take()),
+            ..*next
+        };
+    }
+}

@@ -1,0 +1,74 @@
+//! A time in which writers waited and nothing committed, or a sync hung.
+
+use strum::VariantArray;
+
+use super::{Cause, LockHolder, Role, Signal};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stall {
+    pub start_unix_ms: u64,
+    pub seconds: f64,
+    /// A hung sync is timed. Any other stall is seen only at the cuts, and lasted at least so long.
+    pub is_exact: bool,
+    pub is_over: bool,
+    pub hold: Hold,
+}
+
+/// What held the commits.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hold {
+    Frozen,
+    Full,
+    Sync(Role),
+    Lock(ServerLock, Option<LockHolder>),
+    ReplicaAck,
+    FlowControl,
+    RowLocks,
+    Checkpoint,
+    LargeTransaction { bytes: u64 },
+    Rotation,
+    Unknown,
+}
+
+/// A lock of the server's own, above those of InnoDB's rows.
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
+pub enum ServerLock {
+    GlobalRead,
+    Backup,
+    Table,
+}
+
+impl Stall {
+    /// No working disk takes so long for a sync, and no user overlooks it.
+    pub const MIN_SECONDS: f64 = 1.0;
+}
+
+impl Hold {
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Frozen | Self::Full | Self::Sync(_) | Self::Unknown => Cause::Stall,
+            Self::Lock(..) => Cause::ServerLock,
+            Self::ReplicaAck | Self::FlowControl => Cause::ReplicaAck,
+            Self::RowLocks => Cause::RowLocks,
+            Self::Checkpoint => Cause::Checkpoint,
+            Self::LargeTransaction { .. } => Cause::LargeTransaction,
+            Self::Rotation => Cause::Rotation,
+        }
+    }
+}
+
+impl ServerLock {
+    pub fn waiters(self) -> Signal {
+        match self {
+            Self::GlobalRead => Signal::GlobalLockWaiters,
+            Self::Backup => Signal::BackupLockWaiters,
+            Self::Table => Signal::TableLockWaiters,
+        }
+    }
+
+    /// The one that most sessions wait for, if any does.
+    pub fn most_awaited(level: impl Fn(Signal) -> f64) -> Option<Self> {
+        let awaited = Self::VARIANTS.iter().copied().filter(|lock| level(lock.waiters()) > 0.0);
+        awaited.max_by(|left, right| level(left.waiters()).total_cmp(&level(right.waiters())))
+    }
+}

@@ -1,0 +1,79 @@
+//! Asks what the server's writers wait for. Each answer is optional, and blanks only itself.
+
+use super::{
+    errands::{Allowance, Answer, Errands, Unanswered, Validity},
+    lock_holder, sessions, signals,
+    survey::Survey,
+};
+use crate::{
+    model::{Flavor, Levels, LockHolder, ServerLock},
+    mysql::{NamedValues, Profile, statements, statements::Statement},
+};
+
+/// The questions of one sample.
+pub struct Inquiry<'a> {
+    pub errands: &'a mut Errands,
+    pub profile: &'a Profile,
+    pub allowance: Allowance,
+}
+
+pub struct Answers {
+    pub levels: Levels,
+    pub lock_holder: Option<LockHolder>,
+    pub are_sessions_refused: bool,
+}
+
+impl Inquiry<'_> {
+    pub async fn ask(&mut self, status: &NamedValues, survey: &Survey) -> Answers {
+        let variables = &self.profile.variables;
+        let mut levels = signals::from_status(variables, status);
+        let sessions = self.sessions(survey).await;
+        if let Ok(rows) = &sessions {
+            sessions::add_levels(rows, self.profile, &mut levels);
+        }
+        let times = self.named_values(statements::STATEMENT_TIMES).await;
+        levels.extend(signals::from_statement_times(&times.unwrap_or_default()));
+        // MariaDB counts the binlog's bytes itself, and does not time its log's syncs.
+        if self.profile.flavor() != Flavor::MariaDB {
+            let files = self.of_performance_schema(statements::FILE_TIMES).await;
+            levels.extend(signals::from_file_times(&files.unwrap_or_default()));
+        }
+        let lock_holder = self.lock_holder(&levels).await;
+        Answers {
+            levels,
+            lock_holder,
+            are_sessions_refused: matches!(sessions, Err(Unanswered::Refused)),
+        }
+    }
+
+    /// For a statement on `performance_schema` that gives names and values.
+    pub async fn named_values(&mut self, statement: Statement) -> Result<NamedValues, Unanswered> {
+        Ok(NamedValues::from_rows(&self.of_performance_schema(statement).await?))
+    }
+
+    async fn sessions(&mut self, survey: &Survey) -> Answer {
+        if self.profile.flavor() != Flavor::MariaDB {
+            return self.of_performance_schema(statements::MYSQL_SESSIONS).await;
+        }
+        // Without PROCESS, the list would hold the account's own sessions, and not say so.
+        survey.has_commit_metric.clone()?;
+        self.errands.ask(statements::MARIADB_SESSIONS, Validity::Moment, self.allowance).await
+    }
+
+    /// Only MySQL 8 and later keep track of metadata locks by default.
+    async fn lock_holder(&mut self, levels: &Levels) -> Option<LockHolder> {
+        let lock = ServerLock::most_awaited(|signal| levels.get(&signal).copied().unwrap_or(0.0))?;
+        if self.profile.flavor() == Flavor::MariaDB || self.profile.version < (8, 0, 0) {
+            return None;
+        }
+        lock_holder::find(&self.of_performance_schema(statements::LOCK_HOLDERS).await.ok()?, lock)
+    }
+
+    async fn of_performance_schema(&mut self, statement: Statement) -> Answer {
+        // When it is off, its tables are there but stay empty.
+        if !self.profile.variables.is_on("performance_schema") {
+            return Err(Unanswered::Refused);
+        }
+        self.errands.ask(statement, Validity::Moment, self.allowance).await
+    }
+}

@@ -1,0 +1,91 @@
+//! Sent on a second connection, where a slow one blanks only its own figure.
+
+use super::form::{Statement, fixed};
+
+// With each sample.
+
+/// Locks: none. Each row is copied optimistically, and dropped if it changed meanwhile.
+pub const MYSQL_SESSIONS: Statement = fixed(
+    "SELECT NAME, PROCESSLIST_STATE, COUNT(*), SUM(PROCESSLIST_TIME > 1) \
+     FROM performance_schema.threads WHERE PROCESSLIST_ID IS NOT NULL GROUP BY 1, 2",
+);
+
+/// Locks: it read-locks the list of sessions, so that connecting and disconnecting wait for it, and
+/// tries each session's `LOCK_thd_data` without waiting for long. The server makes a small
+/// temporary table on disk, which it does not sync.
+pub const MARIADB_SESSIONS: Statement = fixed(
+    "SELECT COMMAND, STATE, COUNT(*), SUM(TIME > 1) \
+     FROM information_schema.PROCESSLIST \
+     WHERE COMMAND <> 'Sleep' OR STATE <> '' GROUP BY 1, 2",
+);
+
+/// Timers are in picoseconds.
+///
+/// Locks: none. It adds up each thread's statistics as they stand.
+pub const STATEMENT_TIMES: Statement = fixed(
+    "SELECT SUBSTRING_INDEX(EVENT_NAME, '/', -1), \
+     CONCAT(COUNT_STAR, ' ', SUM_TIMER_WAIT DIV 1000000) \
+     FROM performance_schema.events_statements_summary_global_by_event_name \
+     WHERE EVENT_NAME IN ('statement/sql/commit', 'statement/sql/insert', 'statement/sql/update', \
+     'statement/sql/delete', 'statement/sql/replace', 'statement/com/Execute')",
+);
+
+/// `COUNT_MISC` is syncs, and also opens and closes. An instrument that is off would read as zero.
+///
+/// Locks: none. It adds up each file's statistics as they stand.
+pub const FILE_EVENTS: Statement = fixed(
+    "SELECT SUBSTRING_INDEX(EVENT_NAME, '/', -1), COUNT_MISC \
+     FROM performance_schema.file_summary_by_event_name \
+     JOIN performance_schema.setup_instruments ON NAME = EVENT_NAME \
+     WHERE ENABLED = 'YES' AND NAME IN ('wait/io/file/sql/binlog', 'wait/io/file/sql/relaylog')",
+);
+
+/// Locks: as `FILE_EVENTS`.
+pub const FILE_TIMES: Statement = fixed(
+    "SELECT SUBSTRING_INDEX(EVENT_NAME, '/', -1), COUNT_MISC, SUM_TIMER_MISC DIV 1000000, \
+     SUM_NUMBER_OF_BYTES_WRITE FROM performance_schema.file_summary_by_event_name \
+     WHERE EVENT_NAME IN ('wait/io/file/sql/binlog', 'wait/io/file/innodb/innodb_log_file', \
+     'wait/io/file/innodb/innodb_data_file', 'wait/io/file/innodb/innodb_dblwr_file')",
+);
+
+/// Only while a session waits for a metadata lock. The join's order makes it one pass over each
+/// table, since looking a thread up by its id would walk all of them each time.
+///
+/// Locks: none. It reads the Performance Schema's own copy of each lock, as `MYSQL_SESSIONS` does
+/// of each thread.
+pub const LOCK_HOLDERS: Statement = fixed(
+    "SELECT object, LOCK_TYPE, LOCK_STATUS, sessions, PROCESSLIST_ID, PROCESSLIST_USER \
+     FROM performance_schema.threads STRAIGHT_JOIN ( \
+     SELECT CONCAT_WS(' ', OBJECT_TYPE, OBJECT_SCHEMA, OBJECT_NAME) AS object, LOCK_TYPE, \
+     LOCK_STATUS, COUNT(*) AS sessions, MIN(OWNER_THREAD_ID) AS oldest \
+     FROM performance_schema.metadata_locks WHERE LOCK_STATUS IN ('GRANTED', 'PENDING') \
+     GROUP BY 1, 2, 3 ) AS locks ON THREAD_ID = oldest",
+);
+
+// Seldom, apart from a replica's status. These wait for as long as a log is stalled.
+
+/// For the binlog's filters, which cannot change while the server runs.
+///
+/// Locks: `LOCK_log`, which a commit holds while it writes the binlog. MySQL first takes
+/// `global_tsid_lock` as `GTIDS` does, and releases it.
+pub const BINLOG_STATUS: Statement = fixed("SHOW BINARY LOG STATUS");
+
+/// The spelling of MariaDB, and of MySQL before 8.2. Locks: as `BINLOG_STATUS`.
+pub const MASTER_STATUS: Statement = fixed("SHOW MASTER STATUS");
+
+/// Locks: it read-locks `channel_map`, and takes `global_tsid_lock` and each channel's
+/// `info_thd_lock`, `data_lock` and `err_lock`. A receiver holds `data_lock` while it syncs.
+pub const REPLICA_STATUS: Statement = fixed("SHOW REPLICA STATUS");
+
+/// The spelling of MariaDB, and of MySQL before 8.0.22. On MariaDB it shows only the connection
+/// that has no name.
+///
+/// Locks: on MySQL, as `REPLICA_STATUS`. MariaDB takes that connection's `run_lock`, `data_lock`
+/// and `err_lock`.
+pub const SLAVE_STATUS: Statement = fixed("SHOW SLAVE STATUS");
+
+/// For a MySQL account without REPLICATION CLIENT.
+///
+/// Locks: it read-locks `channel_map`, and takes each channel's `data_lock`.
+pub const CHANNELS: Statement =
+    fixed("SELECT CHANNEL_NAME FROM performance_schema.replication_connection_configuration");

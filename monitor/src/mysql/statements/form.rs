@@ -1,0 +1,57 @@
+//! How a statement is made and sent.
+
+use mysql_async::{Conn, Result, Row, prelude::Queryable};
+
+/// Only this module can make one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Statement(Form);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Form {
+    Fixed(&'static str),
+    Show { what: &'static str, names: &'static [&'static str] },
+}
+
+/// Variables that are read by `SELECT @@GLOBAL.name`, which fails on one that the server lacks.
+#[derive(Clone, Copy)]
+pub struct Selection(pub(super) &'static [&'static str]);
+
+impl Statement {
+    pub async fn rows(self, conn: &mut Conn) -> Result<Vec<Row>> {
+        conn.query(self.text()).await
+    }
+
+    pub fn text(self) -> String {
+        match self.0 {
+            Form::Fixed(text) => text.into(),
+            Form::Show { what, names } => {
+                format!("SHOW GLOBAL {what} WHERE Variable_name IN ('{}')", names.join("', '"))
+            }
+        }
+    }
+}
+
+impl Selection {
+    /// The names that `exists` accepts, and a row with their values.
+    pub async fn read(
+        self,
+        conn: &mut Conn,
+        exists: impl Fn(&str) -> bool,
+    ) -> Result<(Vec<&'static str>, Option<Row>)> {
+        let names: Vec<_> = self.0.iter().copied().filter(|name| exists(name)).collect();
+        let row = conn.query_first(select(&names)).await?;
+        Ok((names, row))
+    }
+}
+
+pub(super) fn select(names: &[&str]) -> String {
+    format!("SELECT @@GLOBAL.{}", names.join(", @@GLOBAL."))
+}
+
+pub(super) const fn fixed(text: &'static str) -> Statement {
+    Statement(Form::Fixed(text))
+}
+
+pub(super) const fn show(what: &'static str, names: &'static [&'static str]) -> Statement {
+    Statement(Form::Show { what, names })
+}

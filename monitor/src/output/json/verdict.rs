@@ -1,0 +1,98 @@
+//! The verdict, the stalls, and the state of the replica and the host.
+
+use serde::Serialize;
+
+use super::rounded;
+use crate::{
+    model::{Context, Interval, Replica, Signal, Stall, Verdict},
+    wording,
+    wording::{Words, units},
+};
+
+#[derive(Serialize)]
+pub struct VerdictJson {
+    cause: &'static str,
+    text: String,
+    remedy: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct StallJson {
+    time: String,
+    seconds: f64,
+    seconds_exact: bool,
+    ended: bool,
+    cause: &'static str,
+    text: String,
+}
+
+#[derive(Serialize)]
+pub struct ReplicaJson {
+    lag_seconds: Option<u64>,
+    lag_trend: Option<f64>,
+    workers: Option<f64>,
+    busy_workers: Option<f64>,
+    relay_syncs_per_second: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct HostJson {
+    cores_busy_ratio: Option<f64>,
+    server_cores: Option<f64>,
+    throttled_ratio: Option<f64>,
+    device_write_bytes_per_second: Option<f64>,
+    server_write_ratio: Option<f64>,
+    free_bytes: Option<u64>,
+}
+
+impl VerdictJson {
+    pub fn new(verdict: &Verdict, context: &Context) -> Self {
+        Self {
+            cause: verdict.cause().name(),
+            text: wording::verdict::text(verdict, context),
+            remedy: wording::remedy(verdict, context),
+        }
+    }
+}
+
+impl StallJson {
+    pub fn new(stall: &Stall) -> Self {
+        Self {
+            time: units::timestamp(stall.start_unix_ms),
+            seconds: rounded(stall.seconds),
+            seconds_exact: stall.is_exact,
+            ended: stall.is_over,
+            cause: stall.hold.cause().name(),
+            text: stall.words(),
+        }
+    }
+}
+
+impl ReplicaJson {
+    pub fn new(replica: Replica) -> Self {
+        Self {
+            lag_seconds: replica.lag_seconds,
+            lag_trend: replica.lag_trend.map(rounded),
+            workers: replica.workers.map(rounded),
+            busy_workers: replica.busy_workers.map(rounded),
+            relay_syncs_per_second: replica.relay_syncs_per_second.map(rounded),
+        }
+    }
+}
+
+impl HostJson {
+    pub fn new(interval: &Interval) -> Self {
+        let signals = &interval.signals;
+        let rate = |signal| signals.rate(signal).map(rounded);
+        Self {
+            cores_busy_ratio: rate(Signal::CoresBusy),
+            server_cores: rate(Signal::ServerCpuSeconds),
+            throttled_ratio: signals
+                .per(Signal::ThrottledPeriods, Signal::QuotaPeriods)
+                .map(rounded),
+            device_write_bytes_per_second: rate(Signal::DeviceBytesWritten),
+            server_write_ratio: interval.share_of_device_writes().map(rounded),
+            free_bytes: interval.sightings.free_bytes,
+        }
+    }
+}

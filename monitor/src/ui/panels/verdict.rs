@@ -1,0 +1,34 @@
+//! The verdict and its remedy, above all figures.
+
+use ratatui::{style::Style, text::Line};
+
+use crate::{
+    model::Verdict,
+    ui::{scene::Scene, widgets::prose::labelled},
+    wording,
+};
+
+/// So that the panels below hold still as a remedy comes and goes.
+const MIN_HEIGHT: usize = 2;
+
+pub fn lines(scene: &Scene, width: u16) -> Vec<Line<'static>> {
+    let (context, theme) = (scene.snapshot.context, &scene.theme);
+    let Some(verdict) = &scene.snapshot.verdict else {
+        return vec![Line::styled(" measuring…", theme.quiet()), Line::default()];
+    };
+    let colour = match verdict {
+        _ if verdict.ongoing_stall().is_some() => theme.alert,
+        Verdict::Slow { .. } | Verdict::Stalled(_) => theme.syncs,
+        Verdict::Healthy(_) => theme.ratio,
+        Verdict::Idle | Verdict::Unclear(_) => theme.muted,
+    };
+    let (label, text) =
+        (wording::verdict::label(verdict), wording::verdict::text(verdict, context));
+    let bold = Style::new().bold();
+    let mut lines = labelled(label, bold.fg(colour), &text, bold, width);
+    if let Some(remedy) = wording::remedy(verdict, context) {
+        lines.extend(labelled("try", theme.quiet(), &remedy, Style::new(), width));
+    }
+    lines.resize(lines.len().max(MIN_HEIGHT), Line::default());
+    lines
+}

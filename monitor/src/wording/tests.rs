@@ -1,0 +1,87 @@
+//! Every verdict with its remedy, to be read in the snapshot.
+
+use super::{remedy, verdict};
+use crate::{
+    model::{Culprit::*, *},
+    testing,
+    testing::{assert_snapshot, hog},
+};
+
+fn culprits() -> Vec<Culprit> {
+    let crowding =
+        |hog| Crowding { others_bytes_per_second: 95e6, server_bytes_per_second: 2e6, hog };
+    let cores = |hog| CpuShortage::Cores { busy: Some(0.99), server_cores: Some(0.4), hog };
+    let replica = |workers| Replica {
+        lag_seconds: Some(75),
+        lag_trend: Some(0.6),
+        workers: Some(workers),
+        busy_workers: Some(1.0),
+        relay_syncs_per_second: None,
+    };
+    vec![
+        SlowLog { log: Role::Redo, sync_us: 8_000.0 },
+        SlowLog { log: Role::Binlog, sync_us: 8_000.0 },
+        SlowUntimedLog { group_us: 16_000.0 },
+        Neighbour { sync_us: 9_000.0, crowding: crowding(Some(hog("rsync", 1, 9e7))) },
+        Neighbour { sync_us: 9_000.0, crowding: crowding(None) },
+        Cpu(cores(Some(hog("gzip", 4, 3.5)))),
+        Cpu(cores(None)),
+        Cpu(CpuShortage::Quota { throttled: 0.8 }),
+        LoneClient { syncs_us: 2_100.0 },
+        SerialApply(replica(1.0)),
+        SerialApply(replica(4.0)),
+        RowLocks { waiters: 31.0, writers: 32.0 },
+        Culprit::ServerLock {
+            lock: crate::model::ServerLock::Table,
+            waiters: 9.0,
+            holder: Some(testing::lock_holder()),
+        },
+        Checkpoint { data_sync_us: Some(40_000.0), redo_share_used: Some(0.9) },
+        CommitDelay { delay_us: 5_000.0 },
+        ReplicaAck { wait_us: 28_000.0 },
+        FlowControl,
+        LargeTransaction { bytes: 4e7 },
+        Rotation { per_second: 13.0 },
+    ]
+}
+
+#[test]
+fn every_verdict_in_words() {
+    let mut verdicts =
+        vec![Verdict::Idle, Verdict::Healthy(Some(CommitTime::Timed { micros: 640.0 }))];
+    verdicts.extend(culprits().into_iter().map(|culprit| Verdict::Slow { culprit, share: 0.9 }));
+    let culprit = Culprit::SlowLog { log: Role::Binlog, sync_us: 1_800.0 };
+    verdicts.push(Verdict::Slow { culprit, share: 0.35 });
+    verdicts.extend(
+        testing::stalls()
+            .into_iter()
+            .map(|stall| Verdict::Stalled(Stall { is_over: false, ..stall })),
+    );
+    let doubts = [
+        Doubt::TransactionsUnknown,
+        Doubt::NothingSeen,
+        Doubt::SessionsUnknown,
+        Doubt::LongStatements { writers: 2.0 },
+        Doubt::BusyDataFiles { sync_us: 60_000.0 },
+        Doubt::Untraced { transaction_us: 45_000.0 },
+        Doubt::NothingStandsOut { transaction_us: 45_000.0 },
+    ];
+    verdicts.extend(doubts.map(Verdict::Unclear));
+
+    let [mysql, stock_mariadb] =
+        [(Flavor::MySQL, true), (Flavor::MariaDB, false)].map(|(flavor, log_bin)| Context {
+            server: Some(testing::server(flavor)),
+            settings: Some(Settings { log_bin, ..testing::durable_settings() }),
+            ..Context::default()
+        });
+    let mut page = String::new();
+    for each in &verdicts {
+        page += &format!("{}: {}\n", each.cause().name(), verdict::text(each, &mysql));
+        let mut remedies = Vec::from_iter(
+            [&mysql, &stock_mariadb].iter().flat_map(|context| remedy(each, context)),
+        );
+        remedies.dedup();
+        page.extend(remedies.iter().map(|remedy| format!("    {remedy}\n")));
+    }
+    assert_snapshot!("verdicts", page);
+}
