@@ -5,6 +5,7 @@ mod lab;
 mod load;
 mod probe;
 mod samples;
+mod verdict;
 
 use rig::*;
 
@@ -14,7 +15,7 @@ struct Measure {
     run: fn(),
 }
 
-const MEASURES: [Measure; 11] = [
+const MEASURES: [Measure; 13] = [
     Measure { name: "probe", run: probe::added_time },
     Measure { name: "events", run: probe::events },
     Measure { name: "cpu", run: footprint::cpu_and_start },
@@ -26,6 +27,8 @@ const MEASURES: [Measure; 11] = [
     Measure { name: "pace", run: lab::pace },
     Measure { name: "sweep", run: lab::sweep },
     Measure { name: "tune", run: lab::tune },
+    Measure { name: "verdict", run: verdict::confirmations },
+    Measure { name: "sessions", run: verdict::sessions },
 ];
 
 fn main() {
