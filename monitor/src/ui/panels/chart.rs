@@ -9,7 +9,7 @@ use crate::{
         widgets::{
             bars,
             bars::Bar,
-            timeline::{Slot, Timeline},
+            history_plot::{HistoryPlot, Slot},
         },
     },
     wording::units,
@@ -22,17 +22,17 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         if is_plain { " ░ txn/s " } else { " ■ txn/s " }.fg(theme.transactions),
         if is_plain { " ▄ fsyncs/s " } else { " ■ fsyncs/s " }.fg(theme.syncs),
     ]);
-    let timeline = Timeline::frame(scene, "history, overlaid", legend, area, buffer);
-    let plot = timeline.plot;
+    let history = HistoryPlot::frame(scene, "history, overlaid", legend, area, buffer);
+    let plot = history.plot;
     if plot.is_empty() {
         return;
     }
     let rates =
         |interval: &Interval| [interval.transactions_per_second(), interval.syncs_per_second()];
     let highest =
-        timeline.slots.iter().flat_map(|slot| rates(slot.interval)).flatten().fold(1.0, f64::max);
+        history.slots.iter().flat_map(|slot| rates(slot.interval)).flatten().fold(1.0, f64::max);
     let top = round_up(highest);
-    for Slot { interval, columns } in &timeline.slots {
+    for Slot { interval, columns } in &history.slots {
         let [transactions, syncs] = rates(interval).map(|rate| rate.map(|rate| rate / top));
         let mut bars = Vec::new();
         if !is_plain && let Some(share) = transactions {
@@ -51,9 +51,9 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
             }
         }
     }
-    timeline.label_row(plot.bottom() - 1, "0", theme.quiet(), buffer);
-    timeline.label_row(plot.y, &units::rate(top), theme.quiet(), buffer);
-    timeline.draw_marks(buffer);
+    history.label_row(plot.bottom() - 1, "0", theme.quiet(), buffer);
+    history.label_row(plot.y, &units::rate(top), theme.quiet(), buffer);
+    history.draw_marks(buffer);
 }
 
 /// Without colour, transactions are a texture: above the syncs' bar, or one cell inside it.

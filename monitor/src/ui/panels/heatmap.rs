@@ -16,8 +16,8 @@ use crate::{
     ui::{
         scene::Scene,
         widgets::{
+            history_plot::{HistoryPlot, Slot},
             prose::tail,
-            timeline::{Slot, Timeline},
         },
     },
     wording::units,
@@ -38,10 +38,10 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         SHADES.concat().fg(theme.syncs),
         " many ".fg(theme.muted),
     ]);
-    let timeline = Timeline::frame(scene, "sync latency over time", legend, area, buffer);
-    let plot = timeline.plot;
+    let history = HistoryPlot::frame(scene, "sync latency over time", legend, area, buffer);
+    let plot = history.plot;
     let histogram = |interval: &Interval| interval.traced().map(|syncs| syncs.total().histogram);
-    let columns: Vec<_> = timeline.slots.iter().map(|slot| histogram(slot.interval)).collect();
+    let columns: Vec<_> = history.slots.iter().map(|slot| histogram(slot.interval)).collect();
     let mut all = Histogram::default();
     for column in columns.iter().flatten() {
         all.merge(column);
@@ -61,11 +61,11 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         }
         rates
     };
-    let cells: Vec<_> = columns.iter().zip(&timeline.slots).map(rates).collect();
+    let cells: Vec<_> = columns.iter().zip(&history.slots).map(rates).collect();
     // Before the cells, so that no line hides an outlier.
-    timeline.draw_marks(buffer);
+    history.draw_marks(buffer);
     let busiest = cells.iter().flatten().copied().fold(0.0, f64::max);
-    for (rates, Slot { columns, .. }) in cells.iter().zip(&timeline.slots) {
+    for (rates, Slot { columns, .. }) in cells.iter().zip(&history.slots) {
         for (&rate, y) in rates.iter().zip((plot.top()..plot.bottom()).rev()) {
             if rate <= 0.0 {
                 continue;
@@ -78,7 +78,7 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     }
     for row in (0..plot.height).rev().step_by(2) {
         let middle = f64::from(low) + (f64::from(row) + 0.5) * f64::from(buckets_per_row);
-        timeline.label_row(
+        history.label_row(
             plot.bottom() - 1 - row,
             &units::micros(Histogram::micros_at(middle)),
             theme.quiet(),

@@ -18,7 +18,7 @@ pub struct Bar {
 
 /// The part of a bar that lies in one cell.
 #[derive(Clone, Copy)]
-struct Slice {
+struct CellPart {
     eighths: usize,
     colour: Color,
 }
@@ -29,14 +29,14 @@ pub fn draw_column(bars: &[Bar], x: u16, area: Rect, buffer: &mut Buffer) {
     let mut bars = bars.to_vec();
     bars.sort_by_key(eighths);
     for (cells_below, y) in (area.top()..area.bottom()).rev().enumerate() {
-        let mut slices = Vec::new();
+        let mut parts = Vec::new();
         for bar in &bars {
             let above = eighths(bar).saturating_sub(cells_below * FULL);
             if above > 0 {
-                slices.push(Slice { eighths: above.min(FULL), colour: bar.colour });
+                parts.push(CellPart { eighths: above.min(FULL), colour: bar.colour });
             }
         }
-        let (Some((front, behind)), Some(cell)) = (slices.split_first(), buffer.cell_mut((x, y)))
+        let (Some((front, behind)), Some(cell)) = (parts.split_first(), buffer.cell_mut((x, y)))
         else {
             break;
         };
@@ -46,10 +46,9 @@ pub fn draw_column(bars: &[Bar], x: u16, area: Rect, buffer: &mut Buffer) {
 
 /// A cell has two colours. What the front bar leaves goes to the first bar behind that fills most
 /// of it. If none does, the front bar stands in for the tallest, so that the outline stays true.
-fn draw_cell(front: Slice, behind: &[Slice], cell: &mut Cell) {
+fn draw_cell(front: CellPart, behind: &[CellPart], cell: &mut Cell) {
     cell.set_symbol(EIGHTHS[front.eighths]).set_fg(front.colour);
-    if let Some(filling) = behind.iter().find(|slice| slice.eighths > front.eighths.midpoint(FULL))
-    {
+    if let Some(filling) = behind.iter().find(|part| part.eighths > front.eighths.midpoint(FULL)) {
         cell.set_bg(filling.colour);
     } else if let Some(tallest) = behind.last() {
         cell.set_symbol(EIGHTHS[tallest.eighths]);

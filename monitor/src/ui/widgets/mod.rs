@@ -1,8 +1,8 @@
 //! The ways of drawing that several panels share.
 
 pub mod bars;
+pub mod history_plot;
 pub mod prose;
 pub mod rows;
 pub mod status_line;
 pub mod tile;
-pub mod timeline;

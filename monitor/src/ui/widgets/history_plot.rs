@@ -18,7 +18,7 @@ pub const SCALE_WIDTH: u16 = 8;
 const MIN_NAME_WIDTH: usize = 3;
 
 /// The latest intervals, spread over a plot from its right edge.
-pub struct Timeline<'a> {
+pub struct HistoryPlot<'a> {
     pub plot: Rect,
     /// Newest first.
     pub slots: Vec<Slot<'a>>,
@@ -31,7 +31,7 @@ pub struct Slot<'a> {
     pub columns: std::ops::Range<u16>,
 }
 
-impl<'a> Timeline<'a> {
+impl<'a> HistoryPlot<'a> {
     /// Draws the panel around the plot, with the time that it spans.
     pub fn frame(
         scene: &'a Scene,
@@ -56,9 +56,9 @@ impl<'a> Timeline<'a> {
         let seconds: f64 = slots.iter().map(|slot| slot.interval.seconds).sum();
         let span = Line::styled(format!(" last {seconds:.0}s "), scene.theme.quiet());
         panel.title_bottom(span.right_aligned()).render(area, buffer);
-        let mut timeline = Self { plot, slots, names_y: None };
-        timeline.make_room_for_marks();
-        timeline
+        let mut history = Self { plot, slots, names_y: None };
+        history.make_room_for_marks();
+        history
     }
 
     pub fn label_row(&self, y: u16, label: &str, style: Style, buffer: &mut Buffer) {
