@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{
     json::{LatencyJson, rounded},
     plot,
-    plot::{PlotAxis, Point},
+    plot::{PlotAxis, PlotPoint},
     table::{Table, left, right},
 };
 use crate::{
@@ -38,7 +38,7 @@ pub fn row(step: &DiskStep) -> String {
 }
 
 pub fn conclusion(steps: &[DiskStep]) -> String {
-    let point = |step: &DiskStep| Point {
+    let point = |step: &DiskStep| PlotPoint {
         letter: if step.pattern == Pattern::Overwrite { 'o' } else { 'a' },
         x: step.latency.mean,
         y: step.syncs_per_second,

@@ -13,7 +13,7 @@ pub struct PlotAxis {
     pub format: fn(f64) -> String,
 }
 
-pub struct Point {
+pub struct PlotPoint {
     pub letter: char,
     pub x: f64,
     pub y: f64,
@@ -43,7 +43,7 @@ impl Extent {
 }
 
 /// Each point is drawn as its letter; of several in one place, the first shows.
-pub fn scatter(points: &[Point], horizontal: PlotAxis, vertical: PlotAxis) -> String {
+pub fn scatter(points: &[PlotPoint], horizontal: PlotAxis, vertical: PlotAxis) -> String {
     let across = Extent::of(points.iter().map(|point| point.x));
     let up = Extent::of(points.iter().map(|point| point.y));
     let mut grid = [[' '; WIDTH]; HEIGHT];

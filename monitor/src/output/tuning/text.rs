@@ -6,7 +6,7 @@ use crate::{
     model::{GroupCommit, ratio},
     output::{
         plot,
-        plot::{PlotAxis, Point},
+        plot::{PlotAxis, PlotPoint},
         table::{Table, left, right},
     },
     wording,
@@ -94,7 +94,7 @@ fn plot(rows: &[SettingRow], is_observed: bool) -> Option<String> {
         } else {
             (row.p99_us?, row.per_second?)
         };
-        Some(Point { letter: row.letter, x, y })
+        Some(PlotPoint { letter: row.letter, x, y })
     };
     let points: Vec<_> = rows.iter().filter_map(point).collect();
     if points.len() < 2 {
