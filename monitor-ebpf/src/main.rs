@@ -1,4 +1,4 @@
-//! Times one process's syncs and streams them to the monitor.
+//! Times one process's syncs and commits, and streams them to the monitor.
 
 #![no_std]
 #![no_main]
@@ -7,6 +7,7 @@
 #![feature(core_intrinsics)]
 
 mod calls;
+mod hits;
 mod kernel;
 mod path;
 #[path = "../../monitor/src/trace/records.rs"]
@@ -78,13 +79,7 @@ fn write_exit(context: TracePointContext) -> u32 {
 fn enter(context: &TracePointContext, syscall: Syscall) -> Option<()> {
     let shared = shared()?;
     let (pid, thread) = current_ids();
-    if pid != shared.target.global_pid {
-        if shared.target.global_pid != 0 || namespace_ids(&shared.target)?.tgid != shared.target.pid
-        {
-            return None;
-        }
-        shared.target.global_pid = pid;
-    }
+    recognise(pid, &mut shared.target)?;
 
     let descriptor = syscall_value(context) as u32;
     let file = File::of_current_task(descriptor);
@@ -144,6 +139,18 @@ fn exit(context: &TracePointContext, syscall: Syscall) -> Option<()> {
         None => count_lost(&mut shared.lost),
     }
     call.start_ns = 0;
+    Some(())
+}
+
+/// `None` unless the current process, whose id is `pid`, is the target.
+#[inline(always)]
+fn recognise(pid: u32, target: &mut Target) -> Option<()> {
+    if pid != target.global_pid {
+        if target.global_pid != 0 || namespace_ids(target)?.tgid != target.pid {
+            return None;
+        }
+        target.global_pid = pid;
+    }
     Some(())
 }
 

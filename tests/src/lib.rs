@@ -3,6 +3,7 @@
 //! `cargo xtask test` provides the environment. Whatever is missing fails the test; none skips.
 
 mod background;
+mod breakpoints;
 mod container;
 mod disk;
 mod link;
@@ -28,6 +29,7 @@ use std::{
 };
 
 pub use background::{Background, Cores, CpuQuota};
+pub use breakpoints::breakpoints;
 pub use container::Container;
 pub use disk::{Dial, Frozen, FuseDisk, LoopDisk};
 pub use link::slow_link;

@@ -68,6 +68,7 @@ pub fn free_port() -> u16 {
 
 pub struct ServerBuilder {
     pub(crate) binary: PathBuf,
+    pub program: PathBuf,
     _disk: Option<FuseDisk>,
     _device: Option<LoopDisk>,
     pub directory: Scratch,
@@ -110,6 +111,14 @@ impl ServerBuilder {
         Self { user: "nobody", ..self }
     }
 
+    /// Runs a copy of the binary, which `edit` may change first.
+    pub fn as_a_copy(self, edit: impl FnOnce(&str)) -> Self {
+        let copy = self.directory.at(self.binary.file_name().unwrap().to_str().unwrap());
+        output_of(Command::new("cp").arg(&self.binary).arg(&copy));
+        edit(&copy);
+        Self { program: copy.into(), ..self }
+    }
+
     pub fn binlog(self, binlog: bool) -> Self {
         Self { binlog, ..self }
     }
@@ -146,7 +155,7 @@ impl ServerBuilder {
 
     fn spawn(&self) -> Child {
         let at = |name| self.directory.at(name);
-        let mut command = Command::new(&self.binary);
+        let mut command = Command::new(&self.program);
         command
             .args(["--no-defaults", "--loose-mysqlx=OFF", "--sync-binlog=1"])
             .arg(format!("--user={}", self.user))
@@ -192,6 +201,7 @@ impl Server {
         output_of(Command::new("cp").args(["-a", "--sparse=never", &template(binary), &datadir]));
         let binary = fs::canonicalize(binary).unwrap();
         ServerBuilder {
+            program: binary.clone(),
             binary,
             socket: directory.at("sock"),
             user: "root",

@@ -29,6 +29,7 @@ pub struct Fsynctop {
     words: Vec<OsString>,
     environment: Vec<(String, String)>,
     container: Option<Container>,
+    is_a_job: bool,
 }
 
 /// The binary with arguments that are separated by spaces.
@@ -38,7 +39,12 @@ pub fn fsynctop(words: &str) -> Fsynctop {
 
 /// Another build of it, or another program to be run in the same ways.
 pub fn program(binary: &std::path::Path) -> Fsynctop {
-    let tool = Fsynctop { words: vec![binary.into()], environment: Vec::new(), container: None };
+    let tool = Fsynctop {
+        words: vec![binary.into()],
+        environment: Vec::new(),
+        container: None,
+        is_a_job: false,
+    };
     tool.env("LANG", "C.UTF-8").env("HOME", "/nonexistent")
 }
 
@@ -77,9 +83,17 @@ impl Fsynctop {
         Self { container: Some(container.clone()), ..self }
     }
 
+    /// In a process group of its own, as a shell would start it.
+    pub fn as_a_job(self) -> Self {
+        Self { is_a_job: true, ..self }
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).envs(self.environment.clone()).stdin(Stdio::null());
+        if self.is_a_job {
+            command.process_group(0);
+        }
         let heed_signals = || {
             for signal in [libc::SIGINT, libc::SIGHUP] {
                 // SAFETY: the default action needs no handler.

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
+use super::values;
 use crate::{
     mysql::options::{FileChoice, Options, Password, Secret, SslMode, TlsOptions},
+    pipeline::DeepSettings,
     workflow::ConnectionSettings,
 };
 
@@ -66,6 +68,12 @@ pub struct ConnectionArgs {
     /// Do not trace: take sync counts from the server's counters
     #[arg(long)]
     no_ebpf: bool,
+    /// Also time each commit and its stages, with probes that cost the server about 25µs a commit
+    #[arg(long, conflicts_with = "no_ebpf")]
+    deep: bool,
+    /// Take those probes off if they cost the server more than this share of one core [default: 25%]
+    #[arg(long, value_name = "PERCENT", value_parser = values::share_of_a_core)]
+    deep_limit: Option<f64>,
 }
 
 impl ConnectionArgs {
@@ -94,6 +102,10 @@ impl ConnectionArgs {
             },
             ..Options::default()
         };
-        ConnectionSettings { files, options, pid: self.pid, no_ebpf: self.no_ebpf }
+        let deep = DeepSettings {
+            is_on: self.deep,
+            limit: self.deep_limit.unwrap_or(DeepSettings::default().limit),
+        };
+        ConnectionSettings { files, options, pid: self.pid, no_ebpf: self.no_ebpf, deep }
     }
 }

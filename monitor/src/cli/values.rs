@@ -50,6 +50,14 @@ pub fn schema(text: &str) -> Result<String, String> {
     fits.then(|| text.into()).ok_or("give a name of 1 to 64 printable characters".into())
 }
 
+/// A percentage, with or without its sign.
+pub fn share_of_a_core(text: &str) -> Result<f64, String> {
+    match text.strip_suffix('%').unwrap_or(text).parse::<f64>() {
+        Ok(percent) if percent > 0.0 && percent.is_finite() => Ok(percent / 100.0),
+        _ => Err("give a percentage above 0, such as 25%".into()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

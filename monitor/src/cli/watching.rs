@@ -7,6 +7,7 @@ use clap::Args;
 use super::{connection::ConnectionArgs, load::CountedLoadArgs, values, view::ViewArgs};
 use crate::{
     commands::{demo::DemoSettings, replay::ReplaySettings, watch::WatchSettings},
+    pipeline::DeepSettings,
     runtime::Format,
 };
 
@@ -40,6 +41,15 @@ pub struct DemoArgs {
     /// Do not trace: take sync counts from the server's counters
     #[arg(long)]
     no_ebpf: bool,
+    /// Also time each commit and its stages, with probes in the server [default]
+    #[arg(long, conflicts_with_all = ["no_ebpf", "no_deep"])]
+    deep: bool,
+    /// Trace only the syncs, with no such probes
+    #[arg(long)]
+    no_deep: bool,
+    /// Take those probes off if they cost the server more than this share of one core
+    #[arg(long, value_name = "PERCENT", default_value = "200%", value_parser = values::share_of_a_core)]
+    deep_limit: f64,
     #[command(flatten)]
     view: ViewArgs,
     #[command(flatten)]
@@ -79,6 +89,7 @@ impl DemoArgs {
             disk_latency: self.disk_latency,
             is_tour: self.tour,
             no_ebpf: self.no_ebpf,
+            deep: DeepSettings { is_on: self.deep || !self.no_deep, limit: self.deep_limit },
             view: self.view.settings(),
             load: self.load.settings(),
         })

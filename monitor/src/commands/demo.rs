@@ -8,7 +8,7 @@ use crate::{
     host::{Invoker, Process},
     lab::demo::{SimulatedDisk, throwaway, throwaway::Throwaway},
     mysql::Connector,
-    pipeline::Subject,
+    pipeline::{DeepSettings, Subject},
     runtime::{Run, console},
     ui::TOUR,
     workflow::{LoadSettings, ViewSettings, Watching},
@@ -22,6 +22,7 @@ pub struct DemoSettings {
     pub disk_latency: Option<Duration>,
     pub is_tour: bool,
     pub no_ebpf: bool,
+    pub deep: DeepSettings,
     pub view: ViewSettings,
     pub load: LoadSettings,
 }
@@ -46,6 +47,7 @@ pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
         connector: Some(connector),
         process,
         no_ebpf: settings.no_ebpf,
+        deep: settings.deep,
         is_unattended: false,
         simulated_disk,
     };

@@ -4,7 +4,8 @@ use anyhow::{Result, anyhow, ensure};
 use tokio::time::timeout;
 
 use crate::{
-    model::TransactionSource,
+    host::Process,
+    model::{Notice, TransactionSource},
     mysql::{Connector, Sample, Session, Wants, grants, sql::PATIENCE},
     output::doctor::{Check, CheckStatus},
     pipeline::{Subject, process_to_trace, why_not_found},
@@ -62,9 +63,12 @@ async fn check_server(
     let mut session = Session::open(connector.clone(), subject.process.as_ref()).await?;
     let product = wording::server::product(&session.peer().server);
     checks.push(Check::of("server", Ok(format!("{product} at {}", connector.endpoint))));
+    let mut traced = None;
     if !subject.no_ebpf {
         let outcome = match process_to_trace(connector, &Ok(session.peer()), subject.process) {
-            Ok(Some(process)) => Ok(format!("pid {} holds the connection", process.pid)),
+            Ok(Some(process)) => {
+                Ok(format!("pid {} holds the connection", traced.insert(process).pid))
+            }
             Ok(None) => Err(why_not_found(&connector.endpoint)),
             Err(error) => Err(error),
         };
@@ -74,6 +78,7 @@ async fn check_server(
     match session.sample(Wants::unhurried(subject.no_ebpf)).await {
         Ok(sample) => {
             checks.push(check_counter(&sample));
+            checks.extend(traced.map(|process| check_deep(&process, &sample, subject.deep.is_on)));
             for notice in &sample.notices {
                 checks.push(Check::warning("note", notice.words()));
             }
@@ -88,6 +93,30 @@ async fn check_grants(session: &mut Session) -> Result<String> {
     let missing = grants::missing(session).await?;
     ensure!(missing.is_empty(), "the account needs: {}", missing.join("; "));
     Ok("the account may read all that is used".into())
+}
+
+/// It puts no probe into the server. Watching works without them, unless they are asked for.
+fn check_deep(process: &Process, sample: &Sample, is_required: bool) -> Check {
+    let has_binlog = sample.settings.has_binlog_files();
+    let sites = trace::sites_in(process, has_binlog);
+    let caveat = match sites.and_then(|sites| trace::try_a_uprobe().map(|()| sites)) {
+        Err(error) if is_required => return Check::of("deep", Err(error)),
+        Err(error) => format!("--deep does not work: {error:#}"),
+        Ok(_) if !has_binlog => Notice::DeepWithoutBinlog.words(),
+        Ok(sites) => {
+            let missing = sites.functions.values().filter(|function| function.is_missing);
+            let missing: Vec<_> = missing.map(|function| function.name).collect();
+            if missing.is_empty() {
+                let all = sites.functions.len();
+                return Check::of(
+                    "deep",
+                    Ok(format!("--deep can probe all {all} of its functions")),
+                );
+            }
+            format!("some stages may be unknown: the binary lacks {}", missing.join(", "))
+        }
+    };
+    Check::warning("deep", caveat)
 }
 
 fn check_counter(sample: &Sample) -> Check {

@@ -142,7 +142,7 @@ impl Player {
     fn go_to(&mut self, target: usize) -> Result<()> {
         if target < self.shown {
             self.view.restart(self.tape.rewind()?);
-            self.shown = 0;
+            (self.shown, self.view.tour) = (0, None);
         }
         while self.shown < target.max(1) && self.advance()?.is_some() {}
         Ok(())

@@ -10,6 +10,7 @@ mod lookout;
 mod process;
 mod rooted;
 mod spool;
+pub mod suspension;
 mod usage;
 
 pub use devices::Mounts;

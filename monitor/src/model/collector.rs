@@ -108,16 +108,7 @@ impl Collector {
         let sync_seconds = interval.syncs.as_ref().map_or(0.0, |syncs| syncs.seconds);
         let missed_reading = cut.expects_reading && interval.transactions.is_none();
         interval.gap_seconds = if missed_reading { seconds } else { seconds - sync_seconds };
-        // A ratio is true only of the time in which both of its sides are whole.
-        if let (Some(transactions), Some(syncs)) = (&interval.transactions, &interval.syncs)
-            && !syncs.has_holes()
-            && interval.gap_seconds == 0.0
-        {
-            interval.paired.transactions = transactions.count;
-            for (key, stats) in &syncs.files {
-                *interval.paired.syncs.entry(key.role).or_default() += stats.count;
-            }
-        }
+        interval.pair_up();
         let files = interval.syncs.iter().flat_map(|syncs| syncs.files.keys());
         self.mounts.advance(cut.mounts, files.filter_map(|file| file.path.as_deref()));
         for signal in MountHistory::SIGNALS {
@@ -128,6 +119,11 @@ impl Collector {
         self.start_ns = cut.at_ns;
         self.previous = cut.reading;
         interval
+    }
+
+    /// Whether the counter was as good as exact in the last interval, apart from rollbacks.
+    pub fn doubts_only_rollbacks(&self) -> bool {
+        self.tally.doubts_only_rollbacks
     }
 
     fn key(&self, file: Option<&FileName>) -> FileKey {

@@ -21,6 +21,8 @@ pub struct Context {
     /// The server has not confirmed `settings` at the end of this interval.
     pub settings_are_stale: bool,
     pub notices: Vec<Notice>,
+    /// The probes on the commit path are attached.
+    pub is_deep: bool,
     /// The built-in load, while it runs.
     pub load: Option<RunningLoad>,
     /// How long a sync takes, when the disk is the demo's simulated one.

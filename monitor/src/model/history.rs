@@ -1,8 +1,8 @@
 //! The recent intervals and the running total, in bounded memory.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, mem::take, sync::Arc};
 
-use super::{Interval, Mark, Stall};
+use super::{Interval, Mark, Slice, Slices, Stall};
 
 /// Enough for a chart as wide as a terminal gets.
 const MIN_INTERVALS: usize = 320;
@@ -10,6 +10,8 @@ const MIN_INTERVALS: usize = 320;
 const FILE_BUDGET: usize = 12_000;
 const FILES_AFTER_FOLDING: usize = 16;
 const SECONDS_BEFORE_A_CHANGE: u32 = 30;
+/// The slowest recent commit is that of the last one to two of these.
+const SLOWEST_SECONDS: f64 = 30.0;
 
 /// The stretch of time that the view's figures cover.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +41,10 @@ pub struct History {
     recent: VecDeque<Interval>,
     total: Interval,
     last_change: Option<Change>,
+    /// Kept apart from the intervals, of which there are too many to hold a slice each.
+    slices: Slices,
+    slowest_before: Option<Arc<Slice>>,
+    slices_seconds: f64,
 }
 
 /// The latest mark, between the last steady figures before it and all those since. An interval in
@@ -51,7 +57,8 @@ pub struct Change {
 }
 
 impl History {
-    pub fn push(&mut self, interval: Interval) {
+    pub fn push(&mut self, mut interval: Interval) {
+        self.keep_slices(&take(&mut interval.slices), interval.seconds);
         self.total.merge(&interval);
         self.follow_changes(&interval);
         self.recent.push_back(interval);
@@ -79,6 +86,24 @@ impl History {
 
     pub fn last_change(&self) -> Option<&Change> {
         self.last_change.as_ref()
+    }
+
+    pub fn latest_slice(&self) -> Option<&Arc<Slice>> {
+        self.slices.latest.as_ref()
+    }
+
+    pub fn slowest_slice(&self) -> Option<&Arc<Slice>> {
+        let both = [&self.slowest_before, &self.slices.slowest];
+        both.into_iter().flatten().max_by_key(|slice| slice.subject_ns())
+    }
+
+    fn keep_slices(&mut self, next: &Slices, seconds: f64) {
+        if self.slices_seconds >= SLOWEST_SECONDS && next.slowest.is_some() {
+            self.slowest_before = self.slices.slowest.take();
+            self.slices_seconds = 0.0;
+        }
+        self.slices.merge(next);
+        self.slices_seconds += seconds;
     }
 
     /// Sums as it goes, since a change can be older than all that is kept.

@@ -3,16 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
-    FileKey, Histogram, Latency, Mark, Role, Sightings, Signals, Stall, Syncs, Transactions, ratio,
+    Commits, FileKey, Histogram, Latency, Mark, Precision, Role, Sightings, Signals, Slices, Stall,
+    Syncs, Transactions, ratio,
 };
-
-/// How far a known figure can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Precision {
-    Exact,
-    Approximate,
-    LowerBound,
-}
 
 /// Transactions and syncs from only the time in which both are fully known.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,6 +39,9 @@ pub struct Interval {
     pub transactions: Option<Transactions>,
     pub syncs: Option<Syncs>,
     pub paired: Paired,
+    /// From the probes on the commit path.
+    pub commits: Option<Commits>,
+    pub slices: Slices,
     /// Oldest first.
     pub in_flight: Vec<InFlight>,
     pub load: Option<LoadStats>,
@@ -82,6 +78,10 @@ impl Interval {
         for (role, count) in &next.paired.syncs {
             *self.paired.syncs.entry(*role).or_default() += count;
         }
+        if let Some(more) = &next.commits {
+            self.commits.get_or_insert_default().merge(more);
+        }
+        self.slices.merge(&next.slices);
         self.in_flight.clone_from(&next.in_flight);
         if let Some(more) = &next.load {
             let load = self.load.get_or_insert_default();
@@ -131,6 +131,26 @@ impl Interval {
     /// The syncs, when they came from the probe.
     pub fn traced(&self) -> Option<&Syncs> {
         self.syncs.as_ref().filter(|syncs| syncs.traced)
+    }
+
+    /// The commits, when the probes have timed some.
+    pub fn timed_commits(&self) -> Option<&Commits> {
+        self.commits.as_ref().filter(|commits| commits.histogram.count() > 0)
+    }
+
+    /// Sets the transactions beside the syncs. A ratio is true only of the time in which both of its
+    /// sides are whole.
+    pub fn pair_up(&mut self) {
+        self.paired = Paired::default();
+        if let (Some(transactions), Some(syncs)) = (&self.transactions, &self.syncs)
+            && !syncs.has_holes()
+            && self.gap_seconds == 0.0
+        {
+            self.paired.transactions = transactions.count;
+            for (key, stats) in &syncs.files {
+                *self.paired.syncs.entry(key.role).or_default() += stats.count;
+            }
+        }
     }
 
     pub fn sync_latency(&self) -> Option<Latency> {

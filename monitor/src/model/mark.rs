@@ -17,11 +17,11 @@ pub enum Mark {
 }
 
 /// A step of the demo's tour.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub enum Chapter {
     OneClient,
     GroupCommit,
-    WhereSyncsGo,
     CommitDelay,
+    CostOfWaiting,
     BiggerCommits,
 }

@@ -5,6 +5,7 @@
 mod analysis;
 mod cause;
 mod collector;
+mod commits;
 mod context;
 pub mod foreign;
 mod histogram;
@@ -13,36 +14,43 @@ mod interval;
 mod mark;
 mod mounts;
 mod notice;
+mod precision;
 mod reading;
 mod role;
 mod server;
 mod shape;
 mod sightings;
 mod signals;
+mod slices;
 mod stall;
 mod syncs;
 mod transactions;
 
 pub use analysis::{
     Alert, CommitStatement, CommitTime, CpuShortage, Crowding, Culprit, Doubt, GroupSize, Grouping,
-    Judge, LargeWrites, LayerKind, Measured, Napkin, Replica, StallWatch, Suspicions, Untimed,
-    Verdict, Wait,
+    Judge, LargeWrites, LayerKind, Measured, Napkin, Replica, StageEvidence, StallWatch,
+    Suspicions, Untimed, Verdict, Wait,
 };
 pub use cause::Cause;
 pub use collector::{Collector, Cut, SyncEvent, Traced, Unfinished};
+pub use commits::{
+    Commit, CommitWatch, Commits, Discrepancy, Function, Group, Hit, Point, ProbeSet, Probed, Stage,
+};
 pub use context::{Context, Mode, Report};
 pub use histogram::{Bucket, Histogram, Latency};
 pub use history::{Change, History, Window};
-pub use interval::{InFlight, Interval, LoadStats, Paired, Precision};
+pub use interval::{InFlight, Interval, LoadStats, Paired};
 pub use mark::{Chapter, Mark};
 pub use mounts::{DeviceCounter, MountLevels};
 pub use notice::{CounterCaveat, Fallback, LeftVariable, Notice, Remedy, Severity};
+pub use precision::Precision;
 pub use reading::{CountedSyncs, Epoch, Reading};
 pub use role::{FileName, Layout, Place, Role, rotation_group};
 pub use server::{Assignment, Flavor, GroupCommit, ServerInfo, Settings};
 pub use shape::{RunningLoad, Shape};
 pub use sightings::{Hog, LockHolder, Sightings};
 pub use signals::{Levels, Signal, Signals, Total};
+pub use slices::{Camera, CarryingSync, Slice, Slices};
 pub use stall::{Hold, ServerLock, Stall};
 pub use syncs::{FileKey, SlowSync, SyncStats, SyncTime, Syncs, Waits};
 pub use transactions::{TransactionCounter, TransactionSource, Transactions};

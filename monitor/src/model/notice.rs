@@ -1,6 +1,6 @@
 //! Why a figure is missing or marked, or what else the user should know, and what to do about it.
 
-use super::Flavor;
+use super::{Discrepancy, Flavor};
 
 /// A `cause` is an error's own message, which names its own remedy.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +35,18 @@ pub enum Notice {
     RedoSyncsCountedAsOther,
     BinlogSyncsUnknown,
     WritersUnknown(Flavor),
+    DeepUnavailable {
+        cause: String,
+    },
+    /// The probes were taken off. Both are shares of one core.
+    DeepTooCostly {
+        cost: f64,
+        limit: f64,
+    },
+    DeepWithoutBinlog,
+    /// Without a login, only a commit shows that there is a binlog.
+    DeepAwaitsBinlog,
+    DeepDoubted(Discrepancy),
     SettingsLeftChanged(Vec<LeftVariable>),
     RecordingStopped {
         path: String,
@@ -124,6 +136,11 @@ impl Notice {
             | Self::RedoSyncsCountedAsOther
             | Self::BinlogSyncsUnknown
             | Self::WritersUnknown(_)
+            | Self::DeepUnavailable { .. }
+            | Self::DeepTooCostly { .. }
+            | Self::DeepWithoutBinlog
+            | Self::DeepAwaitsBinlog
+            | Self::DeepDoubted(Discrepancy::Silent { .. })
             | Self::Counter(CounterCaveat::NotLogged {
                 fallback: Fallback::MetricRefused | Fallback::MetricOff,
                 ..
@@ -132,6 +149,7 @@ impl Notice {
             | Self::AsyncWritesUntraced
             | Self::RollbacksCounted
             | Self::XaStepsCounted
+            | Self::DeepDoubted(_)
             | Self::Recorded(_) => Severity::Note,
         }
     }

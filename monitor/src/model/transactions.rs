@@ -10,6 +10,8 @@ pub enum TransactionSource {
     MaxTrxId,
     /// Percona's counter of the same name, which draws one id for an insert.
     PerconaMaxTrxId,
+    /// Not the server's: the probes on its commit path.
+    CommitProbes,
     /// Unsafe to read, and only found in recordings.
     BinlogTransactionCounter,
     /// Unsafe to read, and only found in recordings.
@@ -27,6 +29,7 @@ impl TransactionSource {
             Self::BinlogCacheUse => "Binlog_cache_use",
             Self::InsertUpdateCommits => "trx_commits_insert_update",
             Self::MaxTrxId | Self::PerconaMaxTrxId => "Innodb_max_trx_id",
+            Self::CommitProbes => "commit probes",
             Self::BinlogTransactionCounter => "TRANSACTION_COUNTER",
             Self::TrxIdCounter => "Trx id counter",
             Self::Unrecognised => "unrecognised",
@@ -78,6 +81,8 @@ pub struct TransactionTally {
     was_disturbed: bool,
     /// An XA step has begun, and the counter has stood still since.
     awaits_xa_step: bool,
+    had_xa_steps: bool,
+    pub doubts_only_rollbacks: bool,
 }
 
 impl TransactionTally {
@@ -104,7 +109,9 @@ impl TransactionTally {
         let xa_steps = after.xa_steps.abs_diff(before.xa_steps);
         let is_disturbed = xa_steps > 0 || after.rollbacks != before.rollbacks;
         let is_in_doubt = is_disturbed || self.was_disturbed || (self.awaits_xa_step && growth > 0);
-        self.was_disturbed = is_disturbed;
+        let has_xa_doubt = xa_steps > 0 || self.had_xa_steps || self.awaits_xa_step;
+        self.doubts_only_rollbacks = before.is_exact && after.is_exact && !has_xa_doubt;
+        (self.was_disturbed, self.had_xa_steps) = (is_disturbed, xa_steps > 0);
         self.awaits_xa_step = xa_steps > growth || (self.awaits_xa_step && growth == 0);
         Some(Transactions {
             count: growth.saturating_sub(xa_steps),

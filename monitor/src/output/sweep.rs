@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{
-    json::{LoadJson, rounded},
+    json::{CommitPathJson, LoadJson, rounded},
     plot,
     plot::LabelledBar,
     table::{Table, left, right},
@@ -12,7 +12,7 @@ use crate::{
     lab::sweep::{Axis, SweepStep, first_spill, knee},
     model::{Precision, Role},
     wording,
-    wording::{figures, units, units::or_unknown},
+    wording::{deep, figures, units, units::or_unknown},
 };
 
 const STEPS: Table = Table(&[
@@ -33,7 +33,7 @@ pub fn heading() -> String {
 
 pub fn row(step: &SweepStep) -> String {
     let latency = step.load.histogram.latency();
-    STEPS.row([
+    let row = STEPS.row([
         units::count(step.shape.clients.into()),
         units::count(step.shape.commit_size.into()),
         units::rate(step.rows_per_second()),
@@ -43,7 +43,10 @@ pub fn row(step: &SweepStep) -> String {
         or_unknown(latency, |latency| units::micros(latency.p50)),
         or_unknown(latency, |latency| units::micros(latency.p99)),
         if step.spills() > Some(0) { " spills" } else { "" }.into(),
-    ])
+    ]);
+    let Some(commits) = step.interval.timed_commits() else { return row };
+    let (mean, stages) = (deep::time(commits, commits.mean_us()), deep::stages(commits));
+    format!("{row}\n{:9}a commit takes {mean}: {stages}\n{:9}{}", "", "", deep::groups(commits))
 }
 
 pub fn conclusion(axis: Axis, steps: &[SweepStep]) -> String {
@@ -72,6 +75,7 @@ pub struct SweepStepLine {
     transactions_per_binlog_sync: Option<f64>,
     ratios_exact: bool,
     binlog_cache_spills: Option<u64>,
+    commit_path: Option<CommitPathJson>,
     #[serde(flatten)]
     load: LoadJson,
 }
@@ -95,6 +99,7 @@ impl SweepStepLine {
             transactions_per_binlog_sync: interval.transactions_per(Role::Binlog).map(rounded),
             ratios_exact: interval.ratio_precision() == Precision::Exact,
             binlog_cache_spills: step.spills(),
+            commit_path: interval.commits.as_ref().map(CommitPathJson::new),
             load: LoadJson::new(&step.load, interval.seconds),
         }
     }

@@ -8,7 +8,7 @@ use crate::{
     },
     wording,
     wording::{
-        Words, figures, file_rows, units,
+        Words, deep, figures, file_rows, units,
         units::{or_unknown, qualified},
     },
 };
@@ -45,6 +45,9 @@ pub fn introduction(context: &Context) -> String {
     parts.extend(context.pid.map(|pid| format!("pid {pid}")));
     if context.mode == Mode::Counters {
         parts.push("counters only".into());
+    }
+    if context.is_deep {
+        parts.push("deep".into());
     }
     parts.extend(wording::server::simulated_disk(context));
     if let Some(settings) = &context.settings {
@@ -115,6 +118,11 @@ pub fn summary(Report { interval, context }: &Report) -> String {
     let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
     add("txn per fsync", format!("{overall} overall, {redo} redo, {binlog} binlog"));
     add("fsync latency", percentiles(interval.sync_latency()));
+    if let Some(commits) = interval.timed_commits() {
+        add("commit time", deep::latency(commits));
+        add("stages", deep::stages(commits));
+        add("groups", deep::groups(commits));
+    }
     add("napkin", interval.napkin(context).words());
     let verdict = interval.verdict(context);
     add("verdict", labelled(&verdict, context));

@@ -8,11 +8,14 @@
 
 use std::sync::Arc;
 
-use super::surroundings::HostFigures;
+use super::{
+    commit_ledger::{CommitCut, CommitLedger},
+    surroundings::HostFigures,
+};
 use crate::{
     model::{
-        Collector, Context, Cut, LargeWrites, LoadStats, Mark, Notice, Report, RunningLoad, Shape,
-        StallWatch, SyncEvent, Traced,
+        Collector, Context, Cut, Hit, LargeWrites, LoadStats, Mark, Notice, Probed, Report,
+        RunningLoad, Shape, StallWatch, SyncEvent, Traced,
     },
     mysql::Sample,
     trace::SyncWrites,
@@ -25,6 +28,7 @@ pub struct Ledger {
     pub context: Context,
     /// As of the last sample.
     writes_asynchronously: bool,
+    commits: CommitLedger,
     large_writes: LargeWrites,
     stalls: StallWatch,
 }
@@ -40,6 +44,9 @@ pub struct Observations {
     pub tracing: Option<Tracing>,
     /// The syncs that were drained since the counters were asked for, on either side of the end.
     pub held: Vec<SyncEvent>,
+    /// Likewise for the probes on the commit path.
+    pub hits: Vec<Hit>,
+    pub probed: Option<Probed>,
     pub host: HostFigures,
     pub load: Option<LoadStats>,
     pub running_load: Option<Shape>,
@@ -58,6 +65,20 @@ pub struct Tracing {
 impl Ledger {
     pub fn new(context: Context) -> Self {
         Self { context, ..Self::default() }
+    }
+
+    pub fn record(&mut self, event: SyncEvent) {
+        self.commits.see_sync(&event, &self.collector.layout);
+        self.collector.record(event);
+    }
+
+    /// New probes know nothing of the commits that were under way.
+    pub fn forget_commits(&mut self) {
+        self.commits = CommitLedger::default();
+    }
+
+    pub fn follow_commits(&mut self, hits: Vec<Hit>, now_ns: u64) {
+        self.commits.follow(hits, now_ns, &self.collector.layout);
     }
 
     pub fn cut(&mut self, seen: Observations) -> Report {
@@ -81,7 +102,7 @@ impl Ledger {
         let (inside, later): (Vec<_>, Vec<_>) =
             seen.held.into_iter().partition(|event| event.end_ns <= seen.at_ns);
         for event in inside {
-            self.collector.record(event);
+            self.record(event);
         }
         let levels = sample.as_ref().map(|sample| sample.reading.levels.clone());
         let mut sightings = seen.host.sightings;
@@ -97,11 +118,19 @@ impl Ledger {
             traced,
             mounts: seen.host.mounts,
         });
-        for event in later {
-            self.collector.record(event);
-        }
         interval.signals.merge(&seen.host.signals);
         interval.sightings = sightings;
+        let cut = CommitCut {
+            at_ns: seen.at_ns,
+            hits: seen.hits,
+            probed: seen.probed,
+            layout: &self.collector.layout,
+            doubts_only_rollbacks: self.collector.doubts_only_rollbacks(),
+        };
+        self.commits.cut(cut, &mut interval, &mut self.context);
+        for event in later {
+            self.record(event);
+        }
         self.large_writes.annotate(&mut interval);
         interval.stalls = self.stalls.follow(&interval, &self.context, levels.unwrap_or_default());
         interval.load = seen.load;

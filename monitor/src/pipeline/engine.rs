@@ -12,6 +12,7 @@ use tokio::{
 use super::{
     Schedule,
     cut::{Ledger, Observations, Tracing},
+    deep::{Deep, DeepSettings},
     left_changed::LeftChanged,
     sources::Sources,
     surroundings::Surroundings,
@@ -20,7 +21,7 @@ use super::{
 use crate::{
     host::{OrLog, Process, clock},
     lab::load::Meter,
-    model::{Context, Mark, Mode, Notice, Report, SyncEvent},
+    model::{Context, Hit, Mark, Mode, Notice, Report, SyncEvent},
     mysql::{LocalServer, Sample, Sampler},
     trace::Tracer,
 };
@@ -33,6 +34,8 @@ const LIVENESS_PERIOD: Duration = Duration::from_millis(250);
 
 pub enum Order {
     Mark(Mark),
+    /// Whether to probe the commit path.
+    Deep(bool),
     Cut,
     Finish,
 }
@@ -44,12 +47,20 @@ pub struct Delivery {
     pub was_requested: bool,
 }
 
+/// What was drained while the counters were being read.
+#[derive(Default)]
+struct Held {
+    syncs: Vec<SyncEvent>,
+    hits: Vec<Hit>,
+}
+
 pub struct Engine {
     tracer: Option<Tracer>,
     sampler: Option<Sampler>,
     untraced_because: Option<Notice>,
     /// The traced process, or the last one, by which its successor is recognised.
     server: Option<LocalServer>,
+    deep: Deep,
     meter: Meter,
     taps: Taps,
     ledger: Ledger,
@@ -64,6 +75,7 @@ impl Engine {
         meter: Meter,
         taps: Taps,
         simulated_disk: Option<Duration>,
+        deep: DeepSettings,
     ) -> Self {
         let context = Context {
             mode: if tracer.is_some() { Mode::Ebpf } else { Mode::Counters },
@@ -75,6 +87,7 @@ impl Engine {
             tracer,
             sampler,
             untraced_because,
+            deep: Deep::new(deep),
             meter,
             taps,
             ledger: Ledger::new(context),
@@ -86,7 +99,12 @@ impl Engine {
 
     /// Takes the first reading, from which the first interval counts.
     pub async fn begin(&mut self) -> Arc<Context> {
-        let mut context = Arc::unwrap_or_clone(self.cut().await.context);
+        let mut first = self.cut().await;
+        // That reading has told which probes fit, and they too have to be there from the start.
+        if self.steer_deep() {
+            first = self.cut().await;
+        }
+        let mut context = Arc::unwrap_or_clone(first.context);
         context.notices.extend(self.left_changed.first_notice().await);
         let start = Report { context: Arc::new(context), ..Report::default() };
         self.taps.feed(&start);
@@ -120,9 +138,12 @@ impl Engine {
                 next_check = started.elapsed() + LIVENESS_PERIOD;
             }
             let was_requested = matches!(order, Some(Order::Cut));
-            if let Some(Order::Mark(mark)) = order {
-                self.marks.push(mark);
+            match order {
+                Some(Order::Mark(mark)) => self.marks.push(mark),
+                Some(Order::Deep(is_on)) => self.deep.switch(is_on),
+                _ => {}
             }
+            self.steer_deep();
             if is_last || was_requested || started.elapsed() >= next_cut {
                 let report = self.cut().await;
                 self.taps.feed(&report);
@@ -158,8 +179,18 @@ impl Engine {
     /// Returns how long the ring may be left alone.
     fn drain(&mut self) -> Duration {
         let Some(tracer) = &mut self.tracer else { return DRAIN_PERIOD };
-        let syncs = tracer.drain(|event| self.ledger.collector.record(event));
+        let syncs = tracer.drain(|event| self.ledger.record(event));
+        self.ledger.follow_commits(tracer.take_hits(), clock::kernel_ns());
+        self.deep.weigh(tracer);
         if syncs > BUSY_SYNCS_PER_DRAIN { BUSY_DRAIN_PERIOD } else { DRAIN_PERIOD }
+    }
+
+    fn steer_deep(&mut self) -> bool {
+        let is_new = self.deep.steer(self.tracer.as_mut(), &self.ledger.context);
+        if is_new {
+            self.ledger.forget_commits();
+        }
+        is_new
     }
 
     /// Returns false when the traced process has ended, and is not a server that could come back.
@@ -189,23 +220,25 @@ impl Engine {
     /// Reads every source, and leaves the rest to the ledger.
     async fn cut(&mut self) -> Report {
         let mut at_ns = clock::kernel_ns();
-        let mut held = Vec::new();
+        let mut held = Held::default();
         let sample = match self.sample_while_draining(&mut held).await {
             Some(Ok(sample)) => Some(self.if_from_traced_process(sample)),
             failed_or_absent => failed_or_absent,
         };
         let mut notices = Vec::from_iter(self.untraced_because.clone());
         notices.extend(self.taps.problem());
+        notices.extend(self.deep.problem.clone());
         if let Some(Ok(sample)) = &sample {
             at_ns = sample.at_ns;
             notices.extend(self.left_changed.notice(sample));
         }
         let load = self.meter.take();
         let tracing = self.tracer.as_mut().map(|tracer| Tracing {
-            traced: tracer.cut(at_ns, |event| held.push(event)),
+            traced: tracer.cut(at_ns, |event| held.syncs.push(event)),
             pid: tracer.process().map(|process| process.pid),
             sync_writes: tracer.sync_writes(),
         });
+        held.hits.extend(self.tracer.iter_mut().flat_map(Tracer::take_hits));
         let process = match (&self.tracer, &sample) {
             (Some(tracer), _) => tracer.process().cloned(),
             (None, Some(Ok(sample))) => sample.process.clone(),
@@ -217,7 +250,9 @@ impl Engine {
             unix_ms: clock::unix_ms().saturating_sub((clock::kernel_ns() - at_ns) / 1_000_000),
             sample,
             tracing,
-            held,
+            held: held.syncs,
+            hits: held.hits,
+            probed: self.tracer.as_mut().and_then(Tracer::cut_commits),
             host: host.unwrap_or_default(),
             load,
             running_load: self.meter.running(),
@@ -230,17 +265,16 @@ impl Engine {
         report
     }
 
-    async fn sample_while_draining(
-        &mut self,
-        held: &mut Vec<SyncEvent>,
-    ) -> Option<Result<Sample, Notice>> {
+    async fn sample_while_draining(&mut self, held: &mut Held) -> Option<Result<Sample, Notice>> {
         let mut sample = pin!(self.sampler.as_mut()?.sample());
         loop {
             tokio::select! {
                 sample = &mut sample => return Some(sample),
                 () = sleep(BUSY_DRAIN_PERIOD) => {
                     if let Some(tracer) = &mut self.tracer {
-                        tracer.drain(|event| held.push(event));
+                        tracer.drain(|event| held.syncs.push(event));
+                        held.hits.extend(tracer.take_hits());
+                        self.deep.weigh(tracer);
                     }
                 }
             }

@@ -1,6 +1,8 @@
 //! From the probe and the server to reports, on a thread that waits for nobody.
 
+mod commit_ledger;
 mod cut;
+mod deep;
 mod engine;
 mod left_changed;
 mod monitor;
@@ -9,6 +11,7 @@ mod sources;
 mod surroundings;
 mod taps;
 
+pub use deep::DeepSettings;
 pub use monitor::{EngineHandle, Monitor};
 pub use schedule::Schedule;
 pub use sources::{Subject, process_to_trace, why_not_found};

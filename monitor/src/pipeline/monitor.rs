@@ -24,6 +24,8 @@ const BACKLOG: usize = 16;
 pub struct Monitor {
     /// The state of things at the start.
     pub context: Arc<Context>,
+    /// The share of a core that the probes on the commit path may cost.
+    pub deep_limit: f64,
     orders: mpsc::Sender<Order>,
     deliveries: mpsc::Receiver<Delivery>,
 }
@@ -35,6 +37,10 @@ pub struct EngineHandle(mpsc::Sender<Order>);
 impl EngineHandle {
     pub async fn mark(&self, change: Mark) {
         self.0.send(Order::Mark(change)).await.or_log("mark a change");
+    }
+
+    pub async fn set_deep(&self, is_on: bool) {
+        self.0.send(Order::Deep(is_on)).await.or_log("switch the commit probes");
     }
 
     /// Asks for a final drain and counter read, which `Monitor::next` then delivers.
@@ -54,11 +60,11 @@ impl Monitor {
         let (orders, inbox) = mpsc::channel(BACKLOG);
         let (outbox, deliveries) = mpsc::channel(BACKLOG);
         let (announce, started) = oneshot::channel();
+        let Subject { simulated_disk, deep, .. } = subject;
         host::spawn_runtime("engine", async move {
-            let simulated_disk = subject.simulated_disk;
             match Sources::open(subject).await {
                 Ok(sources) => {
-                    let mut engine = Engine::new(sources, meter, taps, simulated_disk);
+                    let mut engine = Engine::new(sources, meter, taps, simulated_disk, deep);
                     host::answer(announce, Ok(engine.begin().await));
                     engine.run(schedule, inbox, outbox).await;
                 }
@@ -69,7 +75,7 @@ impl Monitor {
             }
         })?;
         let context = started.await.context("the monitor failed to start")??;
-        Ok(Self { context, orders, deliveries })
+        Ok(Self { context, deep_limit: deep.limit, orders, deliveries })
     }
 
     pub fn handle(&self) -> EngineHandle {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use tokio::time::timeout;
 
+use super::DeepSettings;
 use crate::{
     host::Process,
     model::Notice,
@@ -24,6 +25,7 @@ pub struct Subject {
     /// The process that the user chose.
     pub process: Option<Process>,
     pub no_ebpf: bool,
+    pub deep: DeepSettings,
     /// It runs as a service, so a refused login has to be tried again.
     pub is_unattended: bool,
     pub simulated_disk: Option<std::time::Duration>,

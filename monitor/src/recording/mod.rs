@@ -4,6 +4,7 @@ mod frame;
 mod reader;
 #[cfg(test)]
 mod tests;
+mod thinning;
 mod v1;
 mod writer;
 

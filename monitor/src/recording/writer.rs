@@ -6,9 +6,10 @@ use zstd::stream::write::Encoder;
 
 use super::{
     frame::{MAGIC, MAX_RECORD_BYTES, VERSION, WINDOW_LOG},
+    thinning::Thinning,
     v1::{Record, StoredContext, StoredInterval},
 };
-use crate::model::{Context, Report};
+use crate::model::{Context, Interval, Report};
 
 const LEVEL: i32 = 6;
 
@@ -17,6 +18,7 @@ pub struct Writer<W> {
     /// One stream for the whole file, so that each record is compressed against those before it.
     compressor: Encoder<'static, Vec<u8>>,
     context: Option<Arc<Context>>,
+    thinning: Thinning,
 }
 
 impl<W: Write> Writer<W> {
@@ -24,15 +26,17 @@ impl<W: Write> Writer<W> {
         output.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
         let mut compressor = Encoder::new(Vec::new(), LEVEL)?;
         compressor.window_log(WINDOW_LOG)?;
-        Ok(Self { output, compressor, context: None })
+        Ok(Self { output, compressor, context: None, thinning: Thinning::default() })
     }
 
     pub fn append(&mut self, report: &Report) -> io::Result<()> {
         let has_changed = self.context.as_ref() != Some(&report.context);
         self.context = Some(report.context.clone());
+        let interval =
+            Interval { slices: self.thinning.keep(&report.interval), ..report.interval.clone() };
         let record = Record {
             context: has_changed.then(|| StoredContext::new(&report.context)),
-            interval: Some(StoredInterval::new(&report.interval)),
+            interval: Some(StoredInterval::new(&interval)),
         };
         self.append_bytes(&serde_json::to_vec(&record)?)
     }

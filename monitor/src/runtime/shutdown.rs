@@ -18,7 +18,10 @@ use tokio::{
 };
 use tracing::info;
 
-use crate::{host, host::OrLog};
+use crate::{
+    host,
+    host::{OrLog, suspension::action_for},
+};
 
 /// Cleaning up gets this long before a second signal, or this long in all, ends the process.
 const DEAF_PERIOD: Duration = Duration::from_secs(5);
@@ -99,17 +102,8 @@ impl Shutdown {
 
 /// Leaves alone a signal that was inherited as ignored, as `nohup` passes on SIGHUP.
 fn listen(numbers: &[libc::c_int]) -> std::io::Result<Vec<Signal>> {
-    let heeded = numbers.iter().filter(|&&number| !is_ignored(number));
+    let heeded = numbers.iter().filter(|&&number| action_for(number) != libc::SIG_IGN);
     heeded.map(|&number| signal(SignalKind::from_raw(number))).collect()
-}
-
-fn is_ignored(number: libc::c_int) -> bool {
-    // SAFETY: zeroes make a valid `sigaction`, and without a new action the call only reads.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(number, std::ptr::null(), &raw mut action) == 0
-            && action.sa_sigaction == libc::SIG_IGN
-    }
 }
 
 async fn any_of(mut signals: Vec<Signal>) {

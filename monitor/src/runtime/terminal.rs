@@ -19,7 +19,6 @@ use crossterm::{
     },
 };
 use ratatui::{Terminal, backend::CrosstermBackend};
-use rustix::process::{Signal, kill_current_process_group};
 use tokio::{
     signal::{unix, unix::SignalKind},
     sync::mpsc,
@@ -27,7 +26,7 @@ use tokio::{
 
 use super::console::{OutputClosed, is_gone};
 use crate::{
-    host::OrLog,
+    host::{OrLog, suspension},
     ui,
     ui::{Action, View},
 };
@@ -84,7 +83,7 @@ impl Screen {
         match action {
             Some(Action::Suspend) => {
                 leave();
-                kill_current_process_group(Signal::TSTP)?;
+                suspension::suspend()?;
                 self.enter().map_err(explain)?;
             }
             Some(Action::Redraw) => self.enter().map_err(explain)?,

@@ -1,19 +1,23 @@
 //! The kernel program: loading it, attaching it and reading its records.
 
-use std::os::fd::AsFd;
+use std::{fs::File, num::NonZero, os::fd::AsFd};
 
 use anyhow::{Context, Result, anyhow, bail};
 use aya::{
     Ebpf, EbpfLoader, Pod,
     maps::{Map, MapData, RingBuf},
-    programs::{ProgramError, TracePoint, trace_point::TracePointLink},
+    programs::{
+        ProgramError, TracePoint, UProbe,
+        trace_point::TracePointLink,
+        uprobe::{UProbeLink, UProbeScope},
+    },
 };
 use rustix::mount::{MountFlags, mount};
 use tracing::info;
 
 use super::{
     names::Names,
-    records::{Completed, KIND_COMPLETED, KIND_NAME, NameHeader, Offsets},
+    records::{Completed, Entered, KIND_COMPLETED, KIND_ENTERED, KIND_NAME, NameHeader, Offsets},
     requirements,
     shared::SharedMemory,
     tracefs,
@@ -36,6 +40,8 @@ unsafe impl Pod for Offsets {}
 unsafe impl Pod for Completed {}
 // SAFETY: as above.
 unsafe impl Pod for NameHeader {}
+// SAFETY: as above.
+unsafe impl Pod for Entered {}
 
 /// A pair of programs, and the syscalls that they attach to.
 pub struct Hooks {
@@ -55,6 +61,8 @@ pub struct Probe {
     events: RingBuf<MapData>,
     pub shared: SharedMemory,
     pub names: Names,
+    /// Drained, and not yet taken.
+    pub entered: Vec<Entered>,
     nameless: u64,
 }
 
@@ -74,7 +82,7 @@ impl Probe {
             bail!("the probe has no shared array")
         };
         let shared = SharedMemory::map(shared.fd().as_fd())?;
-        Ok(Self { ebpf, events, shared, names: Names::default(), nameless: 0 })
+        Ok(Self { ebpf, events, shared, names: Names::default(), entered: Vec::new(), nameless: 0 })
     }
 
     /// Exits are attached first: an entry without its exit would look like a stall.
@@ -107,6 +115,30 @@ impl Probe {
         })
     }
 
+    /// Attaches program number `site` at `offset` in `binary`, for one process only. It is an entry
+    /// probe, which the kernel removes when the link's descriptor is closed, however that happens.
+    pub fn attach_site(
+        &mut self,
+        site: usize,
+        binary: &File,
+        offset: u64,
+        pid: u32,
+    ) -> Result<UProbeLink> {
+        let program = self.ebpf.program_mut(&format!("site_{site}"));
+        let program: &mut UProbe = program.context("the probe lacks a program")?.try_into()?;
+        match program.load() {
+            Ok(()) | Err(ProgramError::AlreadyLoaded) => {}
+            Err(error) => return Err(refused(error.into())),
+        }
+        let scope = UProbeScope::OneProcess(NonZero::new(pid).context("there is no process 0")?);
+        let link =
+            program.attach(offset, host::descriptor_path(binary), scope).map_err(|error| {
+                let (error, remedy) = (anyhow!(error), requirements::uprobe_remedy());
+                anyhow!("the kernel refused a uprobe ({error:#}): {remedy}")
+            })?;
+        Ok(program.take_link(link)?)
+    }
+
     /// Returns how many syncs it passed on.
     pub fn drain(&mut self, mut receive: impl FnMut(SyncEvent)) -> usize {
         let mut syncs = 0;
@@ -127,6 +159,8 @@ impl Probe {
                     }),
                     Err(_) => self.nameless += 1,
                 }
+            } else if let Some((entered, _)) = parse(&record, KIND_ENTERED) {
+                self.entered.push(entered);
             } else if let Some((header, components)) = parse(&record, KIND_NAME) {
                 self.names.learn(&header, components);
             }

@@ -12,6 +12,7 @@ pub const SYSCALL_VALUE_OFFSET: usize = 16;
 
 pub const KIND_COMPLETED: u32 = 1;
 pub const KIND_NAME: u32 = 2;
+pub const KIND_ENTERED: u32 = 3;
 
 /// `Call::file` of a sync on a descriptor that is not open.
 pub const NO_FILE: u64 = 0;
@@ -94,6 +95,7 @@ pub struct Call {
 pub struct Shared {
     pub target: Target,
     pub lost: u64,
+    pub lost_hits: u64,
     pub announced: [u64; NAME_SLOTS],
     pub calls: [Call; CALL_SLOTS],
 }
@@ -123,4 +125,17 @@ pub struct NameHeader {
     pub is_directory: u16,
     /// Zero when the path is too long or hangs off no mount.
     pub reached_root: u16,
+}
+
+/// Ring record: a thread has entered a function on the commit path.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Entered {
+    pub kind: u32,
+    /// The number of the program that is attached there.
+    pub site: u32,
+    /// The kernel-wide id.
+    pub thread: u32,
+    pub padding: u32,
+    pub at_ns: u64,
 }

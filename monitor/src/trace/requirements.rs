@@ -91,6 +91,15 @@ pub(super) fn attach_remedy() -> String {
     }
 }
 
+/// Why the kernel may have refused a probe in a process.
+pub(super) fn uprobe_remedy() -> &'static str {
+    if effective_capabilities().contains(CapabilitySet::SYS_ADMIN) {
+        "it needs CONFIG_UPROBE_EVENTS=y, and a kernel that is not locked down"
+    } else {
+        "run with sudo, or add CAP_SYS_ADMIN"
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -31,6 +31,11 @@ impl SharedMemory {
         unsafe { (&raw const (*self.0).lost).read_volatile() }
     }
 
+    pub fn lost_hits(&self) -> u64 {
+        // SAFETY: inside the mapping.
+        unsafe { (&raw const (*self.0).lost_hits).read_volatile() }
+    }
+
     /// The slots that some thread has used.
     pub fn calls(&self) -> impl Iterator<Item = Call> {
         (0..CALL_SLOTS).filter_map(|index| {

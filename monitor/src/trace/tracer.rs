@@ -1,11 +1,12 @@
 //! Traces one process at a time, and accounts for the time in between.
 
-use std::{collections::HashSet, mem::take};
+use std::{collections::HashSet, mem::take, thread::JoinHandle};
 
 use anyhow::{Context, Result, anyhow};
 use tracing::info;
 
 use super::{
+    commit_probes::CommitProbes,
     probe::{Links, Probe, SYNCS, WRITES},
     records::Target,
     stuck,
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     host::{FileId, Process, clock},
-    model::{SyncEvent, Traced, Unfinished},
+    model::{Hit, Probed, SyncEvent, Traced, Unfinished},
 };
 
 /// A sync in flight for this long is checked against /proc, before it is called a stall.
@@ -41,6 +42,8 @@ pub struct Tracer {
     write_links: Option<Result<Links>>,
     /// The write probes came some time after the file that needs them, in this interval.
     attached_late: bool,
+    commit_probes: Option<CommitProbes>,
+    detaching: Option<JoinHandle<()>>,
     probe: Probe,
     followed: Option<Followed>,
     reported_lost: u64,
@@ -57,6 +60,8 @@ impl Tracer {
             _sync_links: probe.attach(SYNCS)?,
             write_links: None,
             attached_late: false,
+            commit_probes: None,
+            detaching: None,
             probe,
             followed: None,
             reported_lost: 0,
@@ -89,11 +94,44 @@ impl Tracer {
 
     /// Stops tracing, so that a process that inherits the id is not counted.
     pub fn release(&mut self) {
+        self.detach_from_commits();
         if let Some(Followed { process, .. }) = self.followed.take() {
             info!(pid = process.pid, "no longer tracing");
             self.probe.shared.set_target(None);
             self.untraced_since_ns = clock::kernel_ns();
         }
+    }
+
+    /// Returns false while earlier probes are still there, whose hits would count twice.
+    pub fn attach_to_commits(&mut self, has_binlog: bool) -> Result<bool> {
+        self.detach_from_commits();
+        self.detaching.take_if(|detaching| detaching.is_finished());
+        let (Some(Followed { process, .. }), None) = (&self.followed, &self.detaching) else {
+            return Ok(false);
+        };
+        self.commit_probes = Some(CommitProbes::attach(&mut self.probe, process, has_binlog)?);
+        Ok(true)
+    }
+
+    pub fn detach_from_commits(&mut self) {
+        if let Some(probes) = self.commit_probes.take() {
+            self.detaching = Some(probes.detach());
+        }
+    }
+
+    /// What the probes on the commit path have cost the server. `None` when there are none.
+    pub fn commit_probes_cost_ns(&self) -> Option<u64> {
+        Some(self.commit_probes.as_ref()?.cost_ns)
+    }
+
+    /// Those that the drains so far have brought.
+    pub fn take_hits(&mut self) -> Vec<Hit> {
+        let (entered, lost) = (take(&mut self.probe.entered), self.probe.shared.lost_hits());
+        self.commit_probes.as_mut().map_or(Vec::new(), |probes| probes.hits(&entered, lost))
+    }
+
+    pub fn cut_commits(&mut self) -> Option<Probed> {
+        Some(self.commit_probes.as_mut()?.cut(self.probe.shared.lost_hits()))
     }
 
     /// Returns how many syncs were in the ring.

@@ -7,6 +7,8 @@ pub enum Action {
     Redraw,
     /// The answer to a `Dialog::Consent`.
     Answer(bool),
+    /// Switches the probes on the commit path.
+    Deep,
     Load(LoadChange),
     Settings(SettingsChange),
     Playback(PlaybackChange),

@@ -3,6 +3,7 @@
 mod action;
 mod columns;
 mod keys;
+mod lens;
 mod page;
 mod panels;
 mod scene;

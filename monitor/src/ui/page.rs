@@ -5,6 +5,7 @@
 pub enum Page {
     Files,
     Why,
+    Timeline,
     Settings,
     Heatmap,
     Stage,
@@ -12,9 +13,10 @@ pub enum Page {
 
 impl Page {
     /// In the order of their number keys. Presentation mode has no tab.
-    pub const TABS: [(Self, &str); 4] = [
+    pub const TABS: [(Self, &str); 5] = [
         (Self::Files, "overview"),
         (Self::Why, "commits"),
+        (Self::Timeline, "timeline"),
         (Self::Heatmap, "latency"),
         (Self::Settings, "tune"),
     ];

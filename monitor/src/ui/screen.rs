@@ -13,7 +13,7 @@ use super::{
     Page, View,
     panels::{
         chart, dialog, files, footer, header, heatmap, histogram, notes, settings, stage, tabs,
-        tiles, tour, verdict, why,
+        tiles, timeline, tour, verdict, why,
     },
     scene::Scene,
     theme::Theme,
@@ -43,6 +43,7 @@ pub fn draw(frame: &mut Frame, view: &View) {
     match view.page {
         Page::Files => overview(&scene, body, buffer),
         Page::Why => why::draw(&scene, under_warnings(&scene, body, buffer), buffer),
+        Page::Timeline => timeline::draw(&scene, under_warnings(&scene, body, buffer), buffer),
         Page::Heatmap => heatmap::draw(&scene, under_warnings(&scene, body, buffer), buffer),
         Page::Settings => tune(&scene, body, buffer),
         Page::Stage => stage::draw(&scene, body, buffer),

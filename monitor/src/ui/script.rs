@@ -16,13 +16,13 @@ const CROWD: TourStep = TourStep {
     clients: 16,
     commit_size: 1,
     has_delay: false,
-    page: Page::Stage,
+    page: Page::Timeline,
 };
 
 pub const TOUR: [TourStep; 5] = [
     TourStep { chapter: Chapter::OneClient, clients: 1, ..CROWD },
     CROWD,
-    TourStep { chapter: Chapter::WhereSyncsGo, page: Page::Files, ..CROWD },
     TourStep { chapter: Chapter::CommitDelay, has_delay: true, ..CROWD },
-    TourStep { chapter: Chapter::BiggerCommits, commit_size: 32, ..CROWD },
+    TourStep { chapter: Chapter::CostOfWaiting, has_delay: true, page: Page::Why, ..CROWD },
+    TourStep { chapter: Chapter::BiggerCommits, commit_size: 32, page: Page::Stage, ..CROWD },
 ];

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Page, Palette, TOUR, columns::Sort, theme::Look};
+use super::{Page, Palette, Step, TOUR, columns::Sort, lens::Lens, theme::Look};
 use crate::{
-    model::{Context, History, Interval, Judge, Report, Role, Verdict, Window},
+    model::{Context, History, Interval, Judge, Mark, Mode, Report, Role, Verdict, Window},
     wording::{FileRow, file_rows},
 };
 
@@ -65,6 +65,7 @@ pub struct View {
     /// The figures at the moment of pausing. Collection goes on behind them.
     pub paused: Option<Figures>,
     pub window: Window,
+    pub lens: Lens,
     pub sort: Sort,
     pub selected: Option<(Role, String)>,
 }
@@ -82,12 +83,17 @@ impl View {
             live: Figures { context, ..Figures::default() },
             paused: None,
             window: Window::Seconds(10),
+            lens: Lens::default(),
             sort: Sort::default(),
             selected: None,
         }
     }
 
     pub fn push(&mut self, report: Report) {
+        if let (Some(_), Some(Mark::Tour(chapter))) = (self.playback, report.interval.marks.last())
+        {
+            self.replay_step(TOUR.iter().position(|step| step.chapter == *chapter));
+        }
         self.live.judge.hear(&report);
         self.live.history.push(report.interval);
         self.live.context = report.context;
@@ -100,6 +106,32 @@ impl View {
 
     pub fn reset(&mut self) {
         self.restart(self.live.context.clone());
+    }
+
+    fn history(&self) -> &History {
+        &self.paused.as_ref().unwrap_or(&self.live).history
+    }
+
+    fn adjust_lens(&mut self, adjust: impl FnOnce(&mut Lens, &History)) {
+        let mut lens = std::mem::take(&mut self.lens);
+        adjust(&mut lens, self.history());
+        self.lens = lens;
+    }
+
+    pub fn toggle_freeze(&mut self) {
+        self.adjust_lens(Lens::toggle_freeze);
+    }
+
+    pub fn show_slowest(&mut self) {
+        self.adjust_lens(Lens::show_slowest);
+    }
+
+    pub fn zoom(&mut self, span: Step) {
+        self.adjust_lens(|lens, history| lens.zoom(span, history));
+    }
+
+    pub fn pan(&mut self, time: Step) {
+        self.adjust_lens(|lens, history| lens.pan(time, history));
     }
 
     pub fn toggle_pause(&mut self) {
@@ -146,6 +178,17 @@ impl View {
 
     fn show_step(&mut self, step: usize) {
         (self.tour, self.page, self.paused) = (Some(step), TOUR[step].page, None);
+        self.lens = Lens::default();
+        if self.live.context.mode == Mode::Counters {
+            self.page = Page::Stage;
+        }
+    }
+
+    /// A recorded tour turns its own pages.
+    fn replay_step(&mut self, step: Option<usize>) {
+        let Some(step) = step else { return };
+        self.window = Window::SinceChange;
+        self.show_step(step);
     }
 
     pub fn snapshot(&self) -> Snapshot<'_> {

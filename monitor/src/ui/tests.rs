@@ -99,7 +99,7 @@ fn a_stall_and_those_before_it() {
 #[test]
 fn the_tabs_and_the_old_keys_lead_to_the_same_pages() {
     let mut view = view_of(&recorded("tour-v1.fsr")[..1]);
-    for (number, letter) in [("2", "v"), ("3", "m"), ("4", "t"), ("1", "tt")] {
+    for (number, letter) in [("2", "v"), ("3", "3"), ("4", "m"), ("5", "t"), ("1", "tt")] {
         view.press(KeyCode::Tab.into());
         let by_tab = view.page;
         view = pressed(view, &format!("1{letter}"));
@@ -157,22 +157,79 @@ fn a_replay() {
     assert_screens("replay-help", &pressed(view, "?"));
 }
 
+/// The reports of a recorded tour, up to the end of this step.
+fn tour_until(step: usize) -> Vec<Report> {
+    let mut reports = recorded("tour-deep.fsr");
+    let is_step = |report: &Report| matches!(report.interval.marks.last(), Some(Mark::Tour(_)));
+    let starts: Vec<_> = (0..reports.len()).filter(|&index| is_step(&reports[index])).collect();
+    reports.truncate(starts.get(step).copied().unwrap_or(reports.len()));
+    reports
+}
+
 #[test]
 fn the_tour() {
-    let reports = recorded("tour-v1.fsr");
-    let mut view = view_of(&reports[..1]);
-    view.begin_tour();
-    assert_screens("tour-measuring", &view);
-    // Each step begins at a mark. Live, that mark is the step itself, and not a recording's words.
-    let steps = reports[1..].chunk_by(|_, next| next.interval.marks.is_empty());
-    for (number, (step, reports)) in (1..).zip(TOUR.iter().zip(steps)) {
-        let mut first = reports[0].clone();
-        first.interval.marks = vec![Mark::Tour(step.chapter)];
-        for report in [&first].into_iter().chain(&reports[1..]) {
-            view.push(report.clone());
-        }
-        assert_screens(&format!("tour-{number}"), &view);
-        view.press(KeyCode::Right.into());
+    let touring = |reports: &[Report], steps| {
+        let mut view = view_of(reports);
+        view.begin_tour();
+        view.move_tour(steps);
+        view
+    };
+    assert_screens("tour-measuring", &touring(&tour_until(0), 0));
+    for step in 1..=TOUR.len() {
+        assert_screens(&format!("tour-{step}"), &touring(&tour_until(step), step as isize - 1));
     }
-    assert_screens("tour-help", &pressed(view, "?"));
+    assert_screens("tour-help", &pressed(touring(&tour_until(1), 0), "?"));
+}
+
+#[test]
+fn single_commits() {
+    let reports = tour_until(2);
+    for (name, keys) in [
+        ("commits", "2"),
+        ("timeline", "3"),
+        ("mono", "3cc"),
+        ("slowest", "3g"),
+        ("zoomed", "3z<<"),
+    ] {
+        assert_screens(&format!("deep-{name}"), &pressed(view_of(&reports), keys));
+    }
+    let mut view = pressed(view_of(&reports), "3");
+    view.look.ascii = true;
+    assert_screens("deep-ascii", &view);
+    assert_screens("timeline-unrecorded", &pressed(view_of(&recorded("tour-v1.fsr")), "3"));
+}
+
+#[test]
+fn a_frozen_timeline_holds_still_and_zooming_back_restores_it() {
+    let reports = tour_until(3);
+    let lanes = |view: &View| {
+        let screen = letters(&frame(view, (160, 48)));
+        screen.lines().filter(|row| row.starts_with("binlog sync")).collect::<String>()
+    };
+    let mut view = pressed(view_of(&tour_until(2)), "3f");
+    let frozen = lanes(&view);
+    for report in &reports[tour_until(2).len()..] {
+        view.push(report.clone());
+    }
+    view = pressed(view, "zZ<>");
+    assert!(frozen.contains("txn") && lanes(&view) == frozen);
+    assert_ne!(lanes(&pressed(view, "f")), frozen);
+}
+
+#[test]
+fn the_timeline_fits_any_terminal_at_any_zoom() {
+    let reports = tour_until(3);
+    for keys in
+        ["2".into(), "3g".into(), format!("3{}", "z>".repeat(30)), format!("3{}", "Z<".repeat(30))]
+    {
+        let view = pressed(view_of(&reports), &keys);
+        for width in [1, 13, 24, 25, 60, 121] {
+            for height in [1, 5, 8, 9, 10, 12, 30] {
+                assert_eq!(
+                    letters(&frame(&view, (width, height))).lines().count(),
+                    usize::from(height)
+                );
+            }
+        }
+    }
 }

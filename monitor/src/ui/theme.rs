@@ -7,7 +7,7 @@ use ratatui::{
     widgets::{Block, BorderType},
 };
 
-use crate::model::Role;
+use crate::model::{Role, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Palette {
@@ -50,6 +50,16 @@ impl Theme {
             Role::Redo => self.syncs,
             Role::Binlog | Role::Relay => self.latency,
             _ => self.muted,
+        }
+    }
+
+    pub fn stage(&self, stage: Stage) -> Color {
+        match stage {
+            Stage::RedoSync => self.role(Role::Redo),
+            Stage::BinlogSync => self.role(Role::Binlog),
+            Stage::Delay => self.ratio,
+            Stage::ReplicaAck => self.transactions,
+            Stage::Queue | Stage::BinlogWrite | Stage::Engine | Stage::Other => self.muted,
         }
     }
 

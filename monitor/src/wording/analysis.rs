@@ -64,6 +64,12 @@ impl Words for Alert {
             Self::LostEvents { count } => {
                 format!("{} lost: sync counts are too low", counted(*count, "event"))
             }
+            Self::LostHits { count } => {
+                format!(
+                    "{} of the commit probes lost: some commits are missing",
+                    counted(*count, "hit")
+                )
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The evidence behind the verdict, a sentence for each subject. A dash comes with its reason.
 
 use super::{
-    Words,
+    Words, deep,
     units::{UNKNOWN, bytes, micros, percent, rate},
 };
 use crate::model::{Context, Interval, Mode, Replica, Role, Signal, ratio};
@@ -62,9 +62,12 @@ fn any_of<const N: usize>(parts: [Option<String>; N], reason: &'static str) -> P
 
 fn commits(interval: &Interval, _: &Context) -> Parts {
     let source = interval.transactions.as_ref().ok_or(NO_ANSWER)?.source.name();
-    let latency = match interval.commit_latency() {
-        Ok(latency) => format!("take {} ({})", micros(latency.mean_us), latency.source.words()),
-        Err(reason) => format!("take {UNKNOWN} ({})", reason.words()),
+    let latency = match (interval.timed_commits(), interval.commit_latency()) {
+        (Some(commits), _) => format!("take {} (probes)", deep::time(commits, commits.mean_us())),
+        (None, Ok(latency)) => {
+            format!("take {} ({})", micros(latency.mean_us), latency.source.words())
+        }
+        (None, Err(reason)) => format!("take {UNKNOWN} ({})", reason.words()),
     };
     Ok(vec![latency, format!("counted by {source}")])
 }

@@ -6,6 +6,7 @@
 mod analysis;
 mod ascii;
 pub mod consent;
+pub mod deep;
 pub mod evidence;
 pub mod figures;
 mod files;

@@ -1,6 +1,6 @@
 //! Notices and their remedies.
 
-use super::{Words, each};
+use super::{Words, deep, each};
 use crate::model::{CounterCaveat, Fallback, LeftVariable, Notice, Remedy, TransactionSource};
 
 impl Words for Notice {
@@ -48,6 +48,13 @@ impl Words for Notice {
             }
             Self::BinlogSyncsUnknown => format!("binlog syncs are unknown: {remedy}"),
             Self::WritersUnknown(_) => format!("active writers are unknown: {remedy}"),
+            Self::DeepUnavailable { cause } => format!("commits are not timed: {cause}"),
+            Self::DeepTooCostly { cost, limit } => deep::too_costly(*cost, *limit),
+            Self::DeepWithoutBinlog => deep::WITHOUT_BINLOG.into(),
+            Self::DeepAwaitsBinlog => {
+                "commits are unknown until one goes through the binlog, if there is one".into()
+            }
+            Self::DeepDoubted(discrepancy) => discrepancy.words(),
             Self::SettingsLeftChanged(variables) => format!(
                 "still changed by fsynctop: {}. If that run has ended, {remedy}",
                 each(variables).join(", ")

@@ -49,9 +49,27 @@ fn culprits() -> Vec<Culprit> {
 fn every_verdict_in_words() {
     let mut verdicts =
         vec![Verdict::Idle, Verdict::Healthy(Some(CommitTime::Timed { micros: 640.0 }))];
-    verdicts.extend(culprits().into_iter().map(|culprit| Verdict::Slow { culprit, share: 0.9 }));
+    verdicts.extend(culprits().into_iter().map(|culprit| Verdict::Slow {
+        culprit,
+        share: 0.9,
+        stages: None,
+    }));
     let culprit = Culprit::SlowLog { log: Role::Binlog, sync_us: 1_800.0 };
-    verdicts.push(Verdict::Slow { culprit, share: 0.35 });
+    verdicts.push(Verdict::Slow { culprit, share: 0.35, stages: None });
+    let stages =
+        Some(StageEvidence { commit_us: 31_000.0, blamed_us: 20_000.0, queued_us: 9_000.0 });
+    let is_timed = |culprit: &Culprit| {
+        matches!(
+            culprit,
+            SlowLog { .. }
+                | Neighbour { .. }
+                | LoneClient { .. }
+                | CommitDelay { .. }
+                | ReplicaAck { .. }
+        )
+    };
+    let timed = culprits().into_iter().filter(is_timed);
+    verdicts.extend(timed.map(|culprit| Verdict::Slow { culprit, share: 0.9, stages }));
     verdicts.extend(
         testing::stalls()
             .into_iter()

@@ -79,6 +79,11 @@ pub fn nanos(nanos: u64) -> String {
     micros(nanos as f64 / 1e3)
 }
 
+/// Without trailing zeroes, for the marks on an axis.
+pub fn round_duration(nanos: u64) -> String {
+    format!("{:?}", std::time::Duration::from_nanos(nanos))
+}
+
 /// In powers of ten, as disks are sold.
 pub fn bytes(bytes: f64) -> String {
     match bytes {

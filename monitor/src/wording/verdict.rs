@@ -6,7 +6,8 @@ use super::{
     units::{bytes, counted, micros, percent, rate},
 };
 use crate::model::{
-    CommitTime, Context, CpuShortage, Crowding, Culprit, Doubt, Hog, Replica, Verdict,
+    CommitTime, Context, CpuShortage, Crowding, Culprit, Doubt, Hog, Replica, StageEvidence,
+    Verdict,
 };
 
 /// The word before the sentence.
@@ -34,9 +35,39 @@ pub fn text(verdict: &Verdict, context: &Context) -> String {
             format!("Nothing holds commits back.{time}")
         }
         Verdict::Stalled(stall) => stall.words(),
-        Verdict::Slow { culprit, share } => slow(culprit, *share),
+        Verdict::Slow { culprit, share, stages } => stages
+            .and_then(|stages| slow_by_stages(culprit, stages))
+            .unwrap_or_else(|| slow(culprit, *share)),
         Verdict::Unclear(doubt) => unclear(*doubt, context),
     }
+}
+
+fn slow_by_stages(culprit: &Culprit, stages: StageEvidence) -> Option<String> {
+    /// A shorter queue is not worth its words.
+    const NOTABLE_QUEUE: f64 = 0.1;
+
+    let (awaited, why) = match culprit {
+        Culprit::SlowLog { log, sync_us } => (
+            "log syncs",
+            format!(" The log disk is slow, at {} a {} sync.", micros(*sync_us), log_name(*log)),
+        ),
+        Culprit::Neighbour { crowding, .. } => ("log syncs", format!(" {}.", crowding.words())),
+        Culprit::LoneClient { .. } => {
+            ("log syncs", " One client commits at a time, so nobody shares them.".into())
+        }
+        Culprit::CommitDelay { delay_us } => {
+            ("the delay", format!(" The server is set to wait up to {}.", micros(*delay_us)))
+        }
+        Culprit::ReplicaAck { .. } => ("waiting for a replica", String::new()),
+        _ => return None,
+    };
+    let StageEvidence { commit_us, blamed_us, queued_us } = stages;
+    let queue = match queued_us >= NOTABLE_QUEUE * commit_us {
+        true => format!(", and {} is queueing", micros(queued_us)),
+        false => String::new(),
+    };
+    let (commit, blamed) = (micros(commit_us), micros(blamed_us));
+    Some(format!("Commits take {commit}: {blamed} of that is {awaited}{queue}.{why}"))
 }
 
 fn slow(culprit: &Culprit, share: f64) -> String {

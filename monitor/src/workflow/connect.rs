@@ -8,7 +8,7 @@ use crate::{
         Connector, discover, listener,
         options::{FileChoice, Options, Password, SslMode},
     },
-    pipeline::Subject,
+    pipeline::{DeepSettings, Subject},
     runtime::console,
 };
 
@@ -18,6 +18,7 @@ pub struct ConnectionSettings {
     pub options: Options,
     pub pid: Option<u32>,
     pub no_ebpf: bool,
+    pub deep: DeepSettings,
 }
 
 impl ConnectionSettings {
@@ -29,6 +30,7 @@ impl ConnectionSettings {
             connector: Some(connector.clone()),
             process,
             no_ebpf: self.no_ebpf,
+            deep: self.deep,
             ..Subject::default()
         };
         Ok((subject, connector))
@@ -41,7 +43,7 @@ impl ConnectionSettings {
             (None, None) => discover::only_server()?,
         };
         let process = process.context("found no server to trace: name a process with --pid")?;
-        Ok(Subject { process: Some(process), ..Subject::default() })
+        Ok(Subject { process: Some(process), deep: self.deep, ..Subject::default() })
     }
 
     fn chosen_process(&self) -> Result<Option<Process>> {

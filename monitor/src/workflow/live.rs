@@ -12,6 +12,7 @@ use crate::{
     pipeline::Monitor,
     runtime::Screen,
     ui::{Abilities, Action, Dialog, View},
+    wording::deep,
 };
 
 /// Shows the view until the user quits, `end` comes or the monitor stops.
@@ -46,6 +47,8 @@ async fn run(
 ) -> Result<()> {
     let mut screen = Screen::open()?;
     let mut end = std::pin::pin!(end);
+    // The question on screen is about the commit probes, and not one from the controls.
+    let mut asks_for_deep = false;
     loop {
         screen.draw(&view)?;
         tokio::select! {
@@ -56,13 +59,28 @@ async fn run(
             },
             action = screen.input(&mut view) => match (action?, &remote) {
                 (Some(Action::Quit), _) => return Ok(()),
+                (Some(Action::Deep), _) if view.live.context.is_deep => {
+                    monitor.handle().set_deep(false).await;
+                }
+                (Some(Action::Deep), _) => {
+                    let rate = view.snapshot().window.transactions_per_second();
+                    view.dialog = Some(Dialog::Consent(deep::question(rate, monitor.deep_limit)));
+                    asks_for_deep = true;
+                }
+                (Some(Action::Answer(is_agreed)), _) if asks_for_deep => {
+                    asks_for_deep = false;
+                    monitor.handle().set_deep(is_agreed).await;
+                }
                 (Some(action), Some(remote)) => {
                     remote.actions.try_send(action).or_log("keep up with the keys");
                 }
                 _ => {}
             },
             Some(reply) = async { remote.as_mut()?.feedback.recv().await } => match reply {
-                Feedback::Ask(question) => view.dialog = Some(Dialog::Consent(question)),
+                Feedback::Ask(question) => {
+                    view.dialog = Some(Dialog::Consent(question));
+                    asks_for_deep = false;
+                }
                 Feedback::Tell(message) => view.dialog = Some(Dialog::Message(message)),
                 Feedback::Unlocked => view.settings_are_unlocked = true,
                 Feedback::Nothing | Feedback::Mark(_) => {}

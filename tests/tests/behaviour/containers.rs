@@ -18,10 +18,11 @@ fn contained_server() -> (Server, Container) {
 
 #[track_caller]
 fn assert_traced(tool: Fsynctop, server: &Server) {
-    let watch = tool.watch();
+    let watch = tool.args(["--deep"]).watch();
     server.insert(100);
     let summary = watch.summary();
     assert_eq!(summary["transactions"], 100);
+    assert_eq!(summary["commit_path"]["timed"], 100);
     assert_eq!(syncs_by_path(&summary)[&format!("{}/binlog.000001", server.setup.datadir)], 100);
     assert_eq!(summary["roles"]["binlog"]["transactions_per_sync"], 1.0);
 }

@@ -3,6 +3,7 @@
 
 mod containers;
 mod counters;
+mod deep;
 mod demo;
 mod discovery;
 mod faults;
@@ -27,6 +28,7 @@ mod stage;
 mod stalls;
 mod statements;
 mod storage;
+mod timeline;
 mod tls;
 mod transactions;
 mod unattended;

@@ -22,39 +22,38 @@ fn step(tour: &mut Terminal, keys: &str, title: &str, phrase: &str) -> Vec<f64> 
 #[test]
 fn the_tour_tells_its_story_with_live_figures() {
     for binary in servers() {
-        let mut tour = fsynctop("demo --tour --server-binary").args([binary]).in_terminal(80, 24);
-        let [sync_ms, napkin, syncs_a_commit, alone] =
-            step(&mut tour, "", "1/5  one client", "suggests")[..]
-        else {
-            panic!()
-        };
-        assert_within(2.0, napkin, 1_000.0 / sync_ms, "the napkin estimate");
-        assert!(sync_ms >= 4.0 && alone < napkin);
+        let directory = scratch();
+        let file = directory.at("rehearsal.fsr");
+        let demo = fsynctop(&format!("demo --tour --record {file} --server-binary"));
+        let mut tour = demo.args([binary]).in_terminal(80, 24);
+        let alone_ms = step(&mut tour, "", "1/5  one client", "pays for both")[0];
+        assert!(alone_ms >= 8.0, "two syncs of 4 ms");
+        tour.until("a lane", |screen| screen.contains("client 1") && screen.contains("1 txn"));
 
         // Steps are compared by what a sync carries, which is a ratio of counts. Their rates also
         // depend on what else the machine was doing.
-        let [_, group, transactions, syncs] = step(&mut tour, "\x1b[C", "2/5", "in groups of")[..]
-        else {
-            panic!()
-        };
-        let rows_a_sync = transactions / syncs;
-        assert!(group > 2.0 && rows_a_sync > 1.0 / syncs_a_commit);
-
-        let shares = step(&mut tour, "\r", "3/5", "go to the redo log");
-        assert_within(2.0, shares.iter().sum(), 100.0, "the shares");
+        let group = step(&mut tour, "\x1b[C", "2/5", "in groups of")[1];
+        assert!(group > 2.0);
+        tour.shows("client 16");
 
         // A caption covers all the time since its step began, so the first can still hold groups
         // that formed without the delay.
-        step(&mut tour, "\x1b[6~", "4/5", "Waiting up to 15.0ms");
+        step(&mut tour, "\r", "3/5", "Waiting 10.0ms");
         tour.until("larger groups", |screen| caption_figures(screen).get(1) > Some(&group));
 
-        let [commit_size, rows, syncs] = step(&mut tour, "\x1b[C", "5/5", "rows a commit")[..]
-        else {
+        let [commit_ms, _] = step(&mut tour, "\x1b[6~", "4/5", "is the delay")[..] else {
             panic!()
         };
-        assert!(commit_size == 32.0 && rows / syncs > rows_a_sync);
-        step(&mut tour, "\x1b[C\x1b[D", "4/5", "Waiting up to");
+        assert!(commit_ms > 10.0);
+        tour.shows("where a commit's");
+
+        assert_eq!(step(&mut tour, "\x1b[C", "5/5", "rows a commit")[0], 32.0);
+        step(&mut tour, "\x1b[C\x1b[D", "4/5", "is the delay");
         tour.quit();
+
+        let mut replay = fsynctop("replay").args([&file]).in_terminal(80, 24);
+        step(&mut replay, "", "1/5  one client", "pays for both");
+        step(&mut replay, "\x1b[F", "4/5", "is the delay");
     }
 }
 
@@ -65,7 +64,7 @@ fn without_fuse_the_tour_runs_on_the_real_disk() {
         .args([mariadb()])
         .as_nobody("-all")
         .in_terminal(80, 24);
-    assert!(!terminal.shows("One client gets").contains("simulated"));
+    assert!(!terminal.shows("One client pays").contains("simulated"));
     terminal.quit();
     assert_contains(&terminal.screen(), "FUSE is not available");
 }

@@ -10,6 +10,7 @@ pub enum Alert {
     LongInFlight(InFlight),
     FailedSyncs { count: u64, most_on: FileKey },
     LostEvents { count: u64 },
+    LostHits { count: u64 },
 }
 
 impl Interval {
@@ -31,6 +32,9 @@ impl Interval {
         }
         if syncs.lost > 0 {
             alerts.push(Alert::LostEvents { count: syncs.lost });
+        }
+        if let Some(commits) = self.commits.as_ref().filter(|commits| commits.lost > 0) {
+            alerts.push(Alert::LostHits { count: commits.lost });
         }
         alerts
     }

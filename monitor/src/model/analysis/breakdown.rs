@@ -16,7 +16,7 @@ use super::{
     CpuShortage,
     commit_path::{CommitPath, awaited_logs},
 };
-use crate::model::{Context, Hold, Interval, Role, ServerLock, Signal, Stall, ratio};
+use crate::model::{Commits, Context, Hold, Interval, Role, ServerLock, Signal, Stall, ratio};
 
 /// A mean of no more writers than this is a chance sighting or two.
 const SEEN_WRITERS: f64 = 0.5;
@@ -84,7 +84,9 @@ impl Interval {
         let writers = (level(Signal::ActiveWriters) + level(Signal::TableLockWaiters))
             .max(server_lock + row_locks);
         let writers = if writers > SEEN_WRITERS { writers } else { 0.0 };
-        let path = self.commit_path(context).map(|path| self.with_untimed_syncs(path, context));
+        let path = self.commit_path(context).map(|path| {
+            self.measured(path).unwrap_or_else(|| self.with_untimed_syncs(path, context))
+        });
         let demand = self.demand(writers, path);
         let stalled: f64 = self.stalls_of_commits().map(|stall| stall.seconds).sum();
 
@@ -125,8 +127,8 @@ impl Interval {
     }
 
     fn demand(&self, writers: f64, path: Option<CommitPath>) -> f64 {
-        let timed = self.commit_latency().ok().zip(self.transactions_per_second());
-        let committing = timed.map_or(0.0, |(latency, rate)| latency.mean_us * rate / 1e6);
+        let timed = self.mean_commit_us().zip(self.transactions_per_second());
+        let committing = timed.map_or(0.0, |(mean_us, rate)| mean_us * rate / 1e6);
         writers.max(committing).max(path.map_or(0.0, |path| path.occupancy())).min(1.0)
     }
 
@@ -153,7 +155,13 @@ impl Interval {
         let Some(occupied) = ratio(path.occupancy(), breakdown.demand) else { return };
         // By Little's law. Busy logs do not explain writers that are mostly somewhere else.
         let rate = self.transactions_per_second().unwrap_or(0.0);
-        let writers_on_path = MAX_GROUPS_AWAITED * path.micros() * rate / 1e6;
+        let measured_us = self.trusted_commits().and_then(Commits::mean_us);
+        let on_path_us = match measured_us {
+            // MySQL rotates just after the part of a commit that is timed.
+            Some(mean_us) => mean_us + MAX_GROUPS_AWAITED * path.rotation,
+            None => MAX_GROUPS_AWAITED * path.micros(),
+        };
+        let writers_on_path = on_path_us * rate / 1e6;
         let fraction = occupied.min(ratio(writers_on_path, free_writers).unwrap_or(1.0));
         let share = fraction * breakdown.share(Wait::Other);
         for (wait, micros) in [

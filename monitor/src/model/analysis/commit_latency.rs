@@ -3,7 +3,7 @@
 //! The server times statements by kind, and does not say which of them committed a write. A mean
 //! is therefore the commits' only when the counts leave no other reading.
 
-use crate::model::{Interval, Signal};
+use crate::model::{Commits, Interval, Signal};
 
 /// A kind of statement may be this much more or less frequent than transactions.
 const TOLERANCE: f64 = 0.05;
@@ -51,6 +51,12 @@ impl Timed {
 }
 
 impl Interval {
+    /// By the probes on the commit path, or else by the server.
+    pub fn mean_commit_us(&self) -> Option<f64> {
+        let probed = self.trusted_commits().and_then(Commits::mean_us);
+        probed.or(self.commit_latency().ok().map(|latency| latency.mean_us))
+    }
+
     pub fn commit_latency(&self) -> Result<CommitLatency, Untimed> {
         let transactions = self.transactions_per_second().ok_or(Untimed::TransactionsUnknown)?;
         let timed = |count, micros| -> Result<Timed, Untimed> {

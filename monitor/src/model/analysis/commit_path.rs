@@ -5,7 +5,7 @@
 //! counts in proportion, and one that is commoner counts once. InnoDB also syncs the redo log with
 //! nobody waiting, and a group that finds such a sync under way has to sit that out too.
 
-use crate::model::{Context, Interval, Role, Signal, ratio};
+use crate::model::{Commits, Context, Interval, Role, Signal, ratio};
 
 /// The parts are in microseconds a group.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -93,6 +93,11 @@ impl Interval {
 
     /// Where nothing tells the groups' size, each commit counts as one.
     pub(super) fn commits_a_group(&self, context: &Context) -> f64 {
+        if let Some(size) = self.trusted_commits().and_then(Commits::mean_group_size)
+            && context.group_role() == Role::Binlog
+        {
+            return size;
+        }
         let counted = self.transactions_per_second().zip(self.signals.rate(Signal::CommitGroups));
         let counted = counted.and_then(|(transactions, groups)| ratio(transactions, groups));
         // A log that is synced once a second says nothing of groups.

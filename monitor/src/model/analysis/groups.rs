@@ -3,7 +3,7 @@
 //! Each group syncs its log once, but a log is also synced with no group waiting: as the binlog
 //! rotates, and by InnoDB's flusher.
 
-use crate::model::{Context, Interval, Precision, Role, Signal, ratio};
+use crate::model::{Commits, Context, Interval, Precision, Role, Signal, ratio};
 
 /// A correction smaller than this share is lost in the figure's one decimal.
 const NEGLIGIBLE: f64 = 0.05;
@@ -18,6 +18,11 @@ pub struct GroupSize {
 impl Interval {
     pub fn group_size(&self, context: &Context) -> Option<GroupSize> {
         let role = context.group_role();
+        if let Some(mean) = self.trusted_commits().and_then(Commits::mean_group_size)
+            && role == Role::Binlog
+        {
+            return Some(GroupSize { mean, precision: Precision::Exact });
+        }
         let per_sync = self.transactions_per(role).filter(|&per_sync| per_sync > 0.0)?;
         let mut mean = per_sync;
         if role == Role::Binlog

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::Verdict;
-use crate::model::{Cause, Interval, Report};
+use crate::model::{Cause, Interval, Report, Slices};
 
 const WINDOW_SECONDS: f64 = 5.0;
 /// Bounds the work, however short the intervals of a recording claim to be.
@@ -54,7 +54,7 @@ impl Judge {
     }
 
     fn remember(&mut self, interval: &Interval) {
-        let mut kept = interval.clone();
+        let mut kept = Interval { slices: Slices::default(), ..interval.clone() };
         if let Some(syncs) = &mut kept.syncs {
             syncs.fold_quiet_files(KEPT_FILES);
         }

@@ -12,6 +12,7 @@ mod napkin;
 mod pressure;
 mod replica;
 mod rotations;
+mod stages;
 mod stall_watch;
 #[cfg(test)]
 mod tests;
@@ -28,5 +29,6 @@ pub use layers::LayerKind;
 pub use napkin::{Grouping, Measured, Napkin};
 pub use pressure::{CpuShortage, Crowding, Suspicions};
 pub use replica::Replica;
+pub use stages::StageEvidence;
 pub use stall_watch::StallWatch;
 pub use verdict::{CommitTime, Culprit, Doubt, Verdict};

@@ -19,7 +19,7 @@ impl Syncs {
     }
 
     /// The binlog's syncs, less those of rotating it.
-    pub(super) fn binlog_groups(&self) -> u64 {
+    pub fn binlog_groups(&self) -> u64 {
         let rotating = self.of_binlog_index().count + self.rotations() * LOG_SYNCS_A_ROTATION;
         self.of_roles(&[Role::Binlog]).count.saturating_sub(rotating)
     }

@@ -1,6 +1,6 @@
 //! What holds commits back, with its evidence.
 
-use super::{CpuShortage, Crowding, Replica};
+use super::{CpuShortage, Crowding, Replica, StageEvidence};
 use crate::model::{Cause, LockHolder, Role, ServerLock, Stall};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,13 +13,15 @@ pub enum Verdict {
     Slow {
         culprit: Culprit,
         share: f64,
+        /// Where the probes on the commit path have timed the culprit.
+        stages: Option<StageEvidence>,
     },
     Unclear(Doubt),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CommitTime {
-    /// By the server.
+    /// By the server, or by the probes on its commit path.
     Timed { micros: f64 },
     /// Only what a commit waits for on its way through the logs.
     Path { micros: f64 },

@@ -110,7 +110,7 @@ impl Scales<'_> {
                 self.blame_path(wait, self.breakdown.path?)?
             }
         };
-        Some(Verdict::Slow { culprit, share })
+        Some(Verdict::Slow { culprit, share, stages: interval.stage_evidence(wait) })
     }
 
     fn blame_path(&self, wait: Wait, path: CommitPath) -> Option<Culprit> {
@@ -212,7 +212,7 @@ impl Scales<'_> {
                 Some(_) => Verdict::Idle,
             };
         };
-        let timed_us = self.interval.commit_latency().ok().map(|latency| latency.mean_us);
+        let timed_us = self.interval.mean_commit_us();
         // By Little's law.
         let transaction_us = (writers * 1e6 / rate).max(timed_us.unwrap_or(path.micros()));
         if transaction_us >= SLOW_TRANSACTION_US {

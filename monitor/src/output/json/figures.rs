@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{
-    LatencyJson,
+    CommitPathJson, LatencyJson,
     commits::{CommitsJson, LayersJson},
     rounded,
     syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, SyncTimeJson},
@@ -54,6 +54,7 @@ struct FiguresJson<'a> {
     files: Option<Vec<FileJson<'a>>>,
     slowest: Option<Vec<SlowSyncJson<'a>>>,
     commits: CommitsJson,
+    commit_path: Option<CommitPathJson>,
     layers: LayersJson,
     host: HostJson,
     replica: Option<ReplicaJson>,
@@ -135,6 +136,7 @@ impl<'a> FiguresJson<'a> {
             files: traced.map(FileJson::list),
             slowest: traced.map(|syncs| syncs.slowest.iter().map(SlowSyncJson::new).collect()),
             commits: CommitsJson::new(interval),
+            commit_path: interval.commits.as_ref().map(CommitPathJson::new),
             layers: LayersJson::new(interval, context),
             host: HostJson::new(interval),
             replica: interval.replica(context).map(ReplicaJson::new),

@@ -1,5 +1,6 @@
 //! The JSON lines. Each key is the name of a field here, and is a promise: add, never rename.
 
+mod commit_path;
 mod commits;
 mod figures;
 #[cfg(test)]
@@ -10,6 +11,7 @@ mod syncs;
 mod values;
 mod verdict;
 
+pub use commit_path::CommitPathJson;
 pub use figures::{IntervalLine, LoadJson, SummaryLine};
 pub use restore::RestoreLine;
 pub use start::StartLine;

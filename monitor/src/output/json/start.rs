@@ -15,6 +15,7 @@ const VERSION: u32 = 1;
 pub struct StartLine<'a> {
     version: u32,
     mode: &'static str,
+    deep: bool,
     pid: Option<u32>,
     server: Option<ServerJson<'a>>,
     durability: Option<DurabilityJson<'a>>,
@@ -49,6 +50,7 @@ impl<'a> StartLine<'a> {
         Self {
             version: VERSION,
             mode: mode_name(context.mode),
+            deep: context.is_deep,
             pid: context.pid,
             server: server.map(ServerJson::new),
             durability: settings.map(DurabilityJson::new),

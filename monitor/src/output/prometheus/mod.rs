@@ -3,11 +3,15 @@
 //! Labels come only from fixed sets, apart from the server's version. A figure that is unknown has
 //! no sample.
 
+mod commits;
+mod histogram;
 mod page;
 mod verdict;
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::collections::BTreeMap;
 
+use commits::CommitMetrics;
+use histogram::durations;
 pub use page::CONTENT_TYPE;
 use page::{MetricsPage, Series};
 use strum::VariantArray;
@@ -15,12 +19,9 @@ use verdict::VerdictMetrics;
 
 use super::json::mode_name;
 use crate::{
-    model::{Histogram, Report, Role, SyncStats, Waits},
+    model::{Report, Role, SyncStats, Waits},
     wording,
 };
-
-/// Bucket edges are every √2 from 2^14 ns (16 µs) to 2^34 ns (17 s), which are edges of ours too.
-const EDGE_DOUBLINGS: RangeInclusive<u16> = 14..=34;
 
 #[derive(Default)]
 pub struct Metrics {
@@ -28,6 +29,7 @@ pub struct Metrics {
     lost: u64,
     gap_seconds: f64,
     roles: BTreeMap<Role, SyncStats>,
+    commits: CommitMetrics,
     verdict: VerdictMetrics,
     /// Gives the gauges, and says which of the totals are known now.
     latest: Report,
@@ -52,6 +54,7 @@ impl Metrics {
                 self.roles.entry(role).or_default().merge(&stats);
             }
         }
+        self.commits.add(interval.commits.as_ref());
         self.verdict.add(report);
         self.latest = report.clone();
     }
@@ -64,6 +67,7 @@ impl Metrics {
         self.write_traced_syncs(&mut page);
         let gap = Series::new(self.gap_seconds);
         page.counter("gap_seconds_total", "Time for which some figure is unknown.", [gap]);
+        self.commits.write(self.latest.interval.commits.as_ref(), &mut page);
         self.write_settings(&mut page);
         self.verdict.write(&self.latest, &mut page);
         page.0
@@ -142,24 +146,11 @@ impl Metrics {
     }
 
     fn histograms(&self) -> Vec<Series> {
-        let doubling = Histogram::BUCKETS_PER_DOUBLING;
-        let span = EDGE_DOUBLINGS.start() * doubling..=EDGE_DOUBLINGS.end() * doubling;
         let mut all = Vec::new();
         for (role, SyncStats { count, histogram, .. }) in &self.roles {
-            if *count == 0 && !Role::LOGS.contains(role) {
-                continue;
+            if *count > 0 || Role::LOGS.contains(role) {
+                all.extend(durations(histogram, |series| series.label("role", role.name())));
             }
-            let part = |suffix, value| Series::new(value).suffix(suffix).label("role", role.name());
-            for edge in span.clone().step_by(usize::from(doubling / 2)) {
-                let below = histogram.buckets().iter().filter(|bucket| bucket.number < edge);
-                let count: u64 = below.map(|bucket| bucket.count).sum();
-                let seconds = Histogram::micros_at(edge.into()) / 1e6;
-                all.push(part("_bucket", count as f64).label("le", &format!("{seconds:.9}")));
-            }
-            let total = histogram.count() as f64;
-            all.push(part("_bucket", total).label("le", "+Inf"));
-            all.push(part("_sum", histogram.sum_seconds()));
-            all.push(part("_count", total));
         }
         all
     }

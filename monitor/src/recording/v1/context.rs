@@ -17,6 +17,8 @@ pub struct StoredContext {
     settings: Option<StoredSettings>,
     #[serde(default)]
     settings_are_stale: bool,
+    #[serde(default)]
+    is_deep: bool,
     notices: Vec<String>,
     load: Option<String>,
     simulated_disk_us: Option<u64>,
@@ -58,6 +60,7 @@ impl StoredContext {
             server: context.server.clone().map(StoredServer::new),
             settings: context.settings.clone().map(StoredSettings::new),
             settings_are_stale: context.settings_are_stale,
+            is_deep: context.is_deep,
             notices: wording::each(&context.notices),
             load: context.load.as_ref().map(Words::words),
             simulated_disk_us: context.simulated_disk_us,
@@ -72,6 +75,7 @@ impl StoredContext {
             server: self.server.and_then(StoredServer::read),
             settings: self.settings.map(StoredSettings::read),
             settings_are_stale: self.settings_are_stale,
+            is_deep: self.is_deep,
             notices: self.notices.into_iter().map(Notice::Recorded).collect(),
             load: self.load.map(RunningLoad::Recorded),
             simulated_disk_us: self.simulated_disk_us,

@@ -6,15 +6,17 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    commits::StoredCommits,
     histogram::{StoredHistogram, plausible},
     names::{StoredName, role_named},
     sightings::StoredSightings,
+    slices::StoredSlices,
     stalls::StoredStall,
     syncs::{StoredFile, StoredSyncs},
 };
 use crate::{
     model::{
-        InFlight, Interval, LoadStats, Mark, Paired, Signal, Signals, TransactionSource,
+        Chapter, InFlight, Interval, LoadStats, Mark, Paired, Signal, Signals, TransactionSource,
         Transactions,
     },
     wording,
@@ -39,6 +41,13 @@ pub struct StoredInterval {
     #[serde(default)]
     stalls: Vec<StoredStall>,
     marks: Vec<String>,
+    /// The step of the tour that the last mark stands for, from which a replay makes the caption.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    chapter: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    commits: Option<StoredCommits>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    slices: Option<StoredSlices>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,6 +102,12 @@ impl StoredInterval {
             sightings: StoredSightings::new(interval.sightings.clone()),
             stalls: interval.stalls.iter().cloned().map(StoredStall::new).collect(),
             marks: wording::each(&interval.marks),
+            chapter: match interval.marks.last() {
+                Some(Mark::Tour(chapter)) => Some(chapter.stored_name().into()),
+                _ => None,
+            },
+            commits: interval.commits.as_ref().map(StoredCommits::new),
+            slices: StoredSlices::new(&interval.slices),
         }
     }
 
@@ -103,6 +118,11 @@ impl StoredInterval {
         }
         let in_flight =
             |call: StoredInFlight| InFlight { file: call.file.read(), age_ns: call.age_ns };
+        let mut marks: Vec<_> = self.marks.into_iter().map(Mark::Recorded).collect();
+        let chapter = self.chapter.as_deref().and_then(Chapter::from_stored);
+        if let Some((last, chapter)) = marks.last_mut().zip(chapter) {
+            *last = Mark::Tour(chapter);
+        }
         Ok(Interval {
             end_unix_ms: self.end_unix_ms,
             seconds: self.seconds,
@@ -115,7 +135,9 @@ impl StoredInterval {
             signals: self.signals.read(),
             sightings: self.sightings.read(),
             stalls,
-            marks: self.marks.into_iter().map(Mark::Recorded).collect(),
+            marks,
+            commits: self.commits.map(StoredCommits::read).transpose()?,
+            slices: self.slices.unwrap_or_default().read()?,
         })
     }
 }

@@ -4,11 +4,13 @@
 //! and a new one needs `#[serde(default)]`. Members and names that a later release has added are
 //! skipped, so that its files open here too.
 
+mod commits;
 mod context;
 mod histogram;
 mod interval;
 mod names;
 mod sightings;
+mod slices;
 mod stalls;
 mod syncs;
 

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use crate::model::{Flavor, Mode, Role, ServerLock, Signal, TransactionSource};
+use crate::model::{Chapter, Flavor, Mode, Role, ServerLock, Signal, Stage, TransactionSource};
 
 pub trait StoredName: VariantArray + Copy {
     fn stored_name(self) -> &'static str;
@@ -67,6 +67,7 @@ impl StoredName for TransactionSource {
             Self::InsertUpdateCommits => "insert_update_commits",
             Self::MaxTrxId => "max_trx_id",
             Self::PerconaMaxTrxId => "percona_max_trx_id",
+            Self::CommitProbes => "commit_probes",
             Self::BinlogTransactionCounter => "binlog_transaction_counter",
             Self::TrxIdCounter => "trx_id_counter",
             Self::Unrecognised => "unrecognised",
@@ -124,6 +125,30 @@ impl StoredName for Signal {
             Self::ServerBytesWritten => "server_bytes_written",
         }
     }
+}
+
+impl StoredName for Stage {
+    fn stored_name(self) -> &'static str {
+        // Those names are promised too.
+        self.name()
+    }
+}
+
+impl StoredName for Chapter {
+    fn stored_name(self) -> &'static str {
+        match self {
+            Self::OneClient => "one_client",
+            Self::GroupCommit => "group_commit",
+            Self::CommitDelay => "commit_delay",
+            Self::CostOfWaiting => "cost_of_waiting",
+            Self::BiggerCommits => "bigger_commits",
+        }
+    }
+}
+
+/// The time of a stage that is unknown here still counts towards the whole.
+pub fn stage_named(name: &str) -> Stage {
+    Stage::from_stored(name).unwrap_or(Stage::Other)
 }
 
 /// The syncs of a role that is unknown here still count towards the total.

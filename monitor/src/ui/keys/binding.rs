@@ -2,7 +2,10 @@
 
 use crossterm::event::KeyCode;
 
-use crate::ui::{Action, Page, TOUR, View};
+use crate::{
+    model::Mode,
+    ui::{Action, Page, TOUR, View},
+};
 
 /// Keys that belong together.
 pub struct KeyGroup {
@@ -57,17 +60,22 @@ pub enum Scope {
     Replay,
     Load,
     SettingsPanel,
+    Timeline,
+    /// A live view that traces.
+    Tracing,
 }
 
 impl Scope {
     pub fn holds(self, view: &View) -> bool {
         match self {
             Self::Always => true,
-            Self::Tour => view.tour.is_some(),
+            Self::Tour => view.tour.is_some() && view.playback.is_none(),
             Self::TourWithStepsLeft => view.tour.is_some_and(|step| step + 1 < TOUR.len()),
             Self::Replay => view.playback.is_some(),
             Self::Load => view.abilities.load,
             Self::SettingsPanel => view.abilities.settings && view.page == Page::Settings,
+            Self::Timeline => view.page == Page::Timeline,
+            Self::Tracing => view.playback.is_none() && view.live.context.mode == Mode::Ebpf,
         }
     }
 }

@@ -27,7 +27,8 @@ fn name(key: &KeyCode) -> String {
 fn the_manual_lists_every_key() {
     let mut listed = 0;
     for (page, scopes) in [
-        ("screen.md", &[Scope::Always, Scope::Load][..]),
+        ("screen.md", &[Scope::Always, Scope::Tracing, Scope::Load][..]),
+        ("deep.md", &[Scope::Timeline]),
         ("tuning.md", &[Scope::SettingsPanel]),
         ("talks.md", &[Scope::Tour]),
         ("talks.md", &[Scope::Replay]),
@@ -47,9 +48,10 @@ fn the_manual_lists_every_key() {
 
 #[test]
 fn no_key_has_two_meanings_in_a_live_view() {
-    let mut seen = HashSet::new();
-    for binding in bindings(&[Scope::Always, Scope::Load, Scope::SettingsPanel, Scope::Tour]) {
-        for key in binding.keys {
+    for page in [Scope::SettingsPanel, Scope::Timeline] {
+        let scopes = [Scope::Always, Scope::Tracing, Scope::Load, Scope::Tour, page];
+        let mut seen = HashSet::new();
+        for key in bindings(&scopes).flat_map(|binding| binding.keys) {
             assert!(seen.insert(key), "{key}");
         }
     }

@@ -50,6 +50,9 @@ fn coverage(scene: &Scene) -> Pieces {
     if scene.view.paused.is_some() {
         pieces.add(ESSENTIAL, " PAUSED ".bold().reversed());
     }
+    if scene.snapshot.context.is_deep {
+        pieces.add(5, "deep".bold());
+    }
     pieces.add(8, format!("window {}", scene.view.window.words()));
     let lost = scene.snapshot.window.traced().map(|syncs| syncs.lost);
     let text = format!("lost {}", units::or_unknown(lost, units::count));

@@ -1,6 +1,7 @@
 //! One file for each part of the screen. A panel draws from the scene, and changes nothing.
 
 pub mod chart;
+pub mod commit_path;
 pub mod dialog;
 pub mod files;
 pub mod footer;
@@ -12,6 +13,7 @@ pub mod settings;
 pub mod stage;
 pub mod tabs;
 pub mod tiles;
+pub mod timeline;
 pub mod tour;
 pub mod verdict;
 pub mod why;

@@ -60,8 +60,8 @@ pub fn headline(scene: &Scene) -> [Tile; 4] {
 
 fn transactions_detail(scene: &Scene) -> String {
     let (window, context) = (&scene.snapshot.window, scene.snapshot.context);
-    match (&window.transactions, window.commit_latency()) {
-        (_, Ok(latency)) => format!("{} a commit", units::micros(latency.mean_us)),
+    match (&window.transactions, window.mean_commit_us()) {
+        (_, Some(mean_us)) => format!("{} a commit", units::micros(mean_us)),
         (Some(counted), _) if counted.exact => "writes committed".into(),
         (Some(_), _) => "an estimate".into(),
         (None, _) if !context.notices.is_empty() => "see the note".into(),

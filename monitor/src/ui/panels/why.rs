@@ -8,9 +8,9 @@ use ratatui::{
     widgets::{Paragraph, Row, Table, Widget},
 };
 
-use super::chart;
+use super::{chart, commit_path};
 use crate::{
-    model::{Interval, LayerKind, Wait, ratio},
+    model::{Commits, Interval, LayerKind, Wait, ratio},
     ui::{
         scene::Scene,
         widgets::{
@@ -27,12 +27,17 @@ const BORDERS: u16 = 2;
 const BARS_HEIGHT: u16 = 5 + BORDERS;
 const MAX_STALLS: usize = 8;
 const MIN_CHART_HEIGHT: u16 = 5;
+const MIN_WIDTH_FOR_THREE_PANELS: u16 = 120;
 
 pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
-    let bars = take_rows(&mut area, BARS_HEIGHT);
-    let [left, right] = bars.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
-    breakdown(scene, left, buffer);
-    layers(scene, right, buffer);
+    match scene.snapshot.window.timed_commits() {
+        Some(commits) => with_single_commits(scene, commits, &mut area, buffer),
+        None => {
+            let [left, right] = take_halves(&mut area);
+            breakdown(scene, left, buffer);
+            layers(scene, right, buffer);
+        }
+    }
     let width = area.width.saturating_sub(BORDERS);
     let (clues, stalls) = (clues(scene, width), stalls(scene, width));
     let heights = [&clues, &stalls].map(|lines| match lines.len() as u16 {
@@ -44,6 +49,27 @@ pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     list(scene, "stalls, newest first", stalls, stalls_area, buffer);
     if area.height >= MIN_CHART_HEIGHT {
         chart::draw(scene, area, buffer);
+    }
+}
+
+fn take_halves(area: &mut Rect) -> [Rect; 2] {
+    take_rows(area, BARS_HEIGHT).layout(&Layout::horizontal([Constraint::Fill(1); 2]))
+}
+
+/// On a narrow screen, the commits' latency takes the place of the layers.
+fn with_single_commits(scene: &Scene, commits: &Commits, area: &mut Rect, buffer: &mut Buffer) {
+    let top = take_rows(area, commit_path::HEIGHT);
+    let is_wide = top.width >= MIN_WIDTH_FOR_THREE_PANELS;
+    let widths =
+        [Constraint::Fill(3), Constraint::Fill(2), Constraint::Fill(3 * u16::from(is_wide))];
+    let [stages, sizes, third] = top.layout(&Layout::horizontal(widths));
+    commit_path::stages(scene, commits, stages, buffer);
+    commit_path::group_sizes(scene, commits, sizes, buffer);
+    let [left, right] = take_halves(area);
+    breakdown(scene, left, buffer);
+    commit_path::latency(scene, commits, if is_wide { third } else { right }, buffer);
+    if is_wide {
+        layers(scene, right, buffer);
     }
 }
 

@@ -2,6 +2,8 @@
 
 pub mod bars;
 pub mod history_plot;
+pub mod lanes;
+pub mod latency_plot;
 pub mod prose;
 pub mod rows;
 pub mod status_line;

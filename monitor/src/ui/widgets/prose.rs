@@ -1,8 +1,11 @@
 //! Fitting sentences and paths into a width.
 
 use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Rect},
     style::Style,
     text::{Line, Span},
+    widgets::Widget,
 };
 use unicode_width::UnicodeWidthStr;
 
@@ -37,6 +40,12 @@ pub fn labelled(
         Line::from(vec![Span::styled(label, label_style), Span::styled(row, style)])
     };
     rows.into_iter().enumerate().map(line).collect()
+}
+
+/// Says in the middle of an area why it is empty.
+pub fn put_reason(reason: &str, style: Style, area: Rect, buffer: &mut Buffer) {
+    let row = area.centered_vertically(Constraint::Length(1));
+    Line::styled(reason, style).centered().render(row, buffer);
 }
 
 /// The end of a path, which says the most.

@@ -20,7 +20,7 @@ use crate::{
     ui::{Action, TOUR, TourStep},
 };
 
-const TOUR_DELAY_US: u64 = 15_000;
+const TOUR_DELAY_US: u64 = 10_000;
 
 pub struct Controls {
     pub load: LoadControl,
@@ -80,7 +80,8 @@ impl Controls {
     }
 
     async fn stage(&mut self, step: &TourStep) -> Result<Feedback> {
-        let delayed = GroupCommit { delay_us: TOUR_DELAY_US, count: step.clients.into() };
+        // No group reaches this count, so each waits out the whole delay on either flavour.
+        let delayed = GroupCommit { delay_us: TOUR_DELAY_US, count: (2 * step.clients).into() };
         let original = self.settings.unlock().await?.guard.original;
         self.settings.set(if step.has_delay { delayed } else { original }).await?;
         self.load

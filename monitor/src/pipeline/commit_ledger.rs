@@ -1,0 +1,131 @@
+//! The part of the cut that follows single commits: their figures, and the slices for the timeline.
+
+use crate::model::{
+    Camera, CommitWatch, Commits, Context, CounterCaveat, Hit, Interval, Layout, Notice, Precision,
+    ProbeSet, Probed, Role, Signal, SyncEvent, TransactionSource, Transactions,
+};
+
+#[derive(Default)]
+pub struct CommitLedger {
+    watch: CommitWatch,
+    camera: Camera,
+}
+
+/// The end of an interval, as far as commits are concerned.
+pub struct CommitCut<'a> {
+    pub at_ns: u64,
+    pub hits: Vec<Hit>,
+    /// `None` when the commit path is not probed.
+    pub probed: Option<Probed>,
+    pub layout: &'a Layout,
+    pub doubts_only_rollbacks: bool,
+}
+
+impl CommitLedger {
+    pub fn see_sync(&mut self, event: &SyncEvent, layout: &Layout) {
+        self.camera.see_sync(event, layout);
+        if self.watch.needs_redo_syncs()
+            && event.file.as_ref().is_some_and(|file| layout.role_of(file) == Role::Redo)
+        {
+            self.watch.see_redo_sync(event.start_ns..event.end_ns);
+        }
+    }
+
+    /// Call it after each drain between cuts.
+    pub fn follow(&mut self, hits: Vec<Hit>, now_ns: u64, layout: &Layout) {
+        for hit in hits {
+            self.watch.hear(hit);
+        }
+        self.camera.see_groups(self.watch.settle(now_ns), layout);
+    }
+
+    pub fn cut(&mut self, cut: CommitCut, interval: &mut Interval, context: &mut Context) {
+        let CommitCut { at_ns, mut hits, probed, layout, doubts_only_rollbacks } = cut;
+        let later = hits.split_off(hits.iter().take_while(|hit| hit.at_ns <= at_ns).count());
+        for hit in hits {
+            self.watch.hear(hit);
+        }
+        self.camera.see_groups(self.watch.settle_up_to(at_ns), layout);
+        interval.slices = self.camera.cut(at_ns, interval.end_unix_ms, layout);
+        context.is_deep = probed.is_some();
+        let set = probed.as_ref().map(|probed| probed.set);
+        let has_lanes = matches!(set, Some(ProbeSet::MySql | ProbeSet::MariaDb));
+        self.camera.expect_commits(has_lanes.then_some(at_ns));
+        let Some(probed) = probed else {
+            self.watch = CommitWatch::default();
+            return;
+        };
+
+        let (commits, discrepancies) = self.watch.cut(at_ns, &probed, interval, context);
+        context.notices.extend(discrepancies.into_iter().map(Notice::DeepDoubted));
+        let basis = Basis::of(probed.set, interval, context);
+        // They belong to the next interval, but already show which probes work.
+        for hit in later {
+            self.watch.hear(hit);
+        }
+        if basis == Basis::NoLogin && !self.watch.has_counted() {
+            context.notices.push(Notice::DeepAwaitsBinlog);
+            return;
+        }
+        if self.counts_better(basis, interval) {
+            context.notices.retain(|notice| !is_about_the_counter(notice));
+            if let Some(commits) = &commits {
+                count_by_probes(
+                    commits,
+                    basis == Basis::CacheUse && doubts_only_rollbacks,
+                    interval,
+                );
+            }
+        }
+        interval.commits = commits;
+    }
+
+    /// A probe that has never fired may be broken, so the server has to vouch for its zero.
+    fn counts_better(&self, basis: Basis, interval: &Interval) -> bool {
+        let is_idle = interval.transactions.as_ref().is_none_or(|counted| counted.count == 0)
+            || interval.signals.total(Signal::BinlogBytes) == Some(0.0);
+        basis != Basis::Counter && (self.watch.has_counted() || is_idle)
+    }
+}
+
+/// What txn/s would rest on without the probes.
+#[derive(Clone, Copy, PartialEq)]
+enum Basis {
+    /// One that is as good as the probes, or a server that is not answering.
+    Counter,
+    /// It takes rollbacks for commits.
+    CacheUse,
+    NoBinlog,
+    NoLogin,
+}
+
+impl Basis {
+    fn of(set: ProbeSet, interval: &Interval, context: &Context) -> Self {
+        let source = interval.transactions.as_ref().map(|counted| counted.source);
+        if source == Some(TransactionSource::BinlogCacheUse) {
+            Self::CacheUse
+        } else if context.server.is_none() {
+            Self::NoLogin
+        } else if set == ProbeSet::MySqlWithoutBinlog && !context.settings_are_stale {
+            Self::NoBinlog
+        } else {
+            Self::Counter
+        }
+    }
+}
+
+fn count_by_probes(commits: &Commits, may_be_exact: bool, interval: &mut Interval) {
+    interval.transactions = Some(Transactions {
+        count: commits.count,
+        seconds: commits.seconds,
+        source: TransactionSource::CommitProbes,
+        exact: may_be_exact && commits.precision() == Precision::Exact,
+    });
+    let traced_seconds = interval.syncs.as_ref().map_or(0.0, |syncs| syncs.seconds);
+    interval.gap_seconds = interval.seconds - traced_seconds;
+    interval.pair_up();
+}
+
+fn is_about_the_counter(notice: &Notice) -> bool {
+    matches!(notice, Notice::RollbacksCounted | Notice::Counter(CounterCaveat::NotLogged { .. }))
+}

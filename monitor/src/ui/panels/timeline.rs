@@ -1,0 +1,170 @@
+//! Group commit in slow motion: a lane for each client, above a lane for each log's syncs.
+
+use std::collections::BTreeSet;
+
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    style::{Style, Stylize},
+    text::Line,
+    widgets::Widget,
+};
+
+use crate::{
+    model::{CarryingSync, Mode, Role, Slice, Stage},
+    ui::{
+        scene::Scene,
+        widgets::{lanes::Painter, prose::put_reason, rows::take_rows},
+    },
+    wording::{deep, units},
+};
+
+const NAME_WIDTH: u16 = 12;
+/// The two logs, the scale and the legend.
+const FIXED_ROWS: u16 = 4;
+const TALLEST_LANE: u16 = 3;
+const SAMPLE_WIDTH: u16 = 2;
+
+pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+    let (context, quiet) = (scene.snapshot.context, scene.theme.quiet());
+    let Some(slice) = scene.view.lens.slice(scene.snapshot.history) else {
+        let reason = match context.mode {
+            Mode::Counters => "unknown: only tracing sees single syncs",
+            Mode::Ebpf => "no log sync has been seen yet",
+        };
+        return put_reason(reason, quiet, area, buffer);
+    };
+    if area.height <= FIXED_ROWS || area.width < 2 * NAME_WIDTH {
+        return put_reason("needs a larger window", quiet, area, buffer);
+    }
+    let columns = area.x + NAME_WIDTH..area.right() - 1;
+    let (theme, time) = (&scene.theme, scene.view.lens.frame(slice));
+    let uses_patterns = scene.view.look.ascii || !theme.has_colour;
+    Lanes { scene, slice, painter: Painter { time, columns, theme, uses_patterns } }
+        .draw(area, buffer);
+}
+
+struct Lanes<'a> {
+    scene: &'a Scene<'a>,
+    slice: &'a Slice,
+    painter: Painter<'a>,
+}
+
+impl Lanes<'_> {
+    fn draw(&self, mut area: Rect, buffer: &mut Buffer) {
+        let threads = self.slice.lanes();
+        let wanted = threads.len().min(Slice::MAX_THREADS) as u16;
+        // During the tour its caption explains, and sixteen lanes need every row.
+        if self.scene.view.tour.is_none() || area.height > wanted + FIXED_ROWS {
+            self.heading().render(take_rows(&mut area, 1), buffer);
+        }
+        let lanes = wanted + Role::LOGS.len() as u16;
+        let spare = area.height.saturating_sub(wanted + FIXED_ROWS);
+        let gap = u16::from(spare >= 3);
+        let height = (1 + (spare - 3 * gap) / lanes).min(TALLEST_LANE);
+        take_rows(&mut area, gap);
+
+        let room = area.height.saturating_sub(FIXED_ROWS).min(wanted * height);
+        let stages = self.clients(&threads, height, take_rows(&mut area, room), buffer);
+        take_rows(&mut area, gap * u16::from(wanted > 0));
+        for (role, name) in [(Role::Redo, "redo sync"), (Role::Binlog, "binlog sync")] {
+            let lane = take_rows(&mut area, height);
+            self.name(name, Style::new().bold().fg(self.scene.theme.role(role)), lane, buffer);
+            let syncs = self.slice.syncs.iter().filter(|sync| sync.role == role);
+            for sync in syncs.filter(|sync| self.painter.shows(&sync.time)) {
+                self.painter.draw_sync(sync, lane, buffer);
+            }
+        }
+        self.painter.draw_scale(take_rows(&mut area, 1).y, buffer);
+        take_rows(&mut area, gap);
+        self.legend(&stages, take_rows(&mut area, 1), buffer);
+    }
+
+    fn name(&self, name: &str, style: Style, lane: Rect, buffer: &mut Buffer) {
+        let area = Rect { y: lane.y + lane.height / 2, width: NAME_WIDTH - 1, height: 1, ..lane };
+        Line::styled(name, style).right_aligned().render(area, buffer);
+    }
+
+    /// Returns the stages that can be seen.
+    fn clients(
+        &self,
+        threads: &[u32],
+        height: u16,
+        mut area: Rect,
+        buffer: &mut Buffer,
+    ) -> BTreeSet<Stage> {
+        let (slice, theme) = (self.slice, &self.scene.theme);
+        let slowest = slice.commits.iter().find(|commit| slice.is_subject(&commit.time));
+        let slowest = slowest.map(|commit| commit.thread);
+        let (all, rows) = (slice.threads as usize, usize::from(area.height / height));
+        let shown = if all > rows { rows.saturating_sub(1) } else { rows };
+        let mut numbered: Vec<_> = (1..).zip(threads.iter().copied()).collect();
+        numbered.sort_by_key(|&(_, thread)| Some(thread) != slowest);
+        numbered.truncate(shown);
+        numbered.sort_unstable();
+
+        let mut stages = BTreeSet::new();
+        for &(number, thread) in &numbered {
+            let lane = take_rows(&mut area, height);
+            match Some(thread) == slowest {
+                true => self.name("slowest ▶", theme.alarming(), lane, buffer),
+                false => self.name(&format!("client {number}"), theme.quiet(), lane, buffer),
+            }
+            let commits = slice.commits.iter().filter(|commit| commit.thread == thread);
+            for commit in commits.filter(|commit| self.painter.shows(&commit.time)) {
+                stages.extend(self.painter.draw_commit(commit, lane, buffer));
+            }
+        }
+        if all > numbered.len() && !area.is_empty() {
+            self.name(&format!("{} more", all - numbered.len()), theme.quiet(), area, buffer);
+        }
+        stages
+    }
+
+    fn heading(&self) -> Line<'static> {
+        let (view, slice) = (self.scene.view, self.slice);
+        let kind = if slice.commits.is_empty() { "log sync" } else { "commit" };
+        let text = if slice.subject.is_some() {
+            format!("The slowest recent {kind} took {}.", units::nanos(slice.subject_ns()))
+        } else if slice.commits.is_empty() {
+            let why = deep::why_untimed(self.scene.snapshot.context, view.playback.is_none());
+            format!("Each bar is a sync. No client has a lane: {why}.")
+        } else {
+            "Each bar is one transaction's commit. Those that line up share a sync.".into()
+        };
+        Line::from(format!(" {text}"))
+    }
+
+    /// Of what can be seen, as much as fits.
+    fn legend(&self, stages: &BTreeSet<Stage>, row: Rect, buffer: &mut Buffer) {
+        let mut x = row.x + 1;
+        if self.scene.view.lens.is_frozen() {
+            let frozen = format!(" FROZEN {} ", units::time_of_day(self.slice.start_unix_ms));
+            x = buffer.set_span(x, row.y, &frozen.bold().reversed(), row.width - 1).0 + 1;
+        }
+        let mut entry = |words: &str, buffer: &mut Buffer| {
+            let (sample, end) = (x..x + SAMPLE_WIDTH, x + SAMPLE_WIDTH + 1 + words.len() as u16);
+            if end > row.right() {
+                return None;
+            }
+            buffer.set_string(sample.end + 1, row.y, words, Style::new());
+            x = end + 2;
+            Some(sample)
+        };
+        let works =
+            |stage: &Stage| matches!(stage, Stage::BinlogWrite | Stage::Engine | Stage::Other);
+        let waits = stages.iter().copied().filter(|stage| !works(stage));
+        for stage in waits.chain(stages.iter().any(works).then_some(Stage::Other)) {
+            if let Some(sample) = entry(&deep::legend(stage), buffer) {
+                self.painter.draw_stage(stage, sample, row, buffer);
+            }
+        }
+        let is_empty =
+            |sync: &CarryingSync| sync.riders == Some(0) && self.painter.shows(&sync.time);
+        if self.slice.syncs.iter().any(is_empty)
+            && let Some(sample) = entry("background sync", buffer)
+        {
+            self.painter.draw_empty_sync(sample, row, buffer);
+        }
+    }
+}
