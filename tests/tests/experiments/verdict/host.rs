@@ -2,6 +2,9 @@
 
 use super::*;
 
+/// A second monitor would itself compete for what is short.
+const ALONE: &[&str] = &[""];
+
 #[test]
 fn busy_cores_and_a_quota() {
     for binary in servers() {
@@ -9,14 +12,14 @@ fn busy_cores_and_a_quota() {
         let core = Cores::of_this_thread().first();
         core.confine(server.pid());
         let _load = server.inserters(4);
-        for loops in [4, 12] {
+        for loops in [8, 16] {
             let _hogs = core.occupy(loops);
-            let summary = assert_named(&server, TRACED, "cpu");
+            let summary = assert_named(&server, ALONE, "cpu");
             assert_advises(&summary, "Move yes (pid");
             assert!(number(&summary["host"]["cores_busy_ratio"]) > 0.95);
         }
         let _quota = CpuQuota::new(server.pid(), 10);
-        let summary = assert_named(&server, TRACED, "cpu");
+        let summary = assert_named(&server, ALONE, "cpu");
         assert_advises(&summary, "CPU limit");
         assert_within(20.0, number(&summary["host"]["server_cores"]), 0.1, "cores used");
     }
@@ -33,7 +36,7 @@ fn a_noisy_neighbour() {
                  --file-block-size=1M --file-fsync-freq={megabytes} --time=600 run",
                 server.setup.datadir
             ));
-            let summary = assert_named(&server, TRACED, "neighbour");
+            let summary = assert_named(&server, ALONE, "neighbour");
             assert_advises(&summary, "throttle sysbench (pid");
             assert!(number(&summary["host"]["server_write_ratio"]) < 0.3);
         }
