@@ -3,6 +3,7 @@
 //! Each asserts counts, bounds that hold by construction, or an effect many times the noise.
 //! Comparisons of rates belong in the benchmark, which reports them without failing.
 
+mod deep;
 mod disk;
 mod load;
 mod prometheus;

@@ -9,7 +9,7 @@ fn one_hot_row() {
         server.insert(1);
         for clients in [4, 32] {
             let _load = server.clients(&format!("--threads={clients}"), "UPDATE t SET n = n + 1");
-            let summary = assert_named(&server, IN_BOTH_MODES, "row_locks");
+            let summary = assert_named(&server, IN_EVERY_MODE, "row_locks");
             assert!(number(&summary["commits"]["row_lock_waits"]) > 50.0);
         }
     });
@@ -31,7 +31,7 @@ fn a_global_read_lock_and_a_backup_lock() {
             let _load = server.clients(&format!("--threads={clients}"), statement);
             assert_holder(
                 &server,
-                &assert_named(&server, IN_BOTH_MODES, "server_lock"),
+                &assert_named(&server, IN_EVERY_MODE, "server_lock"),
                 &mut holder,
             );
         }
@@ -48,7 +48,7 @@ fn an_alter_behind_an_open_transaction_while_another_table_commits() {
         let _alter = server.clients("--threads=1", "ALTER TABLE busy FORCE");
         let _queued = server.clients("--threads=8", "INSERT INTO busy VALUES (1)");
         let _others = server.inserters(2);
-        let summary = assert_named(&server, IN_BOTH_MODES, "server_lock");
+        let summary = assert_named(&server, IN_EVERY_MODE, "server_lock");
         assert_eq!(
             (&summary["stalls"], &summary["commits"]["server_lock_waiters"]),
             (&json!([]), &json!(9.0))

@@ -11,7 +11,7 @@ fn a_lone_client() {
         // So slow that the client's own time between two commits hardly counts.
         for ms in [5, 20] {
             disk.set(ms);
-            let summary = assert_named(&server, IN_BOTH_MODES, "lone_client");
+            let summary = assert_named(&server, IN_EVERY_MODE, "lone_client");
             let latency = &summary["commits"]["latency_us"];
             assert_eq!(latency.is_null(), server.is_mariadb());
             // A commit waits for two syncs, and a lone client's commits cannot overlap.
@@ -34,7 +34,7 @@ fn a_slow_log_disk() {
         let _load = server.inserters(8);
         for ms in [8, 40] {
             disk.set(ms);
-            let summary = assert_named(&server, IN_BOTH_MODES, "slow_log");
+            let summary = assert_named(&server, IN_EVERY_MODE, "slow_log");
             assert!(
                 number(&summary["roles"]["binlog"]["sync_time_us"]["storage"]) > ms as f64 * 900.0
             );
@@ -46,7 +46,7 @@ fn a_slow_log_disk() {
 fn a_stock_mariadb_without_a_binlog_gets_a_next_step() {
     let server = Server::builder(&mariadb()).binlog(false).on_slow_disk(|_| 10).start();
     let _load = server.inserters(8);
-    let summary = assert_named(&server, IN_BOTH_MODES, "slow_log");
+    let summary = assert_named(&server, IN_EVERY_MODE, "slow_log");
     assert_advises(&summary, "innodb_flush_log_at_trx_commit=2");
     assert_advises(&summary, "a power cut loses");
 }
@@ -70,7 +70,7 @@ fn slow_data_files_with_a_small_redo_log() {
         });
         for ms in [40, 100] {
             disk.set(ms);
-            let summary = assert_named(&server, IN_BOTH_MODES, "checkpoint");
+            let summary = assert_named(&server, IN_EVERY_MODE, "checkpoint");
             assert_advises(&summary, "innodb_log_file_size");
         }
     });
@@ -85,7 +85,7 @@ fn too_long_a_delay_unless_the_disk_is_slower_still() {
         disk.set(2);
         for delay_us in [20_000, 100_000] {
             server.set_group_commit(GroupCommit { delay_us, count: 50 });
-            let summary = assert_named(&server, IN_BOTH_MODES, "commit_delay");
+            let summary = assert_named(&server, IN_EVERY_MODE, "commit_delay");
             let triggers = &summary["commits"]["group_commit_triggers"];
             assert_eq!(triggers["timeout"].as_u64() > Some(10), server.is_mariadb());
         }
@@ -139,7 +139,7 @@ fn large_transactions_among_small_ones() {
         for rows in [4, 20] {
             let _large =
                 server.clients("--threads=1", &format!("UPDATE wide SET n = n + 1 LIMIT {rows}"));
-            assert_named(&server, IN_BOTH_MODES, "large_transaction");
+            assert_named(&server, &["", "--no-ebpf"], "large_transaction");
         }
     }
 }

@@ -10,9 +10,9 @@ use std::path::Path;
 
 use rig::*;
 
-/// With the probe, and for what SQL can see, without it too.
-const TRACED: &[&str] = &[""];
-const IN_BOTH_MODES: &[&str] = &["", "--no-ebpf"];
+/// With the sync probe, with the commit probes too, and for what SQL can see, with neither.
+const TRACED: &[&str] = &["", "--deep"];
+const IN_EVERY_MODE: &[&str] = &["", "--deep", "--no-ebpf"];
 
 /// For stagings that mostly sleep, and so cannot disturb each other.
 fn on_each_server_at_once(stage: impl Fn(&Path) + Sync) {
@@ -62,8 +62,8 @@ fn a_quiet_server_is_idle_and_a_lightly_loaded_one_is_healthy() {
     on_each_server_at_once(|binary| {
         // Its syncs take no time, whatever the machine's own disk is doing.
         let server = Server::builder(binary).on_slow_disk(|_| 0).start();
-        assert_named(&server, IN_BOTH_MODES, "idle");
+        assert_named(&server, IN_EVERY_MODE, "idle");
         let _load = server.clients("--threads=2 --rate=20", "INSERT INTO t (n) VALUES (1)");
-        assert_named(&server, IN_BOTH_MODES, "healthy");
+        assert_named(&server, IN_EVERY_MODE, "healthy");
     });
 }

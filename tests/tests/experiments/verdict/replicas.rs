@@ -14,7 +14,7 @@ fn a_distant_semi_sync_replica_and_one_that_is_gone() {
         let _load = source.inserters(4);
         for ms in [10, 50] {
             link.set(ms);
-            let summary = assert_named(&source, IN_BOTH_MODES, "replica_ack");
+            let summary = assert_named(&source, IN_EVERY_MODE, "replica_ack");
             assert!(number(&summary["commits"]["replica_ack_us"]) > ms as f64 * 500.0, "{summary}");
         }
         let mut watch = source.fsynctop("").watch();
@@ -41,7 +41,7 @@ fn a_serial_applier() {
             .until("a lag", |line| line["replica"]["lag_seconds"].as_u64() > Some(2));
         for ms in [40, 8] {
             disk.set(ms);
-            let summary = assert_named(&replica, IN_BOTH_MODES, "serial_apply");
+            let summary = assert_named(&replica, IN_EVERY_MODE, "serial_apply");
             assert_advises(&summary, "_parallel_");
             let state = &summary["replica"];
             assert!(state["workers"] == 1.0 && number(&state["lag_trend"]) > 0.0, "{state}");
@@ -68,7 +68,7 @@ fn a_galera_node_that_cannot_keep_up() {
     let _load = first.inserters(4);
     for ms in [10, 25] {
         disk.set(ms);
-        let summary = assert_named(&first, IN_BOTH_MODES, "replica_ack");
+        let summary = assert_named(&first, IN_EVERY_MODE, "replica_ack");
         assert!(number(&summary["commits"]["flow_control_ratio"]) > 0.5);
     }
 }
