@@ -12,7 +12,7 @@ use crate::{
 
 const WATCHED: Duration = Duration::from_secs(20);
 
-fn cpu_seconds(pid: u32) -> f64 {
+pub fn cpu_seconds(pid: u32) -> f64 {
     let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
     // SAFETY: both calls write only to the locals given.
     let status = unsafe {

@@ -1,5 +1,6 @@
 //! fsynctop beside its peers, in alternating order within one run. Prints Markdown.
 
+mod deep;
 mod footprint;
 mod lab;
 mod load;
@@ -15,9 +16,10 @@ struct Measure {
     run: fn(),
 }
 
-const MEASURES: [Measure; 13] = [
+const MEASURES: [Measure; 14] = [
     Measure { name: "probe", run: probe::added_time },
     Measure { name: "events", run: probe::events },
+    Measure { name: "deep", run: deep::cost },
     Measure { name: "cpu", run: footprint::cpu_and_start },
     Measure { name: "memory", run: footprint::memory },
     Measure { name: "recording", run: footprint::recording },
