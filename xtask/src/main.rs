@@ -1,5 +1,6 @@
 //! `cargo xtask`: sets up whatever a task needs, and says so.
 
+mod animation;
 mod bench;
 mod dist;
 mod ebpf;
@@ -30,7 +31,7 @@ enum Task {
         /// Every server and kernel, and the long experiments (needs Debian 12 and micromamba)
         #[arg(long)]
         full: bool,
-        /// How long eight monitors watch each MySQL at once, with --full
+        /// How long the stress tests go on, with --full
         #[arg(long, value_name = "SECONDS", default_value_t = 15)]
         soak: u32,
         /// Run only the tests whose names contain one of these
@@ -55,6 +56,8 @@ enum Task {
         #[arg(long)]
         light: bool,
     },
+    /// Film the tour on a real server, for the README
+    Animation,
     /// Run rustfmt and clippy on all code, the kernel program included
     Lint,
     /// Rebuild the committed eBPF object
@@ -73,6 +76,7 @@ fn main() -> ExitCode {
         Task::TestShipping { quick } => test::shipping(if quick { QUICK } else { RELEASE }),
         Task::Bench { measures } => bench::run(&measures),
         Task::Dist => dist::build(RELEASE).map(drop),
+        Task::Animation => animation::make(),
         Task::Lint => lint(),
         Task::BuildEbpf { check } => ebpf::build(check),
     };
