@@ -46,7 +46,8 @@ impl Comparison {
     /// A burst can fall on different sides of one cut, so a difference has to last for two.
     fn differs(&mut self, counts: Option<(u64, u64)>, leeway: Leeway, tolerance: f64) -> bool {
         let Some((ours, theirs)) = counts else {
-            *self = Self::default();
+            // The commits under way now will be in only one of the next counts.
+            *self = Self { slack: leeway.pending as f64, ..Self::default() };
             return false;
         };
         let kept = (-leeway.seconds / MEMORY_SECONDS).exp();
@@ -139,5 +140,21 @@ pub fn stages_divided_by(point: Point) -> &'static [Stage] {
         Point::Synced => &[Queue, BinlogSync, Engine],
         Point::Ack | Point::Acked | Point::Engine => &[Queue, ReplicaAck, Engine],
         _ => &[],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commits_under_way_when_a_comparison_resumes_are_no_difference() {
+        for (pending, differs) in [(8, false), (0, true)] {
+            let leeway = |pending| Leeway { seconds: 0.2, pending };
+            let mut comparison = Comparison::default();
+            comparison.differs(None, leeway(pending), TOLERANCE);
+            comparison.differs(Some((8, 0)), leeway(0), TOLERANCE);
+            assert_eq!(comparison.differs(Some((0, 0)), leeway(0), TOLERANCE), differs);
+        }
     }
 }
