@@ -29,6 +29,22 @@ fn odd_defaults_change_neither_watching_nor_the_load() {
 }
 
 #[test]
+fn a_time_limit_that_cuts_off_the_drivers_own_query_does_not_stop_the_login() {
+    let server = Server::start(&any_server());
+    for code in [3024, 1969] {
+        let proxy = Proxy::rewriting(&server, move |statement| {
+            match statement.contains("@@max_allowed_packet") {
+                true => format!("SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = {code}"),
+                false => statement.into(),
+            }
+        });
+        let watch = proxy.fsynctop("--no-ebpf").watch();
+        server.insert(3);
+        assert_eq!(watch.summary()["transactions"], 3);
+    }
+}
+
+#[test]
 fn a_data_directory_is_recognised_in_any_character_set() {
     for binary in servers() {
         // MySQL 8.4 can no longer ignore the client's character set.

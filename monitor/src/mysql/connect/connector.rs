@@ -18,7 +18,10 @@ use super::{
 use crate::{
     host::{FileId, Invoker, descriptor_path},
     model::Notice,
-    mysql::{codes::TLS_IS_REQUIRED, sql, statements},
+    mysql::{
+        codes::{MARIADB_STATEMENT_TIMED_OUT, STATEMENT_TIMED_OUT, TLS_IS_REQUIRED},
+        sql, statements,
+    },
 };
 
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -142,24 +145,22 @@ impl Connector {
             }
             _ => options,
         };
-        Conn::new(options).await.map_err(|error| self.explain(&error))
+        open(options).await.map_err(|error| self.explain(&error))
     }
 
     async fn log_in_over_tcp(&self, options: OptsBuilder) -> Result<Conn, ConnectError> {
         let known = self.learnt().plain_text.clone();
         let plain_text = match known {
             Some(plain_text) => plain_text,
-            None => {
-                match Conn::new(options.clone().ssl_opts(self.tls.driver_options.clone())).await {
-                    Ok(conn) => return Ok(conn),
-                    Err(error) => {
-                        debug!(cause = sql::describe(&error), "the first try of a login failed");
-                        self.fall_back_after(&error).ok_or_else(|| self.explain(&error))?
-                    }
+            None => match open(options.clone().ssl_opts(self.tls.driver_options.clone())).await {
+                Ok(conn) => return Ok(conn),
+                Err(error) => {
+                    debug!(cause = sql::describe(&error), "the first try of a login failed");
+                    self.fall_back_after(&error).ok_or_else(|| self.explain(&error))?
                 }
-            }
+            },
         };
-        let outcome = Conn::new(options).await;
+        let outcome = open(options).await;
         // Each try of TLS that fails counts against this host, so there is another only when the
         // server may have restarted, or has begun to offer and demand TLS.
         let may_have_changed = match (&outcome, &plain_text) {
@@ -215,6 +216,19 @@ impl Connector {
             self.endpoint
         )))
     }
+}
+
+/// The driver selects two limits before the session is set up, so a short time limit on statements
+/// can cut that off. Given the server's highest values, it does not ask.
+async fn open(options: OptsBuilder) -> Result<Conn, Error> {
+    let is_cut_off = |error| {
+        matches!(sql::error_code(error), Some(STATEMENT_TIMED_OUT | MARIADB_STATEMENT_TIMED_OUT))
+    };
+    let outcome = Conn::new(options.clone()).await;
+    if !outcome.as_ref().is_err_and(is_cut_off) {
+        return outcome;
+    }
+    Conn::new(options.max_allowed_packet(Some(1 << 30)).wait_timeout(Some(2_147_483))).await
 }
 
 fn prompt_for_password() -> anyhow::Result<Secret> {
