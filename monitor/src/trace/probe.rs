@@ -94,10 +94,7 @@ impl Probe {
                 let program = ebpf.program_mut(&format!("{prefix}_{edge}"));
                 let program: &mut TracePoint =
                     program.context("the probe lacks a program")?.try_into()?;
-                match program.load() {
-                    Ok(()) | Err(ProgramError::AlreadyLoaded) => {}
-                    Err(error) => return Err(refused(error.into())),
-                }
+                loaded(program.load())?;
                 for syscall in syscalls {
                     let name = format!("sys_{edge}_{syscall}");
                     tracefs::check_tracepoint(mounted, &name)?;
@@ -126,10 +123,7 @@ impl Probe {
     ) -> Result<UProbeLink> {
         let program = self.ebpf.program_mut(&format!("site_{site}"));
         let program: &mut UProbe = program.context("the probe lacks a program")?.try_into()?;
-        match program.load() {
-            Ok(()) | Err(ProgramError::AlreadyLoaded) => {}
-            Err(error) => return Err(refused(error.into())),
-        }
+        loaded(program.load())?;
         let scope = UProbeScope::OneProcess(NonZero::new(pid).context("there is no process 0")?);
         let link =
             program.attach(offset, host::descriptor_path(binary), scope).map_err(|error| {
@@ -206,6 +200,14 @@ fn parse<T: Pod>(record: &[u8], kind: u32) -> Option<(T, &[u8])> {
     // SAFETY: `head` is as long as `T`, of which any bytes make a valid value.
     head.starts_with(&kind.to_ne_bytes())
         .then(|| (unsafe { head.as_ptr().cast::<T>().read_unaligned() }, rest))
+}
+
+/// A program is loaded when it is first attached, and stays so.
+fn loaded(outcome: Result<(), ProgramError>) -> Result<()> {
+    match outcome {
+        Ok(()) | Err(ProgramError::AlreadyLoaded) => Ok(()),
+        Err(error) => Err(refused(error.into())),
+    }
 }
 
 fn refused(error: anyhow::Error) -> anyhow::Error {

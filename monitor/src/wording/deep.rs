@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::{
     Words, each,
-    units::{UNKNOWN, counted, micros, or_unknown, qualifier},
+    units::{UNKNOWN, counted, micros, or_unknown, qualified, qualifier},
 };
 use crate::model::{Commits, Context, Discrepancy, Mode, Stage};
 
@@ -101,7 +101,7 @@ pub fn why_untimed(context: &Context, is_live: bool) -> &'static str {
 
 /// A time, marked if the commits are in doubt.
 pub fn time(commits: &Commits, time_us: Option<f64>) -> String {
-    or_unknown(time_us, |time_us| format!("{}{}", qualifier(commits.precision()), micros(time_us)))
+    qualified(commits.precision(), time_us, micros)
 }
 
 pub fn latency(commits: &Commits) -> String {
