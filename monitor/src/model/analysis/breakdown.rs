@@ -176,16 +176,33 @@ impl Interval {
         }
     }
 
+    /// A large transaction holds all others while it is copied into the binlog and synced. Nothing
+    /// times the copy, so it gets the time in commits that nothing else explains, as far as its
+    /// bytes make that likely.
+    fn share_of_large_transactions(&self, breakdown: &Breakdown) -> f64 {
+        const USUAL_BYTES_PER_SECOND: f64 = 100e6;
+        const SLOWEST_BYTES_PER_SECOND: f64 = 20e6;
+
+        let level = |signal| self.signals.rate(signal).unwrap_or(0.0);
+        let share_at = |speed: f64| {
+            ratio(level(Signal::LargeBinlogBytes) / speed, breakdown.demand).unwrap_or(0.0)
+        };
+        let mut timed: f64 =
+            [Wait::Cpu, Wait::Delay, Wait::Rotation].map(|wait| breakdown.share(wait)).iter().sum();
+        if breakdown.path.is_some_and(|path| path.log_sync.is_some()) {
+            timed += breakdown.share(Wait::LogSyncs);
+        }
+        let in_commits = ratio(level(Signal::Committing), breakdown.writers).unwrap_or(0.0);
+        let unexplained = in_commits - timed;
+        unexplained.min(share_at(SLOWEST_BYTES_PER_SECOND)).max(share_at(USUAL_BYTES_PER_SECOND))
+    }
+
     fn explain_by_shortages(&self, breakdown: &mut Breakdown, context: &Context) {
-        /// A large transaction holds all others while it is copied into the binlog and synced.
-        /// Nothing times the copy, so it is taken to go at the speed of a modest disk.
-        const BINLOG_BYTES_PER_SECOND: f64 = 100e6;
         /// On cores that are all busy, a sync of less than this may be mostly a wait for one.
         const MAYBE_QUEUED_US: f64 = 4_000.0;
 
         if self.large_transaction_bytes().is_some() {
-            let bytes = self.signals.rate(Signal::LargeBinlogBytes).unwrap_or(0.0);
-            let mut share = ratio(bytes / BINLOG_BYTES_PER_SECOND, breakdown.demand).unwrap_or(0.0);
+            let mut share = self.share_of_large_transactions(breakdown);
             for from in [Wait::Other, Wait::LogSyncs] {
                 share -= breakdown.shift(share, from, Wait::LargeTransactions);
             }

@@ -203,6 +203,22 @@ fn what_else_the_binlog_can_wait_for() {
 }
 
 #[test]
+fn large_transactions_are_named_on_a_machine_that_copies_them_slowly() {
+    const SLOW_COPY: &[(Signal, f64)] =
+        &[(LargeBinlogBytes, 20e6), (BinlogCacheSpills, 2.0), (Committing, 8.0)];
+    assert_causes(&[
+        (HELD.with(SLOW_COPY), LargeTransaction),
+        (Second { is_traced: false, ..HELD }.with(SLOW_COPY), LargeTransaction),
+        (SLOW_DISK.with(SLOW_COPY), SlowLog),
+        (HELD.with(&[(LargeBinlogBytes, 20e6), (BinlogCacheSpills, 2.0)]), Unclear),
+        (
+            HELD.with(&[(LargeBinlogBytes, 2e6), (BinlogCacheSpills, 1.0), (Committing, 8.0)]),
+            Unclear,
+        ),
+    ]);
+}
+
+#[test]
 fn without_the_probe_the_servers_own_figures_tell() {
     let untraced = |second| Second { is_traced: false, ..second };
     assert_causes(&[
