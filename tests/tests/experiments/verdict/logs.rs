@@ -134,12 +134,16 @@ fn large_transactions_among_small_ones() {
         let server = builder.options(roomy).option("--binlog-format=ROW").start();
         // An update logs each row twice, whole, and changes only a few bytes of it.
         server.sql("CREATE TABLE test.wide (id SERIAL, n INT DEFAULT 0, body LONGBLOB)");
-        server.client().repeat(20, "INSERT INTO test.wide (body) VALUES (REPEAT('x', 1000000))");
+        server.client().repeat(6, "INSERT INTO test.wide (body) VALUES (REPEAT('x', 1000000))");
         let _small = server.clients("--threads=4 --rate=200", "INSERT INTO t (n) VALUES (1)");
-        for rows in [4, 20] {
+        let mut client = server.client();
+        // Even a slow machine commits several of these in the second before the verdict counts.
+        for rows in [2, 6] {
+            let spills = client.status("Binlog_cache_disk_use");
             let _large =
                 server.clients("--threads=1", &format!("UPDATE wide SET n = n + 1 LIMIT {rows}"));
-            assert_named(&server, &["", "--no-ebpf"], "large_transaction");
+            wait_until("large commits", || client.status("Binlog_cache_disk_use") >= spills + 3.0);
+            assert_named(&server, IN_EVERY_MODE, "large_transaction");
         }
     }
 }
