@@ -21,7 +21,11 @@ pub const fn right(heading: &'static str, width: usize) -> TableColumn {
 
 impl Table {
     pub fn heading(&self) -> String {
-        self.row(self.0.iter().map(|column| column.heading.to_owned()))
+        self.row(self.headings())
+    }
+
+    pub fn headings(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|column| column.heading.to_owned())
     }
 
     pub fn row(&self, cells: impl IntoIterator<Item = String>) -> String {

@@ -13,7 +13,7 @@ use tracing::debug;
 use crate::{
     host::OrLog,
     model::{Notice, foreign},
-    output::json,
+    output::{Document, json},
     wording,
     wording::Words,
 };
@@ -50,6 +50,11 @@ pub fn print(message: &str) -> Result<()> {
 
 pub fn print_json(object: &impl Serialize) -> Result<()> {
     write_line(&json::line(object))
+}
+
+/// In UTF-8 whatever the locale, since a stand-in such as `|` would be markup.
+pub fn print_markdown(document: &Document) -> Result<()> {
+    write_line(&document.markdown())
 }
 
 fn write_line(line: &str) -> Result<()> {

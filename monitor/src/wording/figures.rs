@@ -1,7 +1,7 @@
 //! An interval's headline figures, each with its qualifier or as a dash.
 
 use super::{Words, units, units::qualified};
-use crate::model::{GroupSize, Interval, Latency, Role, Window};
+use crate::model::{Estimate, GroupSize, Interval, Latency, Role, Window};
 
 pub fn transaction_rate(interval: &Interval) -> String {
     qualified(interval.transaction_precision(), interval.transactions_per_second(), units::rate)
@@ -23,6 +23,16 @@ impl Words for Latency {
     fn words(&self) -> String {
         let [p50, p95, p99, max] = [self.p50, self.p95, self.p99, self.max].map(units::micros);
         format!("p50 {p50}  p95 {p95}  p99 {p99}  max {max}")
+    }
+}
+
+pub fn bounds(estimate: Estimate) -> String {
+    format!("{} to {}", units::change(estimate.low), units::change(estimate.high))
+}
+
+impl Words for Estimate {
+    fn words(&self) -> String {
+        format!("{} ({})", units::change(self.ratio), bounds(*self))
     }
 }
 

@@ -29,6 +29,15 @@ pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }
 
+/// `1.25` → `+25%`.
+pub fn change(ratio: f64) -> String {
+    match ((ratio - 1.0) * 100.0).round() {
+        0.0 => "0%".into(),
+        200.0.. => format!("{}×", factor(ratio)),
+        percent => format!("{percent:+}%"),
+    }
+}
+
 /// `16000` → `16,000`.
 pub fn count(number: u64) -> String {
     let digits = number.to_string();
@@ -79,6 +88,11 @@ pub fn nanos(nanos: u64) -> String {
     micros(nanos as f64 / 1e3)
 }
 
+/// In whole seconds: `1h 5m 3s`.
+pub fn length(seconds: f64) -> String {
+    humantime::format_duration(std::time::Duration::from_secs(seconds.round() as u64)).to_string()
+}
+
 /// Without trailing zeroes, for the marks on an axis.
 pub fn round_duration(nanos: u64) -> String {
     format!("{:?}", std::time::Duration::from_nanos(nanos))
@@ -99,6 +113,11 @@ pub fn timestamp(unix_ms: u64) -> String {
     const YEAR_9999_MS: u64 = 253_402_300_799_000;
     let since_epoch = std::time::Duration::from_millis(unix_ms.min(YEAR_9999_MS));
     humantime::format_rfc3339_millis(std::time::UNIX_EPOCH + since_epoch).to_string()
+}
+
+/// `YYYY-MM-DD HH:MM:SS`, in UTC.
+pub fn date_and_time(unix_ms: u64) -> String {
+    timestamp(unix_ms)[..19].replace('T', " ")
 }
 
 /// `HH:MM:SS`, in UTC.

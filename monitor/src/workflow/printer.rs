@@ -11,14 +11,14 @@ use crate::{
     model::{Context, Judge, Notice, Report, Verdict},
     output::{
         json::{IntervalLine, StartLine, SummaryLine},
-        text,
+        summary, text,
     },
     pipeline::Monitor,
     runtime::{Format, Run, Shutdown, console},
 };
 
 pub struct Printer {
-    is_json: bool,
+    format: Format,
     notices: Vec<Notice>,
     judge: Judge,
     pub total: Report,
@@ -27,12 +27,12 @@ pub struct Printer {
 impl Printer {
     pub fn start(format: Format, context: &std::sync::Arc<Context>) -> Result<Self> {
         let total = Report { context: context.clone(), ..Report::default() };
-        let is_json = format == Format::Json;
-        let mut printer = Self { is_json, notices: Vec::new(), judge: Judge::default(), total };
+        let mut printer = Self { format, notices: Vec::new(), judge: Judge::default(), total };
         printer.say_new_notices(context);
-        match printer.is_json {
-            true => console::print_json(&StartLine::new(context))?,
-            false => console::print(&text::start(context))?,
+        match format {
+            Format::Json => console::print_json(&StartLine::new(context))?,
+            Format::Markdown => {}
+            Format::Tui | Format::Text => console::print(&text::start(context))?,
         }
         Ok(printer)
     }
@@ -40,10 +40,13 @@ impl Printer {
     pub fn interval(&mut self, report: &Report) -> Result<()> {
         self.total.merge(report);
         self.say_new_notices(&report.context);
+        if self.format == Format::Markdown {
+            return Ok(());
+        }
         let gist = |verdict: &Verdict| (verdict.cause(), verdict.ongoing_stall().is_some());
         let before = self.judge.verdict().map(gist);
         let verdict = self.judge.hear(report);
-        if self.is_json {
+        if self.format == Format::Json {
             return console::print_json(&IntervalLine::new(report, verdict));
         }
         let news = (before != Some(gist(verdict))).then_some(verdict);
@@ -51,9 +54,14 @@ impl Printer {
     }
 
     pub fn summary(&self) -> Result<()> {
-        match self.is_json {
-            true => console::print_json(&SummaryLine::new(&self.total)),
-            false => console::print(&text::summary(&self.total)),
+        self.summary_as(&SummaryLine::new(&self.total))
+    }
+
+    pub fn summary_as(&self, json: &SummaryLine) -> Result<()> {
+        match self.format {
+            Format::Json => console::print_json(json),
+            Format::Markdown => console::print_markdown(&summary::document(&self.total)),
+            Format::Tui | Format::Text => console::print(&summary::text(&self.total)),
         }
     }
 
