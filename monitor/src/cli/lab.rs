@@ -48,12 +48,12 @@ pub struct TuneArgs {
     /// Leave the recommended setting in force
     #[arg(long)]
     apply: bool,
-    /// Time for all trials
+    /// The most time for all trials; it stops sooner once the answer is clear
     #[arg(long, value_name = "D", default_value = "2m", value_parser = values::budget)]
     budget: Duration,
     /// Only put back what a killed run left changed
     #[arg(long, conflicts_with_all = ["goal", "observe", "apply", "budget"])]
-    restore: bool,
+    pub restore: bool,
     #[command(flatten)]
     connection: ConnectionArgs,
     #[command(flatten)]
@@ -107,10 +107,11 @@ impl LoadCommandArgs {
 
 impl TuneArgs {
     pub fn settings(self) -> Result<TuneSettings, String> {
-        if self.observe && self.goal == Some(Goal::P99) {
-            return Err(
-                "--observe cannot see the clients' latency: use --goal syncs or throughput".into(),
-            );
+        let connection = self.connection.settings();
+        if self.observe && self.goal == Some(Goal::P99) && !connection.deep.is_on {
+            return Err("--observe cannot see the clients' latency without --deep: add that, or \
+                        use --goal syncs or throughput"
+                .into());
         }
         Ok(TuneSettings {
             goal: self.goal.unwrap_or(if self.observe { Goal::Syncs } else { Goal::Throughput }),
@@ -118,7 +119,7 @@ impl TuneArgs {
             apply: self.apply,
             budget: self.budget,
             restore: self.restore,
-            connection: self.connection.settings(),
+            connection,
             load: self.load.settings(),
         })
     }

@@ -10,7 +10,7 @@ use crate::{
         load::{Load, Meter},
     },
     model::{Report, ratio},
-    output::{json::SummaryLine, text},
+    output::json::SummaryLine,
     pipeline::{Monitor, Schedule, Subject},
     runtime::{Run, console},
     wording,
@@ -72,7 +72,7 @@ async fn measure(
         console::say(&wording::lab::shortfall(shortfall, target));
     }
     let line = SummaryLine::new(&printer.total).with_pace(target, shortfall);
-    run.print(&line, &text::summary(&printer.total))
+    printer.summary_as(&line)
 }
 
 /// The share of the requested transactions that did not happen.

@@ -71,7 +71,7 @@ async fn measure(
             load.run(shape, None).await?;
             experiment.wait(duration).await?;
             load.stop().await?;
-            interval = experiment.cut().await?;
+            interval = experiment.cut().await?.interval;
         }
         let step = SweepStep::new(value, shape, interval);
         progress.done(|| run.print(&SweepStepLine::new(&step), &sweep::row(&step)))?;

@@ -7,12 +7,14 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::{Shutdown, console};
+use crate::output::Document;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Format {
     Tui,
     Text,
     Json,
+    Markdown,
 }
 
 #[derive(Clone)]
@@ -26,7 +28,20 @@ pub struct Run {
 impl Run {
     /// Prints whichever of the two the user has asked for.
     pub fn print(&self, json: &impl Serialize, text: &str) -> Result<()> {
-        if self.format == Format::Json { console::print_json(json) } else { console::print(text) }
+        match self.format {
+            Format::Json => console::print_json(json),
+            // It holds only the report at the end.
+            Format::Markdown => Ok(()),
+            Format::Tui | Format::Text => console::print(text),
+        }
+    }
+
+    /// Likewise for the report at the end.
+    pub fn report(&self, json: &impl Serialize, document: &Document) -> Result<()> {
+        match self.format {
+            Format::Markdown => console::print_markdown(document),
+            _ => self.print(json, &document.text()),
+        }
     }
 
     /// Says what is about to happen, and goes on only with a yes.

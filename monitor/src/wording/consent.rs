@@ -39,10 +39,14 @@ pub fn unlock_settings(endpoint: &Endpoint) -> String {
 }
 
 pub fn tune(endpoint: &Endpoint, budget: Duration, applies: bool) -> String {
-    let afterwards =
-        if applies { "leaves the recommended ones in force" } else { "puts the originals back" };
+    let afterwards = if applies {
+        "leaves the recommended ones in force, even if they cost up to half of the \
+         throughput with fewer clients"
+    } else {
+        "puts the originals back"
+    };
     format!(
-        "For about {}, the tuner changes the group-commit settings of {endpoint}, which can slow \
+        "For up to {}, the tuner changes the group-commit settings of {endpoint}, which can slow \
          every commit there, and then {afterwards}.",
         humantime::format_duration(budget)
     )

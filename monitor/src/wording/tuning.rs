@@ -3,75 +3,177 @@
 use super::{
     Words,
     server::group_commit,
-    units::{counted, or_unknown, percent},
+    units::{change, counted, micros, or_unknown, percent},
 };
-use crate::lab::tune::{Challenger, Estimate, PassedOver, Reason, Tuning, WorstCase};
+use crate::{
+    lab::tune::{
+        Advice, Aftermath, Candidate, Goal, Halt, Measure, Outcome, Reason, Tuning, WorstCase,
+    },
+    model::{GroupCommit, Hold},
+};
 
 impl Words for Reason {
     fn words(&self) -> String {
-        String::from(match self {
+        let why = match self {
             Self::Won => "it beat the current setting",
-            Self::TooCostly => "keep what you have: the gain costs more than 10% of throughput",
-            Self::NoGain => "keep what you have: nothing beat it beyond noise",
             Self::CurrentIsOnCliff => "the current setting sits on a cliff",
+            Self::OnlyOnCliffs => "every setting that gains sits on a cliff",
+            Self::Costs(Measure::CommitTime) => "commits would slow by more than syncs would fall",
+            Self::Costs(_) => "the best candidate costs more than 10% of throughput",
+            Self::NoGain => "the best candidate gains under 10%, if anything",
+            Self::BackedOff => "the traffic suffered under even the mildest candidate",
+            Self::NothingToTry => "no commit would find more company by waiting",
             Self::NoBinlog => {
-                "keep what you have: the binlog is off, and without one the group-commit settings \
-                 do nothing"
+                "the binlog is off, and without one the group-commit settings do nothing"
             }
-        })
+            Self::TooFewTrials => "there were too few trials to tell a gain from noise",
+            Self::NotTriedWithFewerClients => {
+                "a candidate gains, but was not tried with fewer clients"
+            }
+            Self::Unmeasured => "that figure was not measured",
+            Self::Blocked => "commits were blocked",
+        };
+        match self.outcome() {
+            Outcome::Recommended => why.into(),
+            Outcome::NoGain | Outcome::Unsafe => format!("keep what you have, since {why}"),
+            Outcome::Inconclusive => format!("inconclusive, since {why}"),
+            Outcome::Blocked => format!("none, since {why}"),
+        }
     }
 }
 
 impl Words for WorstCase {
     fn words(&self) -> String {
-        let clients = counted(self.clients.into(), "client");
+        let clients = or_unknown(self.clients, |clients| counted(clients.into(), "client"));
         format!("with {clients}, {} of what no delay gives", percent(self.share))
     }
 }
 
-impl Words for Estimate {
-    fn words(&self) -> String {
-        let change = |ratio: f64| format!("{:+.0}%", (ratio - 1.0) * 100.0);
-        format!("{:>6}  ({} to {})", change(self.ratio), change(self.low), change(self.high))
+pub fn measure_name(measure: Measure) -> &'static str {
+    match measure {
+        Measure::Throughput => "txn/s",
+        Measure::P99 => "p99",
+        Measure::Syncs => "syncs/txn",
+        Measure::CommitTime => "mean commit",
     }
 }
 
-/// The lines on the settings that were passed over, and on the one that was put to the test.
-pub fn findings(tuning: &Tuning) -> Vec<String> {
-    let flavor = tuning.baseline.flavor;
-    let mut lines = Vec::new();
-    for PassedOver { setting, worst } in &tuning.recommendation.passed_over {
-        let setting = group_commit(*setting, flavor);
-        lines.push(if tuning.is_observed {
-            format!("Backed off from {setting}: throughput fell to {}.", percent(worst.share))
-        } else {
-            format!("On a cliff, {setting}: {}.", worst.words())
-        });
+/// Those that the run could measure.
+pub fn measures(tuning: &Tuning) -> Vec<Measure> {
+    let all = [Measure::Throughput, Measure::P99, Measure::Syncs, Measure::CommitTime];
+    all.into_iter().filter(|&measure| tuning.evidence.current(measure).is_some()).collect()
+}
+
+/// A candidate's figure against the current setting's. Only fresh pairs give honest bounds.
+pub fn paired(candidate: &Candidate, measure: Measure) -> String {
+    match candidate.confirmation.estimate(measure) {
+        Some(estimate) => estimate.words(),
+        None => or_unknown(candidate.pairs().ratio(measure), change),
     }
-    if let Some(Challenger { setting, throughput, p99, syncs }) = tuning.recommendation.challenger {
-        let setting = group_commit(setting, flavor);
-        lines.push(format!("Against the current setting, {setting} gave (95% interval):"));
-        for (name, estimate) in [("txn/s", throughput), ("p99", p99), ("syncs/txn", syncs)] {
-            lines.push(format!("  {name:<10} {}", or_unknown(estimate, |known| known.words())));
+}
+
+fn goal_name(tuning: &Tuning, goal: Goal) -> &'static str {
+    match goal {
+        Goal::Throughput if tuning.evidence.typical().is_lagging => "the apply rate",
+        Goal::Throughput => "throughput",
+        Goal::P99 => "p99 latency",
+        Goal::Syncs => "syncs",
+    }
+}
+
+fn setting(tuning: &Tuning, setting: GroupCommit) -> String {
+    group_commit(setting, tuning.evidence.baseline.flavor)
+}
+
+fn effects(tuning: &Tuning, candidate: &Candidate) -> String {
+    let effect = |measure| {
+        format!(
+            "{} {}",
+            measure_name(measure),
+            or_unknown(candidate.pairs().ratio(measure), change)
+        )
+    };
+    Vec::from_iter(measures(tuning).into_iter().map(effect)).join(", ")
+}
+
+pub fn legend() -> String {
+    "Changes are against A, with 99% bounds. A row without bounds was only screened.".into()
+}
+
+pub fn passed_over(tuning: &Tuning) -> Vec<String> {
+    let line = |(passed, worst): (GroupCommit, WorstCase)| {
+        let passed = setting(tuning, passed);
+        match tuning.evidence.is_observed() {
+            true => {
+                format!("Backed off from {passed}: throughput fell to {}.", percent(worst.share))
+            }
+            false => format!("On a cliff, {passed}: {}.", worst.words()),
         }
-    }
-    lines
+    };
+    tuning.passed_over().into_iter().map(line).collect()
 }
 
-/// The lines with the recommendation and its worst case.
-pub fn advice(tuning: &Tuning) -> Vec<String> {
-    let recommendation = &tuning.recommendation;
-    let mut lines = vec![if tuning.is_changed() {
-        let setting = group_commit(recommendation.setting, tuning.baseline.flavor);
-        format!("Recommendation: {setting}; {}.", recommendation.reason.words())
-    } else {
-        no_change(recommendation.reason)
-    }];
-    if let Some(worst) = recommendation.worst_case {
-        lines.push(format!("Worst case: {}.", worst.words()));
+/// The answer for a goal that was not the one asked for.
+pub fn alternative(tuning: &Tuning, goal: Goal) -> String {
+    let (advice, name) = (tuning.advice_for(goal), goal_name(tuning, goal));
+    let Some(winner) = tuning.winner(advice) else {
+        return format!("For {name}: {}.", advice.reason.words());
+    };
+    let (best, effects) = (setting(tuning, winner.setting), effects(tuning, winner));
+    match winner.worst.filter(|worst| worst.is_steep()) {
+        Some(worst) => format!("For {name}, if you can bear {}: {best} ({effects}).", loss(worst)),
+        None if advice.reason == Reason::Won => format!("For {name}: {best} ({effects})."),
+        None => format!("For {name}: {best} ({effects}), since {}.", advice.reason.words()),
     }
-    if tuning.is_changed() && !tuning.baseline.waits(recommendation.setting) {
+}
+
+fn loss(worst: WorstCase) -> String {
+    let clients = or_unknown(worst.clients, |clients| counted(clients.into(), "client"));
+    format!("{} less throughput with {clients}", percent(1.0 - worst.share))
+}
+
+/// What has to be known before the advice is followed.
+pub fn warning(tuning: &Tuning, advice: Advice) -> Option<String> {
+    let winner = tuning.winner(advice)?;
+    if tuning.evidence.is_observed() && tuning.evidence.baseline.waits(winner.setting) {
+        let delay = micros(winner.setting.delay_us as f64);
+        return Some(format!(
+            "This setting was not tried with fewer writers. A lone one would wait {delay} more at \
+             each commit."
+        ));
+    }
+    let worst = winner.worst.filter(|worst| worst.is_steep())?;
+    Some(format!("This setting gives {} than no delay does.", loss(worst)))
+}
+
+/// The recommendation for the goal that was asked for, after its warning.
+pub fn conclusion(tuning: &Tuning) -> Vec<String> {
+    let advice = tuning.advice();
+    let (goal, reason) = (goal_name(tuning, advice.goal), advice.reason.words());
+    let mut lines = Vec::from_iter(warning(tuning, advice).map(|text| format!("Warning: {text}")));
+    lines.push(match tuning.winner(advice) {
+        Some(winner) => {
+            format!("Recommendation for {goal}: {}; {reason}.", setting(tuning, winner.setting))
+        }
+        None => format!("Recommendation for {goal}: {reason}."),
+    });
+    if let Some(candidate) = tuning.candidate(advice) {
+        lines.push(format!(
+            "In {}, {} gave {}.",
+            counted(candidate.pairs().count() as u64, "pair"),
+            setting(tuning, candidate.setting),
+            effects(tuning, candidate)
+        ));
+    }
+    if let Some(worst) = tuning.worst_case(advice) {
+        let whose = if tuning.winner(advice).is_some() { "" } else { " of the current setting" };
+        lines.push(format!("Worst case{whose}: {}.", worst.words()));
+    } else if tuning.winner(advice).is_some_and(|won| !tuning.evidence.baseline.waits(won.setting))
+    {
         lines.push("Worst case: none, since no commit waits for company.".into());
+    }
+    if advice.reason.outcome() == Outcome::Inconclusive && tuning.halt.is_none() {
+        lines.push("A larger --budget may settle it.".into());
     }
     lines
 }
@@ -80,18 +182,36 @@ pub fn no_change(reason: Reason) -> String {
     format!("Recommendation: {}.", reason.words())
 }
 
-pub fn state_of_server(tuning: &Tuning) -> &'static str {
-    if tuning.is_applied {
-        "It is in force until the server restarts."
-    } else {
-        "The server's settings are as they were."
-    }
+pub fn blocked(hold: &Hold) -> String {
+    format!("commits are blocked by {}: tune again once they go through", hold.words())
 }
 
-pub fn caveat(tuning: &Tuning) -> &'static str {
-    if tuning.is_observed {
-        "This holds for the traffic of the last few minutes; it was not tried with fewer writers."
-    } else {
-        "A synthetic load is not your workload: check with `fsynctop tune --observe`."
+/// How much was measured, and how the server was left.
+pub fn ending(tuning: &Tuning) -> Vec<String> {
+    let work =
+        format!("{} in {:.0}s", counted(tuning.evidence.trials.into(), "trial"), tuning.seconds);
+    let run = match &tuning.halt {
+        None => format!("It took {work}."),
+        Some(Halt::Interrupted) => format!("It was interrupted after {work}."),
+        Some(Halt::Failed) => format!("It failed after {work}."),
+        Some(Halt::Blocked(hold)) => format!("It was stopped after {work} by {}.", hold.words()),
+    };
+    let server = match tuning.aftermath {
+        Aftermath::Restored => "The server's settings are back as they were.",
+        Aftermath::Applied => "The new setting is in force until the server restarts.",
+        Aftermath::Changed => "The server's settings are not as they were: see the message.",
+    };
+    vec![format!("{run} {server}"), caveat(tuning)]
+}
+
+pub fn caveat(tuning: &Tuning) -> String {
+    if !tuning.evidence.is_observed() {
+        return "A synthetic load is not your workload: check with `fsynctop tune --observe`."
+            .into();
+    }
+    let span = format!("This holds for the traffic of those {:.0}s.", tuning.seconds);
+    match tuning.evidence.current(Measure::CommitTime) {
+        Some(_) => span,
+        None => format!("{span} Commit latency was not measured: --deep does that."),
     }
 }

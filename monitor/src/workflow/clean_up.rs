@@ -16,15 +16,20 @@ pub async fn remove_load<T>(load: &Load, outcome: Result<T>) -> Result<T> {
 
 /// Restores the settings whatever the outcome, and says what that took.
 pub fn restore_settings<T>(guard: Guard, outcome: Result<T>) -> Result<T> {
-    let restored = guard.release();
-    for step in restored.iter().flatten() {
+    both(outcome, release(guard).map(drop))
+}
+
+/// Returns whether all the originals are back.
+pub fn release(guard: Guard) -> Result<bool> {
+    let steps = guard.release()?;
+    for step in &steps {
         console::say(&step.words());
     }
-    both(outcome, restored.map(drop))
+    Ok(steps.iter().all(|step| step.was_ours))
 }
 
 /// The outcome of some work and of cleaning up after it. If both failed, neither error is lost.
-fn both<T>(work: Result<T>, clean_up: Result<()>) -> Result<T> {
+pub fn both<T>(work: Result<T>, clean_up: Result<()>) -> Result<T> {
     match (work, clean_up) {
         (work, Ok(())) => work,
         (Err(first), Err(second)) if !first.is::<OutputClosed>() => {

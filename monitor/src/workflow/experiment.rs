@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     lab::load::{Endings, Load, Meter},
-    model::Interval,
+    model::Report,
     output::{json::StartLine, text},
     pipeline::{Monitor, Schedule, Subject},
     runtime::{Run, console},
@@ -46,7 +46,7 @@ impl Experiment {
     }
 
     /// Everything since the last cut.
-    pub async fn cut(&mut self) -> Result<Interval> {
-        Ok(self.monitor.cut().await?.interval)
+    pub async fn cut(&mut self) -> Result<Report> {
+        self.monitor.cut().await
     }
 }

@@ -6,6 +6,7 @@
 mod deep;
 mod disk;
 mod load;
+mod observe;
 mod prometheus;
 mod stress;
 mod tune;

@@ -3,15 +3,13 @@
 //! The unit tests judge its close calls on a simulated server, and `cargo xtask bench tune` reports
 //! how its advice fares under sysbench.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use rig::*;
 
 /// Eight clients never fill a group, so that each of them commits ten times a second at most.
 const BAD: GroupCommit = GroupCommit { delay_us: 100_000, count: 16 };
 /// As fast as can be with eight clients, and as slow as `BAD` with any fewer.
 const CLIFF: GroupCommit = GroupCommit { count: 8, ..BAD };
-const TUNE: &str = "tune --yes --clients 8 --budget 15s";
+const TUNE: &str = "tune --yes --clients 8 --budget 20s";
 
 /// By sysbench, the setting in force gives over twice what waiting out the long delay would allow.
 #[track_caller]
@@ -39,8 +37,10 @@ fn from_a_bad_setting_it_finds_one_that_sysbench_confirms() {
     // A disk of known speed, on which the delay dominates whatever the machine.
     let server = Server::builder(&mysql()).on_slow_disk(|_| 0).start();
     server.set_group_commit(BAD);
-    let output = server.fsynctop(TUNE).json();
+    let output = server.fsynctop("tune --yes --clients 8").json();
     let advice = output.last();
+    assert!(advice["outcome"] == "recommended" && advice["goal"] == "throughput", "{advice}");
+    assert_eq!(advice["goals"]["p99"]["outcome"], "recommended");
     assert_eq!((&advice["changed"], server.group_commit()), (&json!(true), BAD), "{advice}");
     let gain = &advice["challenger"]["throughput"];
     println!("the tuner's own estimate of the gain: {gain}");
@@ -48,7 +48,7 @@ fn from_a_bad_setting_it_finds_one_that_sysbench_confirms() {
 
     let trials = output.of_type("trial");
     println!("{} trials", trials.len());
-    assert!(trials.len() > 10);
+    assert!((10..80).contains(&trials.len()), "the budget has room for over 200");
     for trial in trials {
         assert!(server.group_commit_in(&trial["settings"]).delay_us.is_multiple_of(10), "{trial}");
     }
@@ -63,8 +63,8 @@ fn apply_leaves_the_reported_setting_in_force() {
     let report = server.fsynctop(&format!("{TUNE} --goal syncs --apply")).run().succeeded().stdout;
     println!("{report}");
     for part in [
-        "recommended",
-        "95% interval",
+        "Recommendation for syncs",
+        "For throughput",
         "On a cliff",
         "SET GLOBAL",
         "[mysqld]",
@@ -98,29 +98,23 @@ fn the_mariadb_cliff_is_not_kept_although_it_is_fastest() {
     assert_escapes_the_delay(&server, &[1, 7]);
 }
 
-/// A mild drop takes most of a trial to tell from chance, so this one is made twentyfold.
 #[test]
-fn observing_adds_no_write_and_backs_off_at_once_when_throughput_collapses() {
-    static SYNC_MS: AtomicU64 = AtomicU64::new(2);
-    let server = Server::builder(&any_server()).on_slow_disk(|_| SYNC_MS.load(Relaxed)).start();
-    server.sysbench().run_in_background("oltp_insert --threads=1");
-    server.sql("CREATE USER observer@localhost; GRANT ALL ON *.* TO observer@localhost");
-    server.sql("REVOKE INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON *.* FROM observer@localhost");
-    let original = server.group_commit();
-    let tuner =
-        server.fsynctop("tune --yes --observe --budget 160s -u observer --format json").spawn();
-    wait_until("the first delay", || server.group_commit() != original);
-    SYNC_MS.store(40, Relaxed);
-
-    let output = tuner.wait().succeeded();
-    let (trials, advice) = (output.of_type("trial"), output.last());
-    // It tries no longer delay after the one that did harm.
-    let [usual, harmed] = &trials[..] else { panic!("{trials:?}") };
-    println!("{usual}\n{harmed}");
-    assert_eq!(harmed["backed_off"], true);
-    assert!(number(&harmed["seconds"]) < 0.5 * number(&usual["seconds"]));
-    assert!(server.group_commit_in(&harmed["settings"]).delay_us <= 5_000);
-    assert_eq!((&advice["changed"], server.group_commit()), (&json!(false), original), "{advice}");
-    assert_contains(advice["reason"].as_str().unwrap(), "keep what you have");
-    assert!(!server.has_schema("fsynctop_load"));
+fn blocked_commits_stop_the_run_and_are_named() {
+    for binary in servers() {
+        let server = Server::builder(&binary).on_slow_disk(|_| 1).start();
+        let (original, mut locker) = (server.group_commit(), server.client());
+        let mut tuner = server.fsynctop("tune --yes --clients 4 --format json").spawn();
+        tuner.until("the screening", |line| line["phase"] == "screen");
+        locker.run("FLUSH TABLES WITH READ LOCK");
+        let advice = tuner.until("the end", |line| line["type"] == "recommendation");
+        assert_eq!((&advice["outcome"], server.group_commit()), (&json!("blocked"), original));
+        assert_contains(advice["blocked_by"].as_str().unwrap(), " lock");
+        locker.run("UNLOCK TABLES");
+        let trials = tuner.wait().failed(1, &["commits are blocked by"]).of_type("trial");
+        assert_eq!(number(&advice["trials"]), trials.len() as f64);
+        // A rate is a whole number of commits over the trial's length, and never a floor's half.
+        for trial in trials {
+            assert!(number(&trial["per_second"]) * number(&trial["seconds"]) > 0.9, "{trial}");
+        }
+    }
 }

@@ -2,39 +2,55 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use tracing::debug;
 
+use super::measurement::measurement;
 use crate::{
     lab::{
         load::Load,
         settings::Guard,
-        tune::{Bench, FinishedTrial, Measurement, Trial},
+        tune::{Bench, Measurement, Trial},
     },
-    model::{Interval, Shape, Syncs, ratio},
+    model::{GroupCommit, Hold, Report, Shape},
     output::tuning::TrialLine,
     runtime::{Progress, console},
     wording,
     workflow::Experiment,
 };
 
-/// Of a trial's time: the warm-up, and the measurement. The rest is for changing settings.
+/// A trial is long enough for this many commits, within the bounds below.
+const COMMITS_A_TRIAL: f64 = 300.0;
+const SHORTEST_TRIAL: Duration = Duration::from_millis(500);
+const LONGEST_TRIAL: Duration = Duration::from_secs(3);
+const LONGEST_OBSERVED_TRIAL: Duration = Duration::from_millis(750);
+/// Whatever harm a setting does to real traffic, it is gone within a second.
+const LONGEST_EXPOSURE: Duration = Duration::from_millis(950);
+/// A short budget shortens the trials, so that a search still fits.
+const LEAST_TRIALS: u32 = 70;
+/// Under a very long delay, a trial still has to see this many of them.
+const LEAST_DELAYS: u32 = 3;
 const WARM_UP_SHARE: f64 = 0.15;
-const MEASURED_SHARE: f64 = 0.8;
 /// How often a trial on real traffic looks at throughput.
 const WATCH_PERIOD: Duration = Duration::from_millis(200);
+/// A disk's hiccup is sat out, but commits that stop for this long are blocked.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct ServerBench<'a> {
-    pub experiment: &'a mut Experiment,
-    pub guard: &'a Guard,
+    experiment: &'a mut Experiment,
+    guard: &'a Guard,
     /// The load and its present shape; `None` on the server's own traffic.
-    pub load: Option<(&'a Load, Shape)>,
-    pub trial_time: Duration,
-    pub started: Instant,
-    pub deadline: Instant,
-    pub is_json: bool,
-    pub progress: Progress,
-    pub trials: Vec<FinishedTrial>,
+    load: Option<(&'a Load, Shape)>,
+    budget: Duration,
+    is_json: bool,
+    progress: Progress,
+    started: Instant,
+    /// The highest so far, which shows how long a trial has to be.
+    best_rate: Option<f64>,
+    /// All the time between trials, and their number.
+    overhead: Duration,
+    trials: u32,
+    pub blocked_by: Option<Hold>,
 }
 
 impl Bench for ServerBench<'_> {
@@ -43,85 +59,138 @@ impl Bench for ServerBench<'_> {
         let phase = format!("{:?}", trial.phase).to_lowercase();
         let setting = wording::server::group_commit(trial.setting, self.guard.flavor);
         self.progress.begin(&format!("{phase}: {setting}"));
-        let started = Instant::now();
-        let is_change = trial.setting != self.guard.original;
-        if is_change {
-            self.guard.set_group_commit(trial.setting).await?;
-        }
-        // A paced load starts afresh, or one trial's backlog would become the next one's.
-        if let Some((load, shape)) = &mut self.load
-            && (shape.clients != trial.clients || shape.rate.is_some())
-        {
-            shape.clients = trial.clients;
-            load.run(*shape, None).await.context("the load stopped")?;
-        }
-        let interval = match self.load {
-            Some(_) => self.under_load(started).await?,
-            None => self.under_watch(&trial).await?,
+        let measured = loop {
+            let measured = self.attempt(trial).await?;
+            if measured.per_second == 0.0 {
+                self.await_commits().await?;
+            }
+            // Real traffic may pause, but the load's silence says nothing of the setting.
+            if measured.per_second > 0.0 || self.load.is_none() {
+                break measured;
+            }
+            ensure!(
+                self.trials_left() > 0,
+                "the load commits too seldom for trials: raise --rate or lower --commit-size"
+            );
         };
-        if is_change {
-            self.guard.set_group_commit(self.guard.original).await?;
-        }
-        let measured = measurement(&interval)?;
         debug!(?trial, ?measured, "a trial");
-        let finished = FinishedTrial { trial, measured };
-        self.trials.push(finished);
-        let line = TrialLine::new(finished, self.guard.flavor);
+        self.best_rate = Some(measured.per_second.max(self.best_rate.unwrap_or(0.0)));
+        let line = TrialLine::new(trial, measured, self.guard.flavor);
         self.progress.done(|| if self.is_json { console::print_json(&line) } else { Ok(()) })?;
         Ok(measured)
     }
 
     /// At the pace so far, which a distant server makes slower than planned.
     fn trials_left(&self) -> u32 {
-        let pace = self.trial_time.max(self.started.elapsed() / (self.trials.len() as u32 + 1));
-        self.deadline.saturating_duration_since(Instant::now()).div_duration_f64(pace) as u32
+        let pace = self.trial_time() + self.overhead / self.trials.max(1);
+        self.budget.saturating_sub(self.started.elapsed()).div_duration_f64(pace) as u32
     }
 }
 
-impl ServerBench<'_> {
-    async fn under_load(&mut self, started: Instant) -> Result<Interval> {
-        self.experiment.wait(self.trial_time.mul_f64(WARM_UP_SHARE)).await?;
+impl<'a> ServerBench<'a> {
+    pub fn new(
+        experiment: &'a mut Experiment,
+        guard: &'a Guard,
+        load: Option<(&'a Load, Shape)>,
+        budget: Duration,
+        is_json: bool,
+    ) -> Self {
+        let most_trials = (budget.div_duration_f64(SHORTEST_TRIAL) as u32).max(LEAST_TRIALS);
+        Self {
+            experiment,
+            guard,
+            load,
+            budget,
+            is_json,
+            progress: Progress::new(most_trials),
+            started: Instant::now(),
+            best_rate: None,
+            overhead: Duration::ZERO,
+            trials: 0,
+            blocked_by: None,
+        }
+    }
+
+    fn trial_time(&self) -> Duration {
+        let longest = if self.load.is_some() { LONGEST_TRIAL } else { LONGEST_OBSERVED_TRIAL };
+        let wanted = self.best_rate.map_or(0.0, |rate| COMMITS_A_TRIAL / rate);
+        let wanted = Duration::try_from_secs_f64(wanted).unwrap_or(longest);
+        wanted.clamp(SHORTEST_TRIAL, longest).min(self.budget / LEAST_TRIALS)
+    }
+
+    fn delay_of(&self, setting: GroupCommit) -> Duration {
+        Duration::from_micros(setting.effective_delay_us(self.guard.flavor))
+    }
+
+    async fn attempt(&mut self, trial: Trial) -> Result<Measurement> {
+        let started = Instant::now();
+        let planned = self.trial_time();
+        let length = planned.max(LEAST_DELAYS * self.delay_of(trial.setting));
+        // A paced load starts afresh, or one trial's backlog would become the next one's.
+        if let (Some((load, shape)), Some(clients)) = (&mut self.load, trial.clients)
+            && (shape.clients != clients || shape.rate.is_some())
+        {
+            shape.clients = clients;
+            load.run(*shape, None).await.context("the load stopped")?;
+        }
+        let is_change = trial.setting != self.guard.original;
+        match self.load {
+            _ if !is_change => {}
+            Some(_) => self.guard.set_group_commit(trial.setting).await?,
+            None => self.guard.set_briefly(trial.setting, LONGEST_EXPOSURE).await?,
+        }
+        let report = match self.load {
+            Some(_) => self.under_load(length, is_change).await?,
+            None => self.under_watch(&trial, length).await?,
+        };
+        if is_change {
+            self.guard.set_group_commit(self.guard.original).await?;
+        }
+        self.overhead += started.elapsed().saturating_sub(planned);
+        self.trials += 1;
+        measurement(&report)
+    }
+
+    async fn under_load(&mut self, length: Duration, is_change: bool) -> Result<Report> {
+        // A group that began under the original setting still waits out that delay.
+        let leftover = if is_change { self.delay_of(self.guard.original) } else { Duration::ZERO };
+        self.experiment.wait(leftover + length.mul_f64(WARM_UP_SHARE)).await?;
         self.experiment.cut().await?;
-        // A slow change of settings comes out of the trial, so that the budget holds.
-        let left = self
-            .trial_time
-            .mul_f64(WARM_UP_SHARE + MEASURED_SHARE)
-            .saturating_sub(started.elapsed());
-        self.experiment.wait(left.max(self.trial_time / 2)).await?;
+        self.experiment.wait(length.mul_f64(1.0 - WARM_UP_SHARE)).await?;
         self.experiment.cut().await
     }
 
     /// Has no warm-up, in which harm would go unseen.
-    async fn under_watch(&mut self, trial: &Trial) -> Result<Interval> {
+    async fn under_watch(&mut self, trial: &Trial, length: Duration) -> Result<Report> {
         self.experiment.cut().await?;
-        let mut all = Interval::default();
-        let length = self.trial_time.as_secs_f64() * (WARM_UP_SHARE + MEASURED_SHARE);
-        while all.seconds < length {
-            self.experiment
-                .wait(WATCH_PERIOD.min(Duration::from_secs_f64(length - all.seconds)))
-                .await?;
+        let (end, mut all) = (Instant::now() + length, Report::default());
+        loop {
+            let left = end.saturating_duration_since(Instant::now());
+            self.experiment.wait(WATCH_PERIOD.min(left)).await?;
             all.merge(&self.experiment.cut().await?);
-            anyhow::ensure!(all.gap_seconds == 0.0, "the server stopped answering");
-            if trial.does_harm(&measurement(&all)?) {
-                break;
+            ensure!(all.interval.gap_seconds == 0.0, "the server stopped answering");
+            if Instant::now() >= end || trial.does_harm(&measurement(&all)?) {
+                return Ok(all);
             }
         }
-        Ok(all)
     }
-}
 
-fn measurement(interval: &Interval) -> Result<Measurement> {
-    let load = interval.load.as_ref();
-    let counted = interval.transactions.as_ref().map(|transactions| transactions.count);
-    let transactions = load.map(|load| load.transactions).or(counted);
-    // A trial without a commit is very bad, not infinitely so.
-    let transactions =
-        (transactions.context("the server's transactions are unknown")? as f64).max(0.5);
-    let syncs = interval.syncs.as_ref().filter(|syncs| !syncs.has_holes()).and_then(Syncs::count);
-    Ok(Measurement {
-        seconds: interval.seconds,
-        per_second: ratio(transactions, interval.seconds).unwrap_or(0.0),
-        p99_us: load.and_then(|load| load.histogram.latency()).map(|latency| latency.p99),
-        syncs_per_transaction: syncs.map(|syncs| syncs as f64 / transactions),
-    })
+    /// Under the original setting. It returns once something commits, or nobody wants to.
+    async fn await_commits(&mut self) -> Result<()> {
+        let silence = Instant::now();
+        loop {
+            let report = self.experiment.cut().await?;
+            let hold = report.interval.ongoing_stall().map(|stall| stall.hold);
+            let is_wanted = self.load.is_some() || report.interval.suspicions().blocked_writes;
+            if measurement(&report)?.per_second > 0.0 || !is_wanted {
+                return Ok(());
+            }
+            if silence.elapsed() >= PATIENCE {
+                // Without a stall in sight, statements are merely slow.
+                let Some(hold) = hold else { return Ok(()) };
+                bail!(wording::tuning::blocked(self.blocked_by.insert(hold)));
+            }
+            self.experiment.wait(WATCH_PERIOD).await?;
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! `fsynctop tune`: find a group-commit setting by experiment, and leave nothing changed.
 
 mod bench;
+mod measurement;
 
 use std::time::{Duration, Instant};
 
@@ -14,20 +15,15 @@ use crate::{
         load::{Load, Meter},
         settings,
         settings::{Guard, Journal},
-        tune,
-        tune::{Baseline, Goal, OBSERVE_TRIALS, Reason, SEARCH_TRIALS, Tuning},
+        tune::{Aftermath, Baseline, Evidence, Goal, Halt, Reason, Search, Traffic, Tuning},
     },
-    model::{Interval, Role, Signal},
     mysql::{Connector, Session, Wants},
     output::{json::RestoreLine, tuning, tuning::RecommendationLine},
-    runtime::{Format, Progress, Run, console},
+    runtime::{Format, Run, console},
     wording,
-    wording::{Words, units},
+    wording::Words,
     workflow::{ConnectionSettings, Experiment, LoadSettings, clean_up},
 };
-
-/// Real traffic thinner than this, in a second, cannot tell settings apart.
-const MIN_OBSERVED_RATE: f64 = 10.0;
 
 pub struct TuneSettings {
     pub goal: Goal,
@@ -46,7 +42,7 @@ pub async fn run(settings: TuneSettings, run: Run) -> Result<()> {
     if settings.restore {
         return restore(connector, &run).await;
     }
-    if !has_settings_to_tune(&connector, &run).await? {
+    if !has_settings_to_tune(&settings, &connector, &run).await? {
         return Ok(());
     }
     let destination = settings.load.destination(connector.clone());
@@ -64,15 +60,28 @@ pub async fn run(settings: TuneSettings, run: Run) -> Result<()> {
         Guard::acquire(connector, Journal::usual_directory()?, run.shutdown.subscribe()).await?;
     let meter = Meter::default();
     let load = Load::new(destination, meter.clone(), run.shutdown.subscribe())?;
+    let mut tuning = settings.untried(&guard);
     let outcome = async {
         let load = (!settings.observe).then_some(&load);
         let mut experiment = Experiment::start(subject, load, meter, &run).await?;
-        let outcome = tune(&settings, &mut experiment, load, &guard, &run).await;
+        let outcome = tune(&settings, &mut experiment, load, &guard, &run, &mut tuning).await;
         experiment.monitor.close().await;
         outcome
     };
-    let outcome = outcome.await;
-    clean_up::remove_load(&load, clean_up::restore_settings(guard, outcome)).await
+    let outcome = conclude(outcome.await, tuning, guard, &run);
+    clean_up::remove_load(&load, outcome).await
+}
+
+impl TuneSettings {
+    fn untried(&self, guard: &Guard) -> Tuning {
+        let traffic = match self.observe {
+            true => Traffic::Observed,
+            false => Traffic::Load { clients: self.load.shape.clients },
+        };
+        let baseline = Baseline { flavor: guard.flavor, current: guard.original, traffic };
+        let (evidence, aftermath) = (Evidence::new(baseline), Aftermath::Restored);
+        Tuning { evidence, goal: self.goal, seconds: 0.0, halt: None, aftermath }
+    }
 }
 
 async fn restore(connector: Connector, run: &Run) -> Result<()> {
@@ -89,7 +98,11 @@ async fn restore(connector: Connector, run: &Run) -> Result<()> {
 }
 
 /// Explains itself when there are none.
-async fn has_settings_to_tune(connector: &Connector, run: &Run) -> Result<bool> {
+async fn has_settings_to_tune(
+    wanted: &TuneSettings,
+    connector: &Connector,
+    run: &Run,
+) -> Result<bool> {
     let mut session = Session::open(connector.clone(), None).await?;
     let sample = session.sample(Wants::unhurried(false)).await?;
     session.close().await;
@@ -98,99 +111,68 @@ async fn has_settings_to_tune(connector: &Connector, run: &Run) -> Result<bool> 
     if let Some(changed) = settings::still_changed(&sample.server, sample.started, setting) {
         anyhow::bail!(changed.words());
     }
+    ensure!(
+        wanted.observe || sample.server.replica != Some(true),
+        "the server is a replica, where a load would create errant transactions: `fsynctop tune \
+         --observe --goal throughput` writes nothing, and seeks a lagging replica's apply rate"
+    );
     if sample.settings.log_bin {
         return Ok(true);
     }
     let line = RecommendationLine::untried(setting, sample.server.flavor, Reason::NoBinlog);
-    run.print(&line, &wording::tuning::no_change(Reason::NoBinlog))?;
+    run.report(&line, &tuning::untried(Reason::NoBinlog))?;
     Ok(false)
 }
 
+/// Fills in `tuning` as it goes, so that an error loses nothing that was measured.
 async fn tune(
     settings: &TuneSettings,
     experiment: &mut Experiment,
     load: Option<&Load>,
     guard: &Guard,
     run: &Run,
+    tuning: &mut Tuning,
 ) -> Result<()> {
-    let deadline = Instant::now() + settings.budget;
-    let trials = if settings.observe { OBSERVE_TRIALS } else { SEARCH_TRIALS };
-    let (trial_time, shape) = (settings.budget / (trials + 3), settings.load.shape);
-    let goal = settings.goal;
-    let progress = Progress::new(trials);
-    progress.begin("measuring the current setting");
+    let (started, shape) = (Instant::now(), settings.load.shape);
     // Fails now, rather than in a trial, if the account or the journal will not do.
     guard.set_group_commit(guard.original).await?;
     if let Some(load) = load {
         load.run(shape, None).await?;
         load.stop_after(settings.budget * 2)?;
     }
-    experiment.cut().await?;
-    let mut first = Interval::default();
-    for _ in 0..4 {
-        experiment.wait(trial_time / 2).await?;
-        first.merge(&experiment.cut().await?);
-    }
-    ensure!(
-        goal != Goal::Syncs || first.syncs_per_second().is_some(),
-        "the server's syncs are unknown, so they cannot be the goal: see `fsynctop doctor`"
-    );
-    let writers = if settings.observe { observed_writers(&first)? } else { shape.clients };
-    let baseline = Baseline {
-        flavor: guard.flavor,
-        current: guard.original,
-        writers,
-        log_sync_us: log_sync_us(&first, writers),
-    };
-
-    let is_json = run.format == Format::Json;
     let load = load.map(|load| (load, shape));
-    let mut bench = ServerBench {
-        experiment,
-        guard,
-        load,
-        trial_time,
-        started: Instant::now(),
-        deadline,
-        is_json,
-        progress,
-        trials: Vec::new(),
-    };
-    let recommendation = match settings.observe {
-        true => tune::observe(&mut bench, baseline, goal).await?,
-        false => tune::search(&mut bench, baseline, goal).await?,
-    };
-    let ServerBench { trials, progress, .. } = bench;
-    drop(progress);
-    let is_applied = settings.apply && recommendation.setting != guard.original;
-    if is_applied {
-        guard.set_group_commit(recommendation.setting).await?;
+    let budget = settings.budget.saturating_sub(started.elapsed());
+    let mut bench = ServerBench::new(experiment, guard, load, budget, run.format == Format::Json);
+    let search = Search::new(&mut bench, &mut tuning.evidence, settings.goal, fastrand::u64(..));
+    let outcome = search.run().await;
+    tuning.seconds = started.elapsed().as_secs_f64();
+    tuning.halt = bench.blocked_by.take().map(Halt::Blocked);
+    outcome?;
+    if let Some(winner) = tuning.winner(tuning.advice()).filter(|_| settings.apply) {
+        if let Some(warning) = wording::tuning::warning(tuning, tuning.advice()) {
+            console::say(&warning);
+        }
+        guard.set_group_commit(winner.setting).await?;
         guard.keep().await?;
+        tuning.aftermath = Aftermath::Applied;
     }
-    let is_observed = settings.observe;
-    let outcome = Tuning { baseline, goal, is_observed, is_applied, trials, recommendation };
-    run.print(&RecommendationLine::new(&outcome), &tuning::report(&outcome))
+    Ok(())
 }
 
-fn observed_writers(interval: &Interval) -> Result<u32> {
-    let rate = interval.transactions_per_second();
-    ensure!(
-        rate.is_some_and(|rate| rate >= MIN_OBSERVED_RATE),
-        "{} txn/s is too little traffic to observe: try when the server is busy, or leave out --observe",
-        units::or_unknown(rate, units::rate)
-    );
-    let writers = interval.signals.rate(Signal::ActiveWriters).unwrap_or(1.0);
-    Ok(writers.max(interval.transactions_per(Role::Binlog).unwrap_or(1.0)).round() as u32)
-}
-
-/// Untraced, it is judged from a transaction's length, which spans two to four log syncs.
-fn log_sync_us(interval: &Interval, writers: u32) -> f64 {
-    /// Keeps a lock wait or a slow query from passing for a very slow disk.
-    const LONGEST_GUESS_US: f64 = 5_000.0;
-    if let Some(latency) = interval.sync_latency_of(&Role::LOGS) {
-        return latency.mean;
+/// Restores the settings, and only then reports, so that the report can say how that went.
+fn conclude(outcome: Result<()>, mut tuning: Tuning, guard: Guard, run: &Run) -> Result<()> {
+    let released = clean_up::release(guard);
+    if !matches!(released, Ok(true)) {
+        tuning.aftermath = Aftermath::Changed;
     }
-    let per_second = interval.transactions_per_second().unwrap_or(0.0).max(1.0);
-    let transaction_us = f64::from(writers) * 1e6 / per_second;
-    (transaction_us / 4.0).min(LONGEST_GUESS_US)
+    if outcome.is_err() && tuning.halt.is_none() {
+        let is_interrupted = *run.shutdown.subscribe().borrow();
+        tuning.halt = Some(if is_interrupted { Halt::Interrupted } else { Halt::Failed });
+    }
+    let is_refused = tuning.halt == Some(Halt::Failed) && tuning.evidence.candidates.is_empty();
+    let printed = match is_refused {
+        true => Ok(()),
+        false => run.report(&RecommendationLine::new(&tuning), &tuning::report(&tuning)),
+    };
+    clean_up::both(outcome.and(printed), released.map(drop))
 }

@@ -111,9 +111,25 @@ impl Changer {
         self.set(&steps).await
     }
 
+    /// For a setting that is soon taken back, which must not have to wait for the journal's disk.
+    pub async fn set_group_commit_briefly(&mut self, wanted: GroupCommit) -> Result<()> {
+        let steps = wanted.steps_from(self.group_commit().await?, self.flavor);
+        self.announce_and_set(&steps).await.map(drop)
+    }
+
     pub async fn set(&mut self, steps: &[Assignment]) -> Result<()> {
+        let entry = self.announce_and_set(steps).await?;
+        self.journal.write(&entry)
+    }
+
+    /// Returns the entry without the values that are no longer in force.
+    async fn announce_and_set(&mut self, steps: &[Assignment]) -> Result<Entry> {
         self.reconnect_if_lost().await?;
         let mut entry = self.journal.read()?;
+        let is_original = |step: &Assignment| {
+            entry.variables.get(step.name).is_some_and(|change| change.original == step.value)
+        };
+        let is_the_way_back = steps.iter().all(is_original);
         for &Assignment { name, value } in steps {
             let current = self.get(name).await?;
             let change = entry.variables.entry(name.into());
@@ -122,7 +138,10 @@ impl Changer {
             ensure!(change.ours.contains(&current), "someone else has set {name} to {current}");
             change.ours = vec![current, value];
         }
-        self.journal.write(&entry)?;
+        // The journal holds the originals already.
+        if !is_the_way_back {
+            self.journal.write(&entry)?;
+        }
         for &Assignment { name, value } in steps {
             self.assign(name, value).await?;
             let held = self.get(name).await?;
@@ -132,7 +151,7 @@ impl Changer {
                 bail!("the server turned {name} = {value} into {held}");
             }
         }
-        self.journal.write(&entry)
+        Ok(entry)
     }
 
     /// Puts back what is still ours, and says what was done or left alone.

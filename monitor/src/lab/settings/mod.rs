@@ -12,7 +12,7 @@ use futures_util::FutureExt;
 pub use journal::Journal;
 use tokio::{
     sync::{mpsc, oneshot, watch},
-    time::{sleep, timeout},
+    time::{Instant, sleep, sleep_until, timeout},
 };
 
 use crate::{
@@ -30,6 +30,7 @@ const PERIOD_AFTER_FAILURE: Duration = Duration::from_secs(25);
 
 enum GuardRequest {
     GroupCommit(GroupCommit),
+    Briefly(GroupCommit, Duration),
     Variable(Assignment),
     Keep,
 }
@@ -62,10 +63,10 @@ impl Guard {
                 );
                 Ok((changer.group_commit().await?, changer))
             };
-            let mut changer = match patiently(open).await {
+            let (original, mut changer) = match patiently(open).await {
                 Ok((original, changer)) => {
                     host::answer(announce, Ok((changer.flavor, original)));
-                    changer
+                    (original, changer)
                 }
                 Err(error) => {
                     host::answer(announce, Err(error));
@@ -74,7 +75,9 @@ impl Guard {
             };
             // The hook has reported a panic, and the settings are restored all the same.
             drop(
-                AssertUnwindSafe(serve(&mut changer, inbox, &mut interrupted)).catch_unwind().await,
+                AssertUnwindSafe(serve(&mut changer, original, inbox, &mut interrupted))
+                    .catch_unwind()
+                    .await,
             );
             let outcome = patiently(changer.restore()).await;
             timeout(Duration::from_secs(1), changer.close()).await.or_log("log out in time");
@@ -86,6 +89,12 @@ impl Guard {
 
     pub async fn set_group_commit(&self, setting: GroupCommit) -> Result<()> {
         self.ask(GuardRequest::GroupCommit(setting)).await
+    }
+
+    /// Unless another request comes first, the original is back after `limit`, whatever holds up
+    /// the caller.
+    pub async fn set_briefly(&self, setting: GroupCommit, limit: Duration) -> Result<()> {
+        self.ask(GuardRequest::Briefly(setting, limit)).await
     }
 
     pub async fn set_variable(&self, assignment: Assignment) -> Result<()> {
@@ -129,10 +138,12 @@ impl Drop for Guard {
 
 async fn serve(
     changer: &mut Changer,
+    original: GroupCommit,
     mut inbox: mpsc::Receiver<Envelope>,
     interrupted: &mut watch::Receiver<bool>,
 ) {
     let mut heartbeat = HEARTBEAT_PERIOD;
+    let mut expiry = None;
     loop {
         let (request, reply) = tokio::select! {
             biased;
@@ -141,6 +152,11 @@ async fn serve(
                 Some(envelope) => envelope,
                 None => return,
             },
+            () = sleep_until(expiry.unwrap_or_else(Instant::now)), if expiry.is_some() => {
+                expiry = None;
+                patiently(changer.set_group_commit(original)).await.or_log("end a trial in time");
+                continue;
+            }
             () = sleep(heartbeat) => {
                 // The next request tries again, and reports what is wrong.
                 let outcome = patiently(changer.reconnect_if_lost()).await;
@@ -149,9 +165,14 @@ async fn serve(
                 continue;
             }
         };
+        expiry = None;
         host::answer(
             reply,
             match request {
+                GuardRequest::Briefly(setting, limit) => {
+                    expiry = Some(Instant::now() + limit);
+                    patiently(changer.set_group_commit_briefly(setting)).await
+                }
                 GuardRequest::GroupCommit(setting) => {
                     patiently(changer.set_group_commit(setting)).await
                 }
@@ -199,7 +220,7 @@ mod tests {
     /// Here rather than among the tests of the binary, which no input is known to make panic.
     #[tokio::test]
     #[ignore = "needs a server, which `cargo xtask test` provides"]
-    async fn a_panic_restores_the_settings() {
+    async fn a_time_limit_and_a_panic_restore_the_settings() {
         let binary = throwaway::find_binary().unwrap();
         let mut server = throwaway::Throwaway::new(&binary, Invoker::current()).unwrap();
         server.initialise().await.unwrap();
@@ -213,7 +234,14 @@ mod tests {
         let query = format!("SELECT @@GLOBAL.{}", GroupCommit::variables(guard.flavor)[0]);
         let mut delay = async || sql::scalar(&mut witness, &query).await.unwrap().unwrap();
         let original = delay().await;
-        guard.set_group_commit(GroupCommit { delay_us: 1_234, count: 5 }).await.unwrap();
+        let setting = GroupCommit { delay_us: 1_234, count: 5 };
+        guard.set_briefly(setting, Duration::from_hours(1)).await.unwrap();
+        assert_eq!(delay().await, "1234");
+        guard.set_briefly(setting, Duration::from_millis(1)).await.unwrap();
+        let expiry = async { while delay().await != original {} };
+        timeout(Duration::from_secs(30), expiry).await.unwrap();
+
+        guard.set_group_commit(setting).await.unwrap();
         assert_eq!(delay().await, "1234");
 
         let holder = std::thread::spawn(move || {

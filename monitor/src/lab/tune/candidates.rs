@@ -1,92 +1,90 @@
-//! The settings worth trying, given how long a sync takes and how many write.
+//! The few settings that are worth trying, given how commits arrive and how long a sync takes.
 
-use crate::model::{Flavor, GroupCommit};
+use super::{evidence::Baseline, trial::Measurement};
+use crate::model::GroupCommit;
 
 const MAX_DELAY_US: f64 = 100_000.0;
-/// A lone client pays every delay in full, so one as long as its transaction would halve its
-/// throughput. On a slow disk the best delays lie just short of that.
-const LONGEST_SHARE_OF_A_TRANSACTION: f64 = 0.85;
+/// A lone client pays every delay in full. As a share of its transaction, the first of these costs
+/// it under a quarter of its throughput, and the second under half.
+const SHARES_OF_A_LONE_TRANSACTION: [f64; 2] = [0.25, 0.7];
+const SHARES_OF_THE_CLIENTS: [f64; 2] = [0.5, 1.0];
+/// A count under this share of the groups' mean size would seldom make one wait.
+const LEAST_SHARE_OF_A_GROUP: f64 = 0.8;
+/// Closer delays cannot be told apart.
+const LEAST_STEP: f64 = 1.3;
+
+/// At one sync's time, even a lone client keeps about two thirds of its throughput.
+const OBSERVED_SHARES_OF_A_SYNC: [f64; 3] = [0.25, 0.5, 1.0];
 /// Real traffic must hardly notice a trial.
 const MAX_OBSERVED_DELAY_US: f64 = 5_000.0;
+/// A wait in which fewer commits arrive cannot save a worthwhile share of the syncs.
+const LEAST_ARRIVALS: f64 = 0.03;
 
-/// A delay to try, and the counts to try it with.
-struct Rung {
-    /// The delay, in times of one log sync.
-    syncs: f64,
-    /// Caps the delay, as a share of the longest allowed, so that the rungs stay apart.
-    share_of_longest: f64,
-    /// Each as a share of the writers.
-    counts: &'static [f64],
+/// For the built-in load, from trials without a delay: of all the clients, and of one.
+pub fn for_load(clients: u32, crowd: &Measurement, lone: &Measurement) -> Vec<GroupCommit> {
+    let group_size = crowd.group_size.unwrap_or(1.0);
+    let mut settings = Vec::new();
+    for share in SHARES_OF_THE_CLIENTS {
+        let count = (f64::from(clients) * share).round();
+        if count < LEAST_SHARE_OF_A_GROUP * group_size {
+            continue;
+        }
+        // Those who are missing either have yet to arrive, or are in the group ahead.
+        let gathering_us = (count - group_size) * 1e6 / crowd.per_second;
+        let useful_us = (2.0 * gathering_us.max(crowd.sync_us.unwrap_or(0.0))).min(MAX_DELAY_US);
+        let delays = SHARES_OF_A_LONE_TRANSACTION.map(|share| share * 1e6 / lone.per_second);
+        settings.extend(apart(delays.map(|delay_us| delay_us.min(useful_us)), |_| count));
+    }
+    settings
 }
 
-/// With the longest delay it is mostly the count that ends the wait, so more counts are tried.
-const LADDER: [Rung; 4] = [
-    Rung { syncs: 0.5, share_of_longest: 0.3, counts: &[0.5, 1.0] },
-    Rung { syncs: 1.2, share_of_longest: 0.65, counts: &[0.5, 1.0] },
-    Rung { syncs: 2.0, share_of_longest: 0.85, counts: &[0.5, 1.0] },
-    Rung { syncs: 4.0, share_of_longest: 1.0, counts: &[0.5, 1.0, 0.25, 0.67] },
-];
-
-/// The server as it was found.
-#[derive(Clone, Copy, Debug)]
-pub struct Baseline {
-    pub flavor: Flavor,
-    pub current: GroupCommit,
-    pub writers: u32,
-    pub log_sync_us: f64,
+/// For the server's own traffic, mildest first.
+pub fn for_traffic(traffic: &Measurement) -> Vec<GroupCommit> {
+    let (writers, group_size) = (traffic.writers.unwrap_or(1.0), traffic.group_size.unwrap_or(1.0));
+    // A transaction spans two to four log syncs.
+    let sync_us = traffic.sync_us.unwrap_or(writers * 1e6 / traffic.per_second / 4.0);
+    let arrivals = |delay_us: f64| traffic.per_second * delay_us / 1e6;
+    let delays =
+        OBSERVED_SHARES_OF_A_SYNC.map(|share| (share * sync_us).min(MAX_OBSERVED_DELAY_US));
+    let delays = delays.into_iter().filter(|&delay_us| arrivals(delay_us) >= LEAST_ARRIVALS);
+    // Nobody joins a replica's busy appliers, however long they wait.
+    apart(delays, |delay_us| match traffic.is_lagging {
+        true => writers.round(),
+        false => writers.max(group_size + arrivals(delay_us)).ceil(),
+    })
 }
 
-impl Baseline {
-    pub fn waits(&self, setting: GroupCommit) -> bool {
-        setting.effective_delay_us(self.flavor) > 0
-    }
-
-    /// No waiting, with as little changed as possible.
-    pub fn no_delay(&self) -> GroupCommit {
-        match self.flavor {
-            _ if !self.waits(self.current) => self.current,
-            Flavor::MariaDB => GroupCommit { count: 0, ..self.current },
-            _ => GroupCommit::default(),
+/// The ascending delays that differ enough, each with its count.
+fn apart(delays_us: impl IntoIterator<Item = f64>, count: impl Fn(f64) -> f64) -> Vec<GroupCommit> {
+    let mut settings = Vec::new();
+    let mut last_us = 0.0;
+    for delay_us in delays_us {
+        let count = count(delay_us) as u64;
+        if delay_us > LEAST_STEP * last_us && count > 1 {
+            settings.push(GroupCommit { delay_us: round_figure(delay_us), count });
+            last_us = delay_us;
         }
     }
+    settings
+}
 
-    /// Delays that are not multiples of 10 can hang commits on older MySQL.
-    fn setting(&self, syncs: f64, limit_us: f64, share_of_writers: f64) -> GroupCommit {
-        let delay_us = ((self.log_sync_us * syncs).min(limit_us) / 10.0).ceil() as u64 * 10;
-        let count = (f64::from(self.writers) * share_of_writers).round().max(2.0) as u64;
-        GroupCommit { delay_us, count }
-    }
+/// Two significant digits. Delays that are not multiples of 10 can hang commits on older MySQL.
+fn round_figure(delay_us: f64) -> u64 {
+    let unit = 10u64.pow((delay_us.max(100.0) as u64).ilog10() - 1);
+    (delay_us as u64 / unit).max(1) * unit
+}
 
-    fn distinct(&self, settings: impl IntoIterator<Item = GroupCommit>) -> Vec<GroupCommit> {
-        let mut distinct = Vec::new();
-        for setting in [self.no_delay()].into_iter().chain(settings) {
-            if setting != self.current && !distinct.contains(&setting) {
-                distinct.push(setting);
-            }
-        }
-        distinct
-    }
+/// With no delay in front, and without the current setting.
+pub fn beside_current(baseline: &Baseline, settings: Vec<GroupCommit>) -> Vec<GroupCommit> {
+    let all = [baseline.no_delay()].into_iter().chain(settings);
+    all.filter(|&setting| setting != baseline.current).collect()
+}
 
-    pub fn candidates(&self, lone_transaction_us: f64) -> Vec<GroupCommit> {
-        let longest_us = (LONGEST_SHARE_OF_A_TRANSACTION * lone_transaction_us).min(MAX_DELAY_US);
-        let mut settings = Vec::new();
-        // One writer has nobody to wait for.
-        if self.writers > 1 {
-            for rung in LADDER {
-                for &count in rung.counts {
-                    settings.push(self.setting(
-                        rung.syncs,
-                        rung.share_of_longest * longest_us,
-                        count,
-                    ));
-                }
-            }
-        }
-        self.distinct(settings)
-    }
-
-    /// Mildest first. At one sync's time, even a lone client keeps two thirds of its throughput.
-    pub fn small_candidates(&self) -> Vec<GroupCommit> {
-        self.distinct([0.25, 0.5, 1.0].map(|syncs| self.setting(syncs, MAX_OBSERVED_DELAY_US, 1.0)))
-    }
+/// The numbers of clients at which a setting can lose the most: one alone, and one too few to fill
+/// a group.
+pub fn fewer_clients(clients: u32, setting: GroupCommit) -> Vec<u32> {
+    let count = u32::try_from(setting.count).ok().filter(|&count| count > 0).unwrap_or(u32::MAX);
+    let mut fewer = vec![1, (clients / 2).min(count - 1).max(1), (clients - 1).max(1)];
+    fewer.dedup();
+    fewer
 }

@@ -1,24 +1,26 @@
 //! Finds a group-commit setting by experiment.
 //!
-//! Candidates are screened, the leader is checked for a cliff, and only then is it set against the
-//! current setting in fresh trials, so that picking the luckiest cannot pass for a gain.
+//! The search gathers evidence, and the advice is a pure function of that evidence. So the advice
+//! can say what to measure next, and a search that is cut short still has something to tell.
+//!
+//! A few candidates are screened first. Only fresh trials can then confirm one, so that picking the
+//! luckiest cannot pass for a gain.
 
+mod advice;
 mod candidates;
-mod observe;
-mod recommendation;
+mod evidence;
+mod pairs;
 mod search;
 #[cfg(test)]
-mod simulation;
-mod statistics;
+pub mod simulation;
+#[cfg(test)]
+mod tests;
 mod trial;
+mod tuning;
+mod unevenness;
 
-pub use candidates::Baseline;
-pub use observe::observe;
-pub use recommendation::{FinishedTrial, PassedOver, Recommendation, Tuning, WorstCase};
-pub use search::search;
-pub use statistics::{Challenger, Estimate, Reason};
-pub use trial::{Bench, Goal, Measurement, Phase, Trial};
-
-/// How many trials a search may take. The budget is divided by this.
-pub const SEARCH_TRIALS: u32 = 110;
-pub const OBSERVE_TRIALS: u32 = 44;
+pub use advice::{Advice, Outcome, Reason};
+pub use evidence::{Baseline, Candidate, Evidence, Traffic, WorstCase};
+pub use search::Search;
+pub use trial::{Bench, Goal, Measure, Measurement, Phase, Trial};
+pub use tuning::{Aftermath, Halt, Tuning};

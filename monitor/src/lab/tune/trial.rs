@@ -7,7 +7,7 @@ use crate::model::GroupCommit;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Goal {
-    /// The most transactions a second
+    /// The most transactions a second; on a lagging replica, the apply rate
     Throughput,
     /// The lowest 99th percentile of latency, for at most 10% of throughput
     P99,
@@ -16,44 +16,61 @@ pub enum Goal {
 }
 
 impl Goal {
-    /// The figure that the goal is about, such that more is better.
-    pub(super) fn score(self, measurement: &Measurement) -> Option<f64> {
+    pub const ALL: [Self; 3] = [Self::Throughput, Self::P99, Self::Syncs];
+
+    /// As the flag and JSON spell it.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Throughput => Some(measurement.per_second),
-            Self::P99 => measurement.p99_us.map(f64::recip),
-            Self::Syncs => measurement.syncs_per_transaction.map(f64::recip),
+            Self::Throughput => "throughput",
+            Self::P99 => "p99",
+            Self::Syncs => "syncs",
+        }
+    }
+
+    pub fn measure(self) -> Measure {
+        match self {
+            Self::Throughput => Measure::Throughput,
+            Self::P99 => Measure::P99,
+            Self::Syncs => Measure::Syncs,
         }
     }
 }
 
+/// A figure by which two trials are compared.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Measure {
+    Throughput,
+    P99,
+    Syncs,
+    CommitTime,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Phase {
+    Survey,
     Screen,
-    Cliff,
     Confirm,
+    Cliff,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
     pub phase: Phase,
     pub setting: GroupCommit,
-    pub clients: u32,
-    /// On real traffic, the rate just before. The trial ends as soon as it does harm to that.
-    pub usual_rate: Option<f64>,
+    /// Of the built-in load. `None` on the server's own traffic.
+    pub clients: Option<u32>,
+    /// On that traffic, the trial ends as soon as the rate is clearly under this.
+    pub lowest_rate: Option<f64>,
 }
 
 impl Trial {
-    /// Whether throughput has dropped far, and by more than chance would explain.
     pub fn does_harm(&self, measured: &Measurement) -> bool {
-        /// A smaller drop is bearable for the few seconds of a trial.
-        const SHARE_KEPT: f64 = 0.85;
-        /// A count of random arrivals scatters by its square root, and seldom by three times that.
-        const DEVIATIONS: f64 = 3.0;
+        /// A count of random arrivals scatters by its square root, the more so early in a trial.
+        const DEVIATIONS: f64 = 2.0;
 
-        let Some(usual_rate) = self.usual_rate else { return false };
-        let expected = usual_rate * measured.seconds;
-        let seen = measured.per_second * measured.seconds;
-        seen < SHARE_KEPT * expected && expected - seen > DEVIATIONS * expected.sqrt()
+        let Some(lowest_rate) = self.lowest_rate else { return false };
+        let least = lowest_rate * measured.seconds;
+        measured.per_second * measured.seconds < least - DEVIATIONS * least.sqrt()
     }
 }
 
@@ -61,8 +78,28 @@ impl Trial {
 pub struct Measurement {
     pub seconds: f64,
     pub per_second: f64,
+    /// Of the built-in load's transactions, or of the server's own commits where those are timed.
     pub p99_us: Option<f64>,
     pub syncs_per_transaction: Option<f64>,
+    /// The mean of the server's own commits, likewise.
+    pub commit_us: Option<f64>,
+    pub writers: Option<f64>,
+    pub group_size: Option<f64>,
+    /// The longest step that a group takes together: a log's sync, or a replica's answer.
+    pub sync_us: Option<f64>,
+    /// The server is a replica, and its appliers have work waiting.
+    pub is_lagging: bool,
+}
+
+impl Measurement {
+    pub fn get(&self, measure: Measure) -> Option<f64> {
+        match measure {
+            Measure::Throughput => Some(self.per_second),
+            Measure::P99 => self.p99_us,
+            Measure::Syncs => self.syncs_per_transaction,
+            Measure::CommitTime => self.commit_us,
+        }
+    }
 }
 
 /// Where trials run: a server, or in tests a simulation.

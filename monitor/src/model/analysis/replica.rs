@@ -35,16 +35,21 @@ impl Interval {
 }
 
 impl Replica {
+    pub fn is_behind(self) -> bool {
+        /// The server rounds its lag, so that one second may be a moment.
+        const BEHIND_SECONDS: u64 = 2;
+
+        self.lag_seconds >= Some(BEHIND_SECONDS)
+    }
+
     /// It applies one transaction at a time, and that is not enough.
     pub(super) fn is_serial(self) -> bool {
         /// Busy workers are a mean of samples, so one that never rests reads as anything in here.
         const ONE: std::ops::Range<f64> = 0.5..1.5;
-        /// The server rounds its lag, so that one second may be a moment.
-        const BEHIND_SECONDS: u64 = 2;
         /// Where the lag is unknown, only an applier that is hardly ever seen resting is behind.
         const TIRELESS: f64 = 0.9;
 
         let Some(busy) = self.busy_workers.filter(|busy| ONE.contains(busy)) else { return false };
-        self.lag_seconds.map_or(busy >= TIRELESS, |lag| lag >= BEHIND_SECONDS)
+        self.is_behind() || (self.lag_seconds.is_none() && busy >= TIRELESS)
     }
 }

@@ -28,7 +28,7 @@ fn micros_of(wait: Wait, commits: &Commits) -> Option<f64> {
 
 impl Interval {
     /// Only commits that passed every check, and that cover most of the interval, are argued from.
-    pub(super) fn trusted_commits(&self) -> Option<&Commits> {
+    pub fn trusted_commits(&self) -> Option<&Commits> {
         self.timed_commits().filter(|commits| {
             commits.precision() == Precision::Exact
                 && commits.blurred.is_empty()

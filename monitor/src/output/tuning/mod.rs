@@ -2,9 +2,9 @@
 
 mod json;
 mod paste;
+mod report;
 #[cfg(test)]
 pub mod tests;
-mod text;
 
 pub use json::{RecommendationLine, TrialLine};
-pub use text::report;
+pub use report::{report, untried};

@@ -1,12 +1,15 @@
-//! The recommendation, ready to be pasted.
+//! The advice, ready to be pasted.
 
-use crate::{lab::tune::Tuning, model::Assignment};
+use crate::{
+    lab::tune::{Advice, Tuning},
+    model::Assignment,
+};
 
-pub fn option_lines(tuning: &Tuning) -> Vec<String> {
+pub fn option_lines(tuning: &Tuning, advice: Advice) -> Vec<String> {
     let line = |Assignment { name, value }| format!("{name} = {value}");
-    tuning.assignments().into_iter().map(line).collect()
+    tuning.assignments(advice).into_iter().map(line).collect()
 }
 
-pub fn sql(tuning: &Tuning) -> Vec<String> {
-    option_lines(tuning).iter().map(|line| format!("SET GLOBAL {line};")).collect()
+pub fn sql(tuning: &Tuning, advice: Advice) -> Vec<String> {
+    option_lines(tuning, advice).iter().map(|line| format!("SET GLOBAL {line};")).collect()
 }

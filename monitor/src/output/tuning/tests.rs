@@ -1,64 +1,62 @@
 //! The report of whole searches on an imagined server.
 
-use futures_util::FutureExt;
-
 use super::*;
 use crate::{
-    lab::{tune, tune::*},
-    model::{Flavor, GroupCommit},
+    lab::tune::{simulation::*, *},
+    model::{Flavor, GroupCommit, Hold, ServerLock},
     output::json::line,
-    testing::assert_snapshot,
+    testing,
+    testing::{Weather, assert_snapshot},
 };
 
-/// A server on which a delay saves syncs, and a group that cannot fill pays all of it.
-#[derive(Default)]
-struct Imagined(Vec<FinishedTrial>);
-
-impl Bench for Imagined {
-    async fn measure(&mut self, trial: Trial) -> anyhow::Result<Measurement> {
-        let GroupCommit { delay_us, count } = trial.setting;
-        let fills = count < u64::from(trial.clients);
-        let waited_us = if fills { 0.0 } else { 2.0 * delay_us as f64 };
-        let transaction_us = 4_000.0 + waited_us + (self.0.len() % 5) as f64 * 30.0;
-        let measured = Measurement {
-            seconds: 1.0,
-            per_second: f64::from(trial.clients) * 1e6 / transaction_us,
-            p99_us: Some(2.0 * transaction_us),
-            syncs_per_transaction: Some(2.0 / (2 + count) as f64),
-        };
-        self.0.push(FinishedTrial { trial, measured });
-        Ok(measured)
-    }
-
-    fn trials_left(&self) -> u32 {
-        110 - self.0.len() as u32
+/// A delay saves syncs, and a group that cannot fill pays all of it.
+fn truth(trial: &Trial) -> Measurement {
+    let (GroupCommit { delay_us, count }, usual) = (trial.setting, unmoved(trial));
+    let fills = count <= u64::from(trial.clients.unwrap_or(u32::MAX));
+    let slowing = if fills { 1.0 } else { 1.0 + delay_us as f64 / 4_000.0 };
+    let company = 1.0 + (count as f64 * delay_us as f64 / 80_000.0).min(1.0);
+    Measurement {
+        per_second: usual.per_second / slowing,
+        p99_us: usual.p99_us.map(|micros| micros * slowing / company),
+        syncs_per_transaction: usual.syncs_per_transaction.map(|syncs| syncs / company),
+        ..usual
     }
 }
 
-fn examples() -> [(&'static str, Tuning); 4] {
+fn tuned(current: GroupCommit, traffic: Traffic, goal: Goal) -> Tuning {
+    let mut tuning = Imagined::new(truth, Weather::calm, 1).tune(current, traffic, goal);
+    tuning.evidence.baseline.flavor = Flavor::MariaDB;
+    tuning
+}
+
+fn interrupted() -> Tuning {
+    let mut bench = Imagined { budget: 20, ..Imagined::new(truth, Weather::calm, 1) };
+    Tuning {
+        halt: Some(Halt::Interrupted),
+        ..bench.tune(GroupCommit::default(), LOAD, Goal::Syncs)
+    }
+}
+
+fn examples() -> [(&'static str, Tuning); 6] {
     let no_delay = GroupCommit::default();
-    let too_long = GroupCommit { delay_us: 100_000, count: 16 };
+    let too_long = GroupCommit { delay_us: 100_000, count: 32 };
+    let lock = Hold::Lock(ServerLock::GlobalRead, Some(testing::lock_holder()));
+    let halt = Some(Halt::Blocked(lock));
     [
-        ("syncs", tuned(no_delay, Goal::Syncs, false)),
-        ("keep", tuned(no_delay, Goal::Throughput, false)),
-        ("cliff", Tuning { is_applied: true, ..tuned(too_long, Goal::P99, false) }),
-        ("observed", tuned(no_delay, Goal::Syncs, true)),
+        ("syncs", tuned(no_delay, LOAD, Goal::Syncs)),
+        ("keep", tuned(no_delay, LOAD, Goal::Throughput)),
+        ("cliff", Tuning { aftermath: Aftermath::Applied, ..tuned(too_long, LOAD, Goal::P99) }),
+        ("observed", tuned(no_delay, Traffic::Observed, Goal::Syncs)),
+        ("interrupted", interrupted()),
+        ("blocked", Tuning { halt, ..tuned(no_delay, LOAD, Goal::Syncs) }),
     ]
 }
 
-fn tuned(current: GroupCommit, goal: Goal, is_observed: bool) -> Tuning {
-    let baseline = Baseline { flavor: Flavor::MariaDB, current, writers: 16, log_sync_us: 1_000.0 };
-    let mut bench = Imagined::default();
-    let recommendation = match is_observed {
-        true => tune::observe(&mut bench, baseline, goal).now_or_never(),
-        false => tune::search(&mut bench, baseline, goal).now_or_never(),
-    };
-    let recommendation = recommendation.unwrap().unwrap();
-    Tuning { baseline, goal, is_observed, is_applied: false, trials: bench.0, recommendation }
-}
-
 fn json_of(tuning: &Tuning) -> String {
-    let trial = TrialLine::new(tuning.trials[3], tuning.baseline.flavor);
+    let baseline = tuning.evidence.baseline;
+    let (setting, clients) = (baseline.current, baseline.clients());
+    let trial = Trial { phase: Phase::Survey, setting, clients, lowest_rate: None };
+    let trial = TrialLine::new(trial, truth(&trial), baseline.flavor);
     [line(&trial), line(&RecommendationLine::new(tuning))].join("\n")
 }
 
@@ -69,7 +67,30 @@ pub fn example_json() -> String {
 #[test]
 fn the_report() {
     for (name, tuning) in examples() {
-        assert_snapshot!(format!("tune-{name}-text"), report(&tuning));
+        assert_snapshot!(format!("tune-{name}-text"), report(&tuning).text());
         assert_snapshot!(format!("tune-{name}-json"), json_of(&tuning));
     }
+    assert_snapshot!("tune-markdown", report(&examples()[0].1).markdown());
+}
+
+#[test]
+fn a_loss_with_fewer_clients_is_said_before_the_setting() {
+    for goal in [Goal::Syncs, Goal::Throughput] {
+        let text = report(&tuned(GroupCommit::default(), LOAD, goal)).text();
+        let (loss, setting) = (text.find("% less throughput"), text.find("delay 2,800µs"));
+        assert!(loss.is_some() && loss < setting, "{text}");
+    }
+}
+
+#[test]
+fn the_conclusion_quotes_the_tables_figures() {
+    let tuning =
+        Imagined::new(truth, Weather::rough, 1).tune(Default::default(), LOAD, Goal::Syncs);
+    let text = report(&tuning).text();
+    let letter = ('B'..).nth(tuning.advice().candidate.unwrap()).unwrap();
+    let row = text.lines().find(|line| line.starts_with(letter)).unwrap();
+    let words: Vec<_> = row.split_whitespace().collect();
+    let (pairs, rate, p99, syncs) = (words[3], words[4], words[8], words[12]);
+    assert!(text.contains(&format!("In {pairs} pairs")), "{text}");
+    assert!(text.contains(&format!("gave txn/s {rate}, p99 {p99}, syncs/txn {syncs}.")), "{text}");
 }

@@ -61,14 +61,14 @@ const SCENARIOS: [Scenario; 2] = [
         sync_ms: 0,
         start: GroupCommit { delay_us: 5_000, count: 16 },
         clients: 8,
-        flags: "--budget 25s",
+        flags: "",
     },
     Scenario {
         name: "for fewer syncs",
         sync_ms: 4,
         start: NO_DELAY,
         clients: 4,
-        flags: "--goal syncs --budget 45s",
+        flags: "--goal syncs",
     },
 ];
 
@@ -90,6 +90,7 @@ fn judge_advice(server: &Server, scenario: &Scenario) {
     let advice = server.fsynctop(&format!("tune --yes --clients {clients} {flags}")).json().last();
     let advised = server.group_commit_in(&advice["settings"]);
     let setting = format!("delay {} µs, count {}", advised.delay_us, advised.count);
+    let setting = format!("{setting}, after {:.0} s", number(&advice["seconds"]));
     row(&format!("{measure}: advice"), setting, "", advice["reason"].as_str().unwrap());
     if advised == start {
         return;
@@ -127,5 +128,32 @@ fn judge_advice(server: &Server, scenario: &Scenario) {
             format!("no delay {}", undelayed.show(0, " txn/s")),
             delayed.over(&undelayed),
         );
+    }
+}
+
+/// Five default runs on one server, which should agree on each goal's outcome.
+pub fn agreement() {
+    for binary in servers() {
+        for sync_ms in [Some(4), None] {
+            let builder = Server::builder(&binary);
+            let (server, disk) = match sync_ms {
+                Some(ms) => (builder.on_slow_disk(move |_| ms).start(), format!("a {ms} ms disk")),
+                None => (builder.start(), "the real disk".into()),
+            };
+            for run in 1..=5 {
+                let advice = server.fsynctop("tune --yes").json().last();
+                eprintln!("{advice}");
+                let outcomes = ["throughput", "p99", "syncs"].map(|goal| {
+                    format!("{goal} {}", advice["goals"][goal]["outcome"].as_str().unwrap())
+                });
+                let measure = format!("`tune` on {} with {disk}, run {run}", flavour(&server));
+                row(
+                    &measure,
+                    format!("{:.0} s", number(&advice["seconds"])),
+                    "",
+                    outcomes.join(", "),
+                );
+            }
+        }
     }
 }

@@ -1,0 +1,85 @@
+//! What a whole run of the tuner comes to.
+
+use super::{
+    advice::{Advice, Outcome, Reason},
+    evidence::{Candidate, Evidence, WorstCase},
+    trial::Goal,
+};
+use crate::model::{Assignment, GroupCommit, Hold};
+
+pub struct Tuning {
+    pub evidence: Evidence,
+    pub goal: Goal,
+    pub seconds: f64,
+    pub halt: Option<Halt>,
+    pub aftermath: Aftermath,
+}
+
+/// Why a run ended before its time.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Halt {
+    Interrupted,
+    /// Nothing committed.
+    Blocked(Hold),
+    Failed,
+}
+
+/// The server's settings after the run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Aftermath {
+    Restored,
+    Applied,
+    /// Restoring failed, or someone else has set a value meanwhile.
+    Changed,
+}
+
+impl Tuning {
+    /// For the goal that was asked for.
+    pub fn advice(&self) -> Advice {
+        self.advice_for(self.goal)
+    }
+
+    pub fn advice_for(&self, goal: Goal) -> Advice {
+        match self.halt {
+            Some(Halt::Blocked(_)) => Advice::without_candidate(goal, Reason::Blocked),
+            _ => self.evidence.advice(goal),
+        }
+    }
+
+    /// The one that the advice is about, whether or not it won.
+    pub fn candidate(&self, advice: Advice) -> Option<&Candidate> {
+        self.evidence.candidates.get(advice.candidate?)
+    }
+
+    pub fn winner(&self, advice: Advice) -> Option<&Candidate> {
+        self.candidate(advice).filter(|_| advice.reason.outcome() == Outcome::Recommended)
+    }
+
+    /// The winner's, or else the current one.
+    pub fn setting(&self, advice: Advice) -> GroupCommit {
+        self.winner(advice).map_or(self.evidence.baseline.current, |winner| winner.setting)
+    }
+
+    /// Of that setting.
+    pub fn worst_case(&self, advice: Advice) -> Option<WorstCase> {
+        self.winner(advice).map_or(self.evidence.current_worst, |winner| winner.worst)
+    }
+
+    /// The settings that sat on a cliff or did harm, the current one first.
+    pub fn passed_over(&self) -> Vec<(GroupCommit, WorstCase)> {
+        let Evidence { baseline, current_worst, candidates, .. } = &self.evidence;
+        let cliff = |worst: Option<WorstCase>| worst.filter(|worst| worst.is_cliff());
+        let current = cliff(*current_worst).map(|worst| (baseline.current, worst));
+        let others = candidates.iter().filter_map(|candidate| {
+            Some((candidate.setting, candidate.harm.or(cliff(candidate.worst))?))
+        });
+        current.into_iter().chain(others).collect()
+    }
+
+    /// What to set in order to follow the advice, in a safe order.
+    pub fn assignments(&self, advice: Advice) -> Vec<Assignment> {
+        let baseline = self.evidence.baseline;
+        let Some(winner) = self.winner(advice) else { return Vec::new() };
+        winner.setting.steps_from(baseline.current, baseline.flavor).into()
+    }
+}

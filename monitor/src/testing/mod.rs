@@ -1,0 +1,100 @@
+//! What the unit tests share.
+
+mod weather;
+
+use std::{fs::File, path::Path};
+
+pub use weather::Weather;
+
+use crate::{
+    model::{Flavor, Hog, Hold, LockHolder, Report, Role, ServerInfo, ServerLock, Settings, Stall},
+    recording::Reader,
+};
+
+/// The reports of a recording in `tests/fixtures`. The first is the start, with no figures.
+pub fn recorded(name: &str) -> Vec<Report> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures").join(name);
+    let mut reader = Reader::open(File::open(path).unwrap()).unwrap();
+    std::iter::from_fn(|| reader.next().unwrap()).collect()
+}
+
+/// Compares text with the file of this name in the `snapshots` beside the calling file.
+macro_rules! assert_snapshot {
+    ($name:expr, $text:expr) => {
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!($name, $text);
+        })
+    };
+}
+pub(crate) use assert_snapshot;
+
+/// Prints the figure too, for the manual.
+pub fn percent_of<T>(what: &str, runs: &[T], holds: impl Fn(&T) -> bool) -> f64 {
+    let percent = runs.iter().filter(|run| holds(run)).count() as f64 * 100.0 / runs.len() as f64;
+    println!("{what}: {percent}%");
+    percent
+}
+
+/// Property tests run the same cases every time.
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(2020), failure_persistence: None, ..Config::default() }
+}
+
+pub fn server(flavor: Flavor) -> ServerInfo {
+    ServerInfo {
+        flavor,
+        version: "8.4.2".into(),
+        hostname: "db1".into(),
+        port: None,
+        socket: String::new(),
+        datadir: "/data/".into(),
+        replica: None,
+    }
+}
+
+pub fn durable_settings() -> Settings {
+    Settings {
+        innodb_flush_log_at_trx_commit: Some(1),
+        log_bin: true,
+        binlog_is_in_engine: false,
+        sync_binlog: Some(1),
+        innodb_flush_method: None,
+        group_commit: None,
+    }
+}
+
+pub fn lock_holder() -> LockHolder {
+    LockHolder { session: 4_711, user: Some("backup".into()) }
+}
+
+pub fn hog(name: &str, processes: u32, rate: f64) -> Hog {
+    Hog { name: name.into(), pid: 902, processes, rate }
+}
+
+/// One of each kind, a minute apart. All have ended.
+pub fn stalls() -> Vec<Stall> {
+    let holds = [
+        Hold::Frozen,
+        Hold::Full,
+        Hold::Sync(Role::Redo),
+        Hold::Lock(ServerLock::Backup, None),
+        Hold::Lock(ServerLock::Table, None),
+        Hold::ReplicaAck,
+        Hold::FlowControl,
+        Hold::RowLocks,
+        Hold::Checkpoint,
+        Hold::LargeTransaction { bytes: 500_000_000 },
+        Hold::Rotation,
+        Hold::Unknown,
+        Hold::Lock(ServerLock::GlobalRead, Some(lock_holder())),
+    ];
+    let stall = |(minute, hold): (u64, Hold)| Stall {
+        start_unix_ms: minute * 60_000,
+        seconds: 4.0,
+        is_exact: matches!(hold, Hold::Sync(_)),
+        is_over: true,
+        hold,
+    };
+    (0..).zip(holds).map(stall).collect()
+}
