@@ -2,15 +2,43 @@
 
 use std::{net::SocketAddr, time::Duration};
 
+use time::{OffsetDateTime, format_description::well_known::Rfc3339};
+
+use crate::recording::Moment;
+
 const TEN_YEARS: Duration = Duration::from_secs(10 * 366 * 86_400);
 
-pub fn duration(text: &str) -> Result<Duration, String> {
+fn length(text: &str) -> Option<Duration> {
     let parsed = match text.parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => humantime::parse_duration(text).ok(),
     };
-    let parsed = parsed.filter(|duration| !duration.is_zero() && *duration <= TEN_YEARS);
+    parsed.filter(|duration| *duration <= TEN_YEARS)
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let parsed = length(text).filter(|duration| !duration.is_zero());
     parsed.ok_or("give a time above zero, such as 500ms, 10s or 2m".into())
+}
+
+pub fn moment(text: &str) -> Result<Moment, String> {
+    let unix_ms = |text: &str| {
+        let time = OffsetDateTime::parse(text, &Rfc3339).ok()?;
+        u64::try_from(time.unix_timestamp_nanos() / 1_000_000).ok()
+    };
+    let at = || Some(Moment::At { unix_ms: unix_ms(text)? });
+    // On the first day of 1970, a time of day is its own Unix time.
+    let time_of_day = || {
+        let hour = if text.find(':') == Some(1) { "0" } else { "" };
+        let seconds = if text.matches(':').count() == 1 { ":00" } else { "" };
+        let since_midnight = unix_ms(&format!("1970-01-01T{hour}{text}{seconds}Z"))?;
+        Some(Moment::TimeOfDay(Duration::from_millis(since_midnight)))
+    };
+    length(text).map(Moment::Offset).or_else(at).or_else(time_of_day).ok_or(
+        "give a time of day in UTC such as 03:10, a time such as 2026-03-01T04:10:00+01:00, or \
+         an offset from the start such as 10m"
+            .into(),
+    )
 }
 
 pub fn interval(text: &str) -> Result<Duration, String> {
@@ -61,6 +89,24 @@ pub fn share_of_a_core(text: &str) -> Result<f64, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_moment_has_three_spellings() {
+        let seconds = Duration::from_secs;
+        for (text, expected) in [
+            ("3:10", Moment::TimeOfDay(seconds(11_400))),
+            ("23:59:59", Moment::TimeOfDay(seconds(86_399))),
+            // From `date -d 2026-03-01T04:10:00+01:00 +%s`.
+            ("2026-03-01T04:10:00+01:00", Moment::At { unix_ms: 1_772_334_600_000 }),
+            ("10m", Moment::Offset(seconds(600))),
+            ("0", Moment::Offset(seconds(0))),
+        ] {
+            assert_eq!(moment(text), Ok(expected));
+        }
+        for wrong in ["25:00", "3:7", "2026-03-01", "2026-03-01T04:10:00", "-5m", "last night"] {
+            assert!(moment(wrong).is_err(), "{wrong}");
+        }
+    }
 
     #[test]
     fn a_bare_number_is_seconds() {

@@ -1,4 +1,4 @@
-//! The flags of the commands that show a view.
+//! The flags of the commands that watch a server.
 
 use std::{path::PathBuf, time::Duration};
 
@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{connection::ConnectionArgs, load::CountedLoadArgs, values, view::ViewArgs};
 use crate::{
-    commands::{demo::DemoSettings, replay::ReplaySettings, watch::WatchSettings},
+    commands::{demo::DemoSettings, watch::WatchSettings},
     pipeline::DeepSettings,
     runtime::Format,
 };
@@ -56,14 +56,6 @@ pub struct DemoArgs {
     load: CountedLoadArgs,
 }
 
-#[derive(Args)]
-pub struct ReplayArgs {
-    /// A file written by --record
-    file: PathBuf,
-    #[command(flatten)]
-    view: ViewArgs,
-}
-
 impl WatchArgs {
     pub fn settings(self) -> Result<WatchSettings, String> {
         if self.load.transactions.is_some() && !self.start_load {
@@ -93,11 +85,5 @@ impl DemoArgs {
             view: self.view.settings(),
             load: self.load.settings(),
         })
-    }
-}
-
-impl ReplayArgs {
-    pub fn settings(self) -> ReplaySettings {
-        ReplaySettings { file: self.file, view: self.view.settings() }
     }
 }

@@ -20,7 +20,7 @@ pub struct Spool {
 
 #[derive(Default)]
 struct Backlog {
-    /// Each with the time at which it was queued.
+    /// Each with the time at which it was queued. An empty one ends a file.
     chunks: VecDeque<(Vec<u8>, Instant)>,
     /// Includes the chunk that is being written.
     bytes: usize,
@@ -29,14 +29,16 @@ struct Backlog {
 }
 
 impl Spool {
-    /// Writes until the spool is closed and empty, or the file fails.
-    pub fn drain_into(&self, mut file: &File) -> io::Result<()> {
+    /// Writes until the spool is closed and empty, or the file fails. Returns true if it stopped
+    /// sooner, because the rest belongs in another file.
+    pub fn drain_into(&self, mut file: &File) -> io::Result<bool> {
         loop {
-            let is_idle = |backlog: &mut Backlog| backlog.chunks.is_empty() && !backlog.is_closed;
-            let backlog = self.changed.wait_while(self.backlog(), is_idle);
-            let mut backlog = backlog.unwrap_or_else(PoisonError::into_inner);
-            let Some((chunk, queued)) = backlog.chunks.pop_front() else { return Ok(()) };
+            let mut backlog = self.await_work();
+            let Some((chunk, queued)) = backlog.chunks.pop_front() else { return Ok(false) };
             backlog.waiting_since = Some(queued);
+            if chunk.is_empty() {
+                return Ok(true);
+            }
             drop(backlog);
 
             file.write_all(&chunk)?;
@@ -44,6 +46,21 @@ impl Spool {
             backlog.bytes -= chunk.len();
             backlog.waiting_since = None;
         }
+    }
+
+    /// Returns false if it is closed without any.
+    pub fn await_bytes(&self) -> bool {
+        !self.await_work().chunks.is_empty()
+    }
+
+    fn await_work(&self) -> MutexGuard<'_, Backlog> {
+        let is_idle = |backlog: &mut Backlog| backlog.chunks.is_empty() && !backlog.is_closed;
+        self.changed.wait_while(self.backlog(), is_idle).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn end_file(&self) {
+        self.backlog().chunks.push_back((Vec::new(), Instant::now()));
+        self.changed.notify_one();
     }
 
     pub fn close(&self) {
@@ -65,7 +82,9 @@ impl Write for Spool {
     /// Takes all of `bytes` or none, and never waits.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut backlog = self.backlog();
-        if backlog.bytes > MAX_BACKLOG_BYTES {
+        if bytes.is_empty() {
+            return Ok(0);
+        } else if backlog.bytes > MAX_BACKLOG_BYTES {
             return Err(io::Error::other("its disk does not keep up"));
         }
         backlog.bytes += bytes.len();

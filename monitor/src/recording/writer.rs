@@ -5,9 +5,9 @@ use std::{io, io::Write, sync::Arc};
 use zstd::stream::write::Encoder;
 
 use super::{
-    frame::{MAGIC, MAX_RECORD_BYTES, VERSION, WINDOW_LOG},
+    frame::{FRAME_BYTES, HEADER_BYTES, MAGIC, MAX_RECORD_BYTES, VERSION, WINDOW_LOG},
     thinning::Thinning,
-    v1::{Record, StoredContext, StoredInterval},
+    v1::Record,
 };
 use crate::model::{Context, Interval, Report};
 
@@ -19,6 +19,7 @@ pub struct Writer<W> {
     compressor: Encoder<'static, Vec<u8>>,
     context: Option<Arc<Context>>,
     thinning: Thinning,
+    pub bytes: u64,
 }
 
 impl<W: Write> Writer<W> {
@@ -26,18 +27,19 @@ impl<W: Write> Writer<W> {
         output.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
         let mut compressor = Encoder::new(Vec::new(), LEVEL)?;
         compressor.window_log(WINDOW_LOG)?;
-        Ok(Self { output, compressor, context: None, thinning: Thinning::default() })
+        Ok(Self {
+            output,
+            compressor,
+            context: None,
+            thinning: Thinning::default(),
+            bytes: HEADER_BYTES,
+        })
     }
 
     pub fn append(&mut self, report: &Report) -> io::Result<()> {
-        let has_changed = self.context.as_ref() != Some(&report.context);
-        self.context = Some(report.context.clone());
         let interval =
             Interval { slices: self.thinning.keep(&report.interval), ..report.interval.clone() };
-        let record = Record {
-            context: has_changed.then(|| StoredContext::new(&report.context)),
-            interval: Some(StoredInterval::new(&interval)),
-        };
+        let record = Record::new(&interval, &report.context, &mut self.context);
         self.append_bytes(&serde_json::to_vec(&record)?)
     }
 
@@ -61,6 +63,7 @@ impl<W: Write> Writer<W> {
         let length = (payload.len() as u32).to_le_bytes();
         let [length_sum, payload_sum] =
             [&length, payload].map(|bytes| crc32fast::hash(bytes).to_le_bytes());
+        self.bytes += (FRAME_BYTES + payload.len()) as u64;
         self.output.write_all(&[&length, &length_sum, &payload_sum, payload].concat())
     }
 }

@@ -1,6 +1,7 @@
 //! The outputs that get every report as it is made, whatever the terminal is doing.
 
 mod exporter;
+mod folder;
 mod logger;
 mod recorder;
 
@@ -8,6 +9,7 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
 use exporter::Exporter;
+pub use folder::Retention;
 use logger::Logger;
 use recorder::Recorder;
 
@@ -16,6 +18,7 @@ use crate::model::{Notice, Report};
 #[derive(Clone)]
 pub struct TapSettings {
     pub record: Option<PathBuf>,
+    pub record_directory: Option<(PathBuf, Retention)>,
     pub metrics_listen: Option<SocketAddr>,
 }
 
@@ -24,28 +27,39 @@ pub struct Taps {
     recorder: Option<Recorder>,
     exporter: Option<Exporter>,
     logger: Logger,
+    /// A replay can wait for the recorder, as a live run cannot.
+    pub may_wait: bool,
 }
 
 impl Taps {
     /// `say` is for a problem that shows only after the last report.
     pub fn open(settings: &TapSettings, say: fn(&Notice)) -> Result<Self> {
-        let record = |path| Recorder::create(path, say);
         Ok(Self {
             exporter: settings.metrics_listen.map(Exporter::listen).transpose()?,
-            recorder: settings.record.as_deref().map(record).transpose()?,
-            logger: Logger::default(),
+            recorder: match (&settings.record, &settings.record_directory) {
+                (Some(file), _) => Some(Recorder::to_file(file, say)?),
+                (_, Some((directory, kept))) => {
+                    Some(Recorder::to_directory(directory, *kept, say)?)
+                }
+                (None, None) => None,
+            },
+            ..Self::default()
         })
     }
 
-    /// Never waits.
     pub fn feed(&mut self, report: &Report) {
         self.logger.add(report);
         if let Some(recorder) = &mut self.recorder {
-            recorder.record(report);
+            recorder.record(report, self.may_wait);
         }
         if let Some(exporter) = &self.exporter {
             exporter.add(report);
         }
+    }
+
+    /// Whether anything would miss a report that is not fed.
+    pub fn need_every_report(&self) -> bool {
+        self.recorder.is_some() || self.exporter.is_some()
     }
 
     pub fn problem(&self) -> Option<Notice> {

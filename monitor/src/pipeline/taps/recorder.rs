@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io,
     io::ErrorKind,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc, OnceLock,
         mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, channel, sync_channel},
@@ -15,8 +15,9 @@ use std::{
 
 use anyhow::{Result, anyhow};
 
+use super::folder::{Folder, Retention};
 use crate::{
-    host::{Invoker, Spool},
+    host::{Invoker, OrLog, Spool},
     model::{Notice, Report},
     recording::Writer,
 };
@@ -38,14 +39,38 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn create(path: &Path, say: fn(&Notice)) -> Result<Self> {
-        let (name, owner, path) = (path.display().to_string(), Invoker::current(), path.to_owned());
-        let file = owner.run(|| File::create_new(&path)).map_err(|error| match error.kind() {
+    pub fn to_file(path: &Path, say: fn(&Notice)) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = Invoker::current().run(|| File::create_new(path));
+        let file = file.map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => {
                 anyhow!("{name} exists, and is not overwritten: remove it, or choose another name")
             }
             _ => anyhow!("cannot create the recording {name} ({error}): choose another place"),
         })?;
+        Ok(Self::start(name, (file, path.into()), None, say))
+    }
+
+    pub fn to_directory(path: &Path, retention: Retention, say: fn(&Notice)) -> Result<Self> {
+        let name = path.display().to_string();
+        let opened = Invoker::current().run(|| {
+            let mut folder = Folder::open(path.into(), retention)?;
+            Ok((folder.new_file()?, folder))
+        });
+        let (first, folder) = opened.map_err(|error| {
+            anyhow!("cannot record into {name} ({error}): choose another place")
+        })?;
+        Ok(Self::start(name, first, Some(folder), say))
+    }
+
+    fn start(
+        name: String,
+        first: (File, PathBuf),
+        folder: Option<Folder>,
+        say: fn(&Notice),
+    ) -> Self {
+        let (owner, retention) =
+            (Invoker::current(), folder.as_ref().map(|folder| folder.retention));
         let (queue, reports) = sync_channel(BACKLOG);
         let (done, finished) = channel();
         let failure = Arc::<OnceLock<String>>::default();
@@ -53,7 +78,7 @@ impl Recorder {
 
         let (output, failed) = (spool.clone(), failure.clone());
         std::thread::spawn(move || {
-            if let Err(error) = compress(&reports, output.clone(), &failed) {
+            if let Err(error) = compress(&reports, &output, retention, &failed) {
                 failed.get_or_init(|| error.to_string());
             }
             output.close();
@@ -63,17 +88,19 @@ impl Recorder {
             let _done = done;
             // As root, it could also use up the blocks that a file system reserves.
             if let Err(error) =
-                owner.assume_on_this_thread().and_then(|()| store(&input, &file, &path))
+                owner.assume_on_this_thread().and_then(|()| store(&input, first, folder))
             {
                 failed.get_or_init(|| error.to_string());
             }
         });
-        Ok(Self { name, queue: Some(queue), spool, failure, finished, say })
+        Self { name, queue: Some(queue), spool, failure, finished, say }
     }
 
-    pub fn record(&mut self, report: &Report) {
+    pub fn record(&mut self, report: &Report, may_wait: bool) {
         let Some(queue) = &self.queue else { return };
-        if let Err(TrySendError::Full(_)) = queue.try_send(report.clone().into()) {
+        if may_wait {
+            queue.send(report.clone().into()).or_log("record an interval");
+        } else if let Err(TrySendError::Full(_)) = queue.try_send(report.clone().into()) {
             self.failure.get_or_init(|| "compressing does not keep up".into());
         }
         if self.failure.get().is_some() {
@@ -93,14 +120,23 @@ impl Recorder {
 /// Only a recording that lacks nothing gets its end mark.
 fn compress(
     reports: &Receiver<Box<Report>>,
-    output: Spool,
+    output: &Spool,
+    retention: Option<Retention>,
     failure: &OnceLock<String>,
 ) -> io::Result<()> {
-    let Ok(start) = reports.recv() else { return Ok(()) };
-    let mut writer = Writer::new(output)?;
+    let Ok(mut start) = reports.recv() else { return Ok(()) };
+    let mut writer = Writer::new(output.clone())?;
     writer.append(&start)?;
+    let mut seconds = 0.0;
     for report in reports {
+        if seconds > 0.0 && retention.is_some_and(|kept| kept.is_file_full(seconds, writer.bytes)) {
+            writer.finish()?.end_file();
+            (writer, seconds) = (Writer::new(output.clone())?, 0.0);
+            writer.append(&start)?;
+        }
         writer.append(&report)?;
+        seconds += report.interval.seconds;
+        start.context = report.context;
     }
     if failure.get().is_none() {
         writer.finish()?;
@@ -108,8 +144,19 @@ fn compress(
     Ok(())
 }
 
-fn store(input: &Spool, file: &File, path: &Path) -> io::Result<()> {
-    input.drain_into(file)?;
+fn store(input: &Spool, first: (File, PathBuf), mut folder: Option<Folder>) -> io::Result<()> {
+    let (mut file, mut path) = first;
+    // A run that fails to start removes nothing.
+    if let Some(folder) = folder.as_ref().filter(|_| input.await_bytes()) {
+        folder.remove_old_files().or_log("remove old recordings");
+    }
+    while input.drain_into(&file)?
+        && let Some(folder) = &mut folder
+    {
+        file.sync_all()?;
+        folder.remove_old_files().or_log("remove old recordings");
+        (file, path) = folder.new_file()?;
+    }
     if file.metadata()?.len() == 0 {
         // The run failed before it began, and an empty file would be in the next one's way.
         return fs::remove_file(path);
