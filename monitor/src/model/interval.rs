@@ -108,6 +108,10 @@ impl Interval {
         all
     }
 
+    pub fn start_unix_ms(&self) -> u64 {
+        self.end_unix_ms.saturating_sub((self.seconds * 1e3) as u64)
+    }
+
     pub fn transactions_per_second(&self) -> Option<f64> {
         let transactions = self.transactions.as_ref()?;
         ratio(transactions.count as f64, transactions.seconds)

@@ -1,6 +1,6 @@
 //! The changes that divide the figures into before and after.
 
-use super::{Assignment, Flavor, GroupCommit, Shape};
+use super::{Assignment, Flavor, GroupCommit, Settings, Shape};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mark {
@@ -12,8 +12,27 @@ pub enum Mark {
     GroupCommit(GroupCommit, Flavor),
     Variable(Assignment),
     Tour(Chapter),
+    /// Nothing was recorded for so long before this interval.
+    Resumed {
+        seconds: f64,
+    },
     /// A recording keeps only the words.
     Recorded(String),
+}
+
+impl Mark {
+    /// Whoever made the changes.
+    pub fn of_changes(before: &Settings, now: &Settings, flavor: Flavor) -> Vec<Self> {
+        let mut marks = Vec::new();
+        if let Some(setting) = now.group_commit.filter(|_| now.group_commit != before.group_commit)
+        {
+            marks.push(Self::GroupCommit(setting, flavor));
+        }
+        let is_new =
+            |variable: &Assignment| before.durability_variables().all(|old| old != *variable);
+        marks.extend(now.durability_variables().filter(is_new).map(Self::Variable));
+        marks
+    }
 }
 
 /// A step of the demo's tour.

@@ -135,6 +135,20 @@ impl Settings {
         self.redo_is_durable() == Some(true) || self.binlog_is_durable()
     }
 
+    /// Those that can change while the server runs, as far as they are known.
+    pub fn variables(&self, flavor: Flavor) -> Vec<Assignment> {
+        let group_commit = self.group_commit.iter().flat_map(|known| known.assignments(flavor));
+        group_commit.chain(self.durability_variables()).collect()
+    }
+
+    pub fn durability_variables(&self) -> impl Iterator<Item = Assignment> {
+        let values = [
+            ("innodb_flush_log_at_trx_commit", self.innodb_flush_log_at_trx_commit),
+            ("sync_binlog", self.sync_binlog),
+        ];
+        values.into_iter().filter_map(|(name, value)| Some(Assignment { name, value: value? }))
+    }
+
     /// The settings that let a crash lose committed transactions.
     pub fn durability_risks(&self) -> Vec<Assignment> {
         let mut risks = Vec::new();

@@ -94,9 +94,15 @@ impl Ledger {
             None => None,
         };
         self.context.settings_are_stale = sample.is_none();
+        let mut marks = Vec::new();
         if let Some(sample) = &sample {
+            if let Some(before) = &self.context.settings {
+                marks = Mark::of_changes(before, &sample.settings, sample.server.flavor);
+            }
             self.adopt(sample);
         }
+        marks.retain(|mark| !seen.marks.contains(mark));
+        marks.extend(seen.marks);
         let traced = seen.tracing.map(|tracing| self.account_for(tracing, sample.as_ref()));
 
         let (inside, later): (Vec<_>, Vec<_>) =
@@ -134,7 +140,7 @@ impl Ledger {
         self.large_writes.annotate(&mut interval);
         interval.stalls = self.stalls.follow(&interval, &self.context, levels.unwrap_or_default());
         interval.load = seen.load;
-        interval.marks = seen.marks;
+        interval.marks = marks;
         Report { interval, context: Arc::new(self.context.clone()) }
     }
 
@@ -245,6 +251,20 @@ mod tests {
 
         let context = ledger.cut(seen(2, Ok(sample(9)), &[])).context;
         assert!(context.notices.is_empty() && context.settings_in_force().is_some());
+    }
+
+    #[test]
+    fn a_change_of_setting_is_marked_once_whoever_made_it() {
+        let lax = Mark::Variable(Assignment { name: "sync_binlog", value: 0 });
+        for own_marks in [vec![], vec![lax.clone()]] {
+            let mut ledger = begun();
+            let mut marks_at = |second, marks| {
+                let settings = Settings { sync_binlog: Some(0), ..testing::durable_settings() };
+                let observations = seen(second, Ok(Sample { settings, ..sample(1) }), &[]);
+                ledger.cut(Observations { marks, ..observations }).interval.marks
+            };
+            assert_eq!([marks_at(1, own_marks), marks_at(2, vec![])], [vec![lax.clone()], vec![]]);
+        }
     }
 
     #[test]

@@ -102,7 +102,7 @@ impl Monitor {
     }
 
     /// Finishes, when the rest is of no interest.
-    pub async fn close(mut self) {
+    pub async fn close(&mut self) {
         self.handle().finish().await;
         while self.next().await.is_some() {}
     }

@@ -69,6 +69,7 @@ impl Words for Mark {
             Self::LoadOff => "load off".into(),
             Self::GroupCommit(setting, flavor) => group_commit(*setting, *flavor),
             Self::Variable(assignment) => assignment.words(),
+            Self::Resumed { seconds } => format!("resumed after {}", units::length(*seconds)),
             Self::Tour(chapter) => super::tour::title(*chapter).into(),
             Self::Recorded(words) => words.clone(),
         }

@@ -13,9 +13,10 @@ fn tuned_server(binary: &std::path::Path) -> Server {
     server
 }
 
-/// A tuner in the middle of a long trial.
+/// A tuner in the middle of a trial, which a low rate makes long.
 fn start_tuner(server: &Server) -> Running {
-    let tuner = server.fsynctop("tune --yes --clients 2 --budget 4m --format json").spawn();
+    let tuner =
+        server.fsynctop("tune --yes --clients 2 --rate 20 --budget 4m --format json").spawn();
     wait_until("a trial's setting", || server.group_commit().count != ORIGINAL.count);
     // Once the journal holds one value for each variable, the change is complete.
     wait_until("the journal", || {
@@ -39,7 +40,10 @@ fn each_signal_restores_the_originals() {
     for binary in servers() {
         let server = tuned_server(&binary);
         for ending in [Signal::INT, Signal::TERM, Signal::HUP] {
-            start_tuner(&server).end_with(ending).failed(1, &["interrupted", "restored binlog_"]);
+            let ended = start_tuner(&server).end_with(ending);
+            let report = ended.failed(1, &["interrupted", "restored binlog_"]).last();
+            assert!(report["finished"] == false && report["restored"] == true, "{report}");
+            assert_eq!(report["outcome"], "inconclusive");
             assert_eq!(server.group_commit(), ORIGINAL);
             assert!(journals(&server).is_empty() && !server.has_schema("fsynctop_load"));
         }
@@ -154,7 +158,7 @@ fn the_panel_asks_changes_compares_and_restores() {
         let open = || {
             let mut terminal =
                 server.fsynctop("--load --yes --clients 1 --interval 200ms").in_terminal(100, 30);
-            terminal.until("commits", |screen| screen.contains("last 2s"));
+            terminal.until("commits", |screen| screen.contains("last 3s"));
             terminal.press("td");
             terminal.shows("Unlock the settings");
             assert_eq!(server.group_commit(), original);
@@ -176,7 +180,10 @@ fn the_panel_asks_changes_compares_and_restores() {
             row.split([' ', '│']).filter_map(|word| word.replace(',', "").parse().ok()).collect()
         };
         terminal.until("a slower after", |screen| matches!(rates(screen)[..], [before, after] if before > after && after < 200.0));
+        terminal.until("a judgement", |screen| !screen.contains("too short to tell"));
         assert_contains(&terminal.screen(), "┊");
+        server.sql("SET GLOBAL sync_binlog = 0");
+        terminal.shows("╭ sync_binlog=0");
         terminal.quit();
         assert_eq!(server.group_commit(), original);
         assert_eq!(server.client().number("SELECT @@innodb_flush_log_at_trx_commit"), 1.0);
