@@ -45,6 +45,7 @@ fn each_commands_help() {
     for command in COMMANDS {
         assert_snapshot(&format!("help-{command}"), &help(command));
     }
+    assert_snapshot("help-compare", &help("compare"));
 }
 
 #[test]
@@ -52,6 +53,26 @@ fn replays_as_text_and_json() {
     for recording in ["variants", "partial", "mariadb", "counters"] {
         for format in ["text", "json"] {
             assert_snapshot(&format!("{format}-{recording}"), &replay(recording, format));
+        }
+    }
+}
+
+#[test]
+fn a_summary_as_markdown() {
+    assert_snapshot("markdown-variants", &replay("variants", "markdown"));
+}
+
+#[test]
+fn comparisons_in_each_format() {
+    for (name, arguments) in [
+        ("steps", "../tour-deep.fsr --from 4s --at 14s --to 26s"),
+        ("servers", "mariadb.fsr counters.fsr"),
+    ] {
+        for format in ["text", "markdown", "json"] {
+            let mut compare = fsynctop();
+            compare.current_dir(released("")).args(["compare", "--format", format]);
+            let output = output_of(compare.args(arguments.split(' ')));
+            assert_snapshot(&format!("compare-{name}-{format}"), &output);
         }
     }
 }

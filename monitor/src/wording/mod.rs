@@ -5,6 +5,7 @@
 
 mod analysis;
 mod ascii;
+pub mod comparison;
 pub mod consent;
 pub mod deep;
 pub mod evidence;

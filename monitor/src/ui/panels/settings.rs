@@ -5,22 +5,22 @@ use ratatui::{
     layout::{Constraint, Layout, Rect},
     style::Stylize,
     text::Line,
-    widgets::{Paragraph, Row, Table, Widget},
+    widgets::{Paragraph, Widget},
 };
 
+use super::before_after;
 use crate::{
-    model::{Change, GroupCommit, Interval, foreign},
+    model::GroupCommit,
     ui::scene::Scene,
-    wording::{Words, figures, units, units::or_unknown},
+    wording::{units, units::or_unknown},
 };
 
 pub const HEIGHT: u16 = 8;
 
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
-    let [left, right] =
-        area.layout(&Layout::horizontal([Constraint::Fill(4), Constraint::Fill(3)]));
+    let [left, right] = area.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
     values(scene, left, buffer);
-    comparison(scene, right, buffer);
+    before_after::draw(scene, right, buffer);
 }
 
 fn values(scene: &Scene, area: Rect, buffer: &mut Buffer) {
@@ -34,8 +34,10 @@ fn values(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let [delay_name, count_name] = GroupCommit::variables(server.flavor);
     let has_room = area.width > 58;
     let line = |keys: &'static str, short: &'static str, name: &'static str, value: Option<u64>| {
-        let name = if has_room { format!("{name:<40}") } else { format!("{short:<31}") };
-        Line::from(vec![keys.bold(), name.fg(theme.muted), or_unknown(value, units::count).bold()])
+        let value = or_unknown(value, units::count);
+        let (name, width) = if has_room { (name, 49) } else { (short, 34) };
+        let name = format!("{name:<0$} ", width - 1 - value.chars().count().min(9));
+        Line::from(vec![keys.bold(), name.fg(theme.muted), value.bold()])
     };
     let mut lines = vec![
         line(
@@ -68,37 +70,4 @@ fn values(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     };
     lines.push(Line::styled(hint, theme.quiet()));
     Paragraph::new(lines).block(theme.panel(title)).render(area, buffer);
-}
-
-fn comparison(scene: &Scene, area: Rect, buffer: &mut Buffer) {
-    let theme = &scene.theme;
-    let Some(Change { before, mark, after }) = scene.snapshot.history.last_change() else {
-        let panel = theme.panel("before and after");
-        return Paragraph::new("no change yet")
-            .style(theme.quiet())
-            .block(panel)
-            .render(area, buffer);
-    };
-    let figures = |interval: &Interval| {
-        let clients = interval.load.as_ref().and_then(|load| load.histogram.latency());
-        let overall = figures::transactions_per_sync(interval);
-        [
-            figures::transaction_rate(interval),
-            overall,
-            or_unknown(interval.commit_latency().ok(), |latency| units::micros(latency.mean_us)),
-            or_unknown(clients, |latency| units::micros(latency.p50)),
-            or_unknown(clients, |latency| units::micros(latency.p99)),
-        ]
-    };
-    let names = ["txn/s", "txn per fsync", "commit mean", "load p50", "load p99"];
-    let right = |text: String| Line::from(text).right_aligned();
-    let rows = names.into_iter().zip(figures(before)).zip(figures(after)).map(
-        |((name, before), after)| {
-            Row::new([Line::styled(name, theme.quiet()), right(before), right(after).bold()])
-        },
-    );
-    let heading = Row::new([Line::default(), right("before".into()), right("after".into())]);
-    let widths = [Constraint::Length(13), Constraint::Max(10), Constraint::Max(10)];
-    let table = Table::new(rows, widths).header(heading.style(theme.quiet()));
-    table.block(theme.panel(&foreign::printable(&mark.words()))).render(area, buffer);
 }

@@ -1,0 +1,84 @@
+//! `fsynctop compare`: two recordings, or before and after a moment in one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{
+    model::{Comparison, Side},
+    output::comparison::{ComparisonLine, report},
+    recording,
+    recording::{Archive, Excerpt, Moment},
+    runtime::{Run, console},
+};
+
+pub struct CompareSettings {
+    pub a: PathBuf,
+    pub b: Counterpart,
+    pub excerpt: Excerpt,
+}
+
+pub enum Counterpart {
+    Recording(PathBuf),
+    After(Moment),
+}
+
+pub fn run(CompareSettings { a, b, excerpt }: &CompareSettings, run: &Run) -> Result<()> {
+    let failure = |path: &Path| format!("cannot compare {}", path.display());
+    let [a, b] = match b {
+        Counterpart::Recording(b) => [
+            whole(a, *excerpt).with_context(|| failure(a))?,
+            whole(b, *excerpt).with_context(|| failure(b))?,
+        ],
+        Counterpart::After(moment) => halves(a, *excerpt, *moment).with_context(|| failure(a))?,
+    };
+    let comparison = Comparison::new(a, b);
+    run.report(&ComparisonLine::new(&comparison), &report(&comparison))
+}
+
+fn open(path: &Path) -> Result<Archive> {
+    let archive = Archive::open(path)?;
+    for warning in &archive.warnings {
+        console::say(warning);
+    }
+    Ok(archive)
+}
+
+fn whole(path: &Path, excerpt: Excerpt) -> Result<Side> {
+    let mut playhead = open(path)?.play(excerpt)?;
+    let mut side = Side::named(path.display().to_string());
+    while let Some(report) = playhead.next()? {
+        side.push(&report);
+    }
+    ensure!(side.start_unix_ms.is_some(), "it holds no interval");
+    Ok(side)
+}
+
+/// The interval in which the moment falls belongs to neither.
+fn halves(path: &Path, excerpt: Excerpt, moment: Moment) -> Result<[Side; 2]> {
+    let archive = open(path)?;
+    let span = archive.span()?;
+    let at = match moment {
+        Moment::TimeOfDay(_) => {
+            let wanted = excerpt.within(&span);
+            moment.within(&(span.start.max(wanted.start)..span.end.min(wanted.end)))
+        }
+        _ => moment.within(&span),
+    };
+    let mut playhead = archive.play(excerpt)?;
+    let [mut before, mut after] = [path; 2].map(|path| Side::named(path.display().to_string()));
+    let mut is_past = false;
+    while let Some(report) = playhead.next()? {
+        if report.interval.end_unix_ms < at {
+            before.push(&report);
+        } else if std::mem::replace(&mut is_past, true) {
+            after.push(&report);
+        }
+    }
+    ensure!(
+        before.start_unix_ms.and(after.start_unix_ms).is_some(),
+        "--at leaves nothing on one side: {}",
+        recording::describe(&span)
+    );
+    Ok([before, after])
+}
