@@ -3,6 +3,7 @@
 mod connection;
 mod lab;
 mod load;
+mod recorded;
 mod values;
 mod view;
 mod watching;
@@ -15,7 +16,8 @@ use clap::{
 };
 use connection::ConnectionArgs;
 use lab::{DiskArgs, LoadCommandArgs, SweepArgs, TuneArgs};
-use watching::{DemoArgs, ReplayArgs, WatchArgs};
+use recorded::{CompareArgs, ReplayArgs};
+use watching::{DemoArgs, WatchArgs};
 
 use crate::{commands::Command, runtime::Format};
 
@@ -59,6 +61,8 @@ enum CommandArgs {
     Disk(DiskArgs),
     /// Play a recording; needs no root, server or eBPF
     Replay(ReplayArgs),
+    /// Tell whether two recordings differ, or one before and after a change
+    Compare(CompareArgs),
     /// Check what works here and what does not, with the remedy
     Doctor(ConnectionArgs),
     /// Print a shell's completions
@@ -107,6 +111,15 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Invocation {
 impl CommandArgs {
     /// An error is wrong usage that clap's rules cannot express.
     fn settings(self, format: Format) -> Result<Command, String> {
+        let has_no_report = match &self {
+            Self::Tune(flags) => flags.restore,
+            other => matches!(other, Self::Sweep(_) | Self::Disk(_) | Self::Doctor(_)),
+        };
+        if format == Format::Markdown && has_no_report {
+            return Err("--format markdown is for a summary, a comparison or a recommendation: \
+                        use --format text or json"
+                .into());
+        }
         Ok(match self {
             Self::Demo(flags) => Command::Demo(flags.settings(format)?),
             Self::Load(flags) => Command::Load(flags.settings()),
@@ -114,6 +127,7 @@ impl CommandArgs {
             Self::Sweep(flags) => Command::Sweep(flags.settings()?),
             Self::Disk(flags) => Command::Disk(flags.settings()),
             Self::Replay(flags) => Command::Replay(flags.settings()),
+            Self::Compare(flags) => Command::Compare(flags.settings()?),
             Self::Doctor(flags) => Command::Doctor(flags.settings()),
             Self::Completions { shell } => Command::Completions(completions(shell)),
             Self::ManPages { directory } => {

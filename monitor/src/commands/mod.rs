@@ -1,5 +1,6 @@
 //! One file for each command. Each takes plain settings, and none imports another.
 
+pub mod compare;
 pub mod demo;
 pub mod disk;
 pub mod doctor;
@@ -26,6 +27,7 @@ pub enum Command {
     Sweep(sweep::SweepSettings),
     Disk(disk::DiskSettings),
     Replay(replay::ReplaySettings),
+    Compare(compare::CompareSettings),
     Doctor(ConnectionSettings),
     /// A shell's script, which the command line has made of its own definition.
     Completions(String),
@@ -45,6 +47,7 @@ impl Command {
             Self::Sweep(settings) => sweep::run(settings, run).await,
             Self::Disk(settings) => disk::run(settings, run).await,
             Self::Replay(settings) => replay::run(settings, run).await,
+            Self::Compare(settings) => compare::run(&settings, &run),
             Self::Doctor(settings) => doctor::run(settings, run).await,
             Self::Completions(script) => console::print(&script),
             Self::ManPages { directory, definition } => {

@@ -2,14 +2,12 @@
 
 use std::{collections::VecDeque, mem::take, sync::Arc};
 
-use super::{Interval, Mark, Slice, Slices, Stall};
+use super::{Interval, Mark, Slice, Slices, Stall, Stretch};
 
-/// Enough for a chart as wide as a terminal gets.
-const MIN_INTERVALS: usize = 320;
 /// File entries over all kept intervals, past which the oldest lose their quiet files.
 const FILE_BUDGET: usize = 12_000;
 const FILES_AFTER_FOLDING: usize = 16;
-const SECONDS_BEFORE_A_CHANGE: u32 = 30;
+const FILES_IN_A_CHECKPOINT: usize = 64;
 /// The slowest recent commit is that of the last one to two of these.
 const SLOWEST_SECONDS: f64 = 30.0;
 
@@ -22,7 +20,7 @@ pub enum Window {
 }
 
 impl Window {
-    const LONGEST: u32 = 300;
+    pub const LONGEST: u32 = 300;
 
     pub fn next(self) -> Self {
         match self {
@@ -51,18 +49,46 @@ pub struct History {
 /// which a change fell belongs to neither side, so several quick changes count as one.
 #[derive(Clone)]
 pub struct Change {
-    pub before: Interval,
+    pub before: Stretch,
     pub mark: Mark,
-    pub after: Interval,
+    pub after: Stretch,
 }
 
 impl History {
+    /// Enough for a chart as wide as a terminal gets.
+    pub const MIN_INTERVALS: usize = 320;
+    pub const SECONDS_BEFORE_A_CHANGE: u32 = 30;
+
     pub fn push(&mut self, mut interval: Interval) {
         self.keep_slices(&take(&mut interval.slices), interval.seconds);
         self.total.merge(&interval);
         self.follow_changes(&interval);
-        self.recent.push_back(interval);
-        let keep = self.covering(Window::LONGEST).max(MIN_INTERVALS);
+        self.recall(interval);
+    }
+
+    /// All that rests on more than the recent intervals, small enough to keep many of.
+    pub fn checkpoint(&self) -> Self {
+        let mut kept = Self {
+            recent: VecDeque::new(),
+            total: self.total.clone(),
+            last_change: self.last_change.clone(),
+            slices: self.slices.clone(),
+            slowest_before: self.slowest_before.clone(),
+            slices_seconds: self.slices_seconds,
+        };
+        let since_change = kept.last_change.as_mut().map(|change| &mut change.after.total);
+        for sum in since_change.into_iter().chain([&mut kept.total]) {
+            if let Some(syncs) = &mut sum.syncs {
+                syncs.fold_quiet_files(FILES_IN_A_CHECKPOINT);
+            }
+        }
+        kept
+    }
+
+    /// Gives a checkpoint back one of the intervals that it has already counted.
+    pub fn recall(&mut self, interval: Interval) {
+        self.recent.push_back(Interval { slices: Slices::default(), ..interval });
+        let keep = self.covering(Window::LONGEST).max(Self::MIN_INTERVALS);
         self.recent.drain(..self.recent.len().saturating_sub(keep));
 
         let mut files = 0;
@@ -112,14 +138,20 @@ impl History {
         let follows_a_change = self.recent.back().is_some_and(|last| !is_steady(&last));
         match (next.marks.last(), &mut self.last_change) {
             (None, None) => {}
-            (None, Some(change)) => change.after.merge(next),
-            (Some(mark), Some(change)) if follows_a_change => change.mark.clone_from(mark),
+            (None, Some(change)) => change.after.push(next),
+            (Some(mark), Some(change)) if follows_a_change => {
+                // The setting that a step of the tour makes may be seen an interval later.
+                if matches!(mark, Mark::Tour(_)) || !matches!(change.mark, Mark::Tour(_)) {
+                    change.mark.clone_from(mark);
+                }
+            }
             (Some(mark), _) => {
                 let steady = self.recent.iter().rev().take_while(is_steady).count();
-                let first = self.recent.len() - steady.min(self.covering(SECONDS_BEFORE_A_CHANGE));
-                let before = Interval::merged(self.recent.range(first..));
+                let first =
+                    self.recent.len() - steady.min(self.covering(Self::SECONDS_BEFORE_A_CHANGE));
+                let before = self.recent.range(first..).collect();
                 self.last_change =
-                    Some(Change { before, mark: mark.clone(), after: Interval::default() });
+                    Some(Change { before, mark: mark.clone(), after: Stretch::default() });
             }
         }
     }
@@ -128,7 +160,7 @@ impl History {
         match window {
             Window::All => self.total.clone(),
             Window::SinceChange => match &self.last_change {
-                Some(change) if change.after.seconds > 0.0 => change.after.clone(),
+                Some(change) if change.after.total.seconds > 0.0 => change.after.total.clone(),
                 Some(_) => self.window(Window::Seconds(0)),
                 None => self.total.clone(),
             },
@@ -169,7 +201,7 @@ mod tests {
         }
         let Change { before, mark, after } = history.last_change().unwrap();
         assert_eq!(*mark, Mark::Recorded("second".into()));
-        assert_eq!([before.seconds * 16.0, after.seconds * 16.0], [12.0, 192.0]);
+        assert_eq!([before.total.seconds * 16.0, after.total.seconds * 16.0], [12.0, 192.0]);
     }
 
     #[test]
@@ -179,7 +211,7 @@ mod tests {
             let marks = if second == 99 { vec![Mark::LoadOff] } else { Vec::new() };
             history.push(Interval { seconds: 1.0, marks, ..Interval::default() });
         }
-        assert_eq!(history.last_change().unwrap().before.seconds, 30.0);
+        assert_eq!(history.last_change().unwrap().before.total.seconds, 30.0);
         assert_eq!(history.window(Window::SinceChange).seconds, 1_000.0);
     }
 

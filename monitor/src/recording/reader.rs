@@ -32,7 +32,8 @@ pub struct Reader<R> {
 
 impl<R: Read + Seek> Reader<R> {
     /// Checks every checksum first, so that damage shows before any figure does.
-    pub fn open(input: R) -> Result<Self> {
+    pub fn open(mut input: R) -> Result<Self> {
+        input.rewind()?;
         let mut reader = Self {
             input: BufReader::new(input),
             decompressor: Decoder::new()?,
@@ -61,19 +62,24 @@ impl<R: Read + Seek> Reader<R> {
             }
         };
         ensure!(reader.records > 0, "it was cut short before anything was recorded");
-        reader.rewind()?;
+        reader.input.seek(SeekFrom::Start(HEADER_BYTES))?;
         Ok(reader)
     }
 
-    pub fn rewind(&mut self) -> Result<()> {
-        self.input.seek(SeekFrom::Start(HEADER_BYTES))?;
-        self.position = 0;
-        Ok(self.decompressor.reinit()?)
-    }
+    /// The end of the last interval, which is found without parsing all those before it.
+    pub fn end_unix_ms(mut self) -> Result<Option<u64>> {
+        /// The very last records may hold no interval.
+        const PARSED: usize = 8;
 
-    /// How many records have been read.
-    pub fn position(&self) -> usize {
-        self.position
+        while self.position + PARSED < self.records {
+            self.decompress()?;
+            self.position += 1;
+        }
+        let mut end = None;
+        while let Some(report) = self.next()? {
+            end = Some(report.interval.end_unix_ms);
+        }
+        Ok(end)
     }
 
     pub fn next(&mut self) -> Result<Option<Report>> {
@@ -92,11 +98,7 @@ impl<R: Read + Seek> Reader<R> {
     /// `None` for a record without an interval.
     fn report(&mut self) -> Result<Option<Report>> {
         let record: Record = serde_json::from_slice(&self.decompress()?)?;
-        if let Some(context) = record.context {
-            self.context = Arc::new(context.read());
-        }
-        let Some(interval) = record.interval else { return Ok(None) };
-        Ok(Some(Report { interval: interval.read()?, context: self.context.clone() }))
+        record.read(&mut self.context)
     }
 
     /// The next record's JSON.

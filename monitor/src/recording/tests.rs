@@ -15,7 +15,7 @@ use crate::{
         Context, FileKey, Hold, Interval, Mark, Report, Role, Sightings, Signal, Syncs,
         TransactionSource,
     },
-    output::{json, json::SummaryLine, text},
+    output::{json, json::SummaryLine, summary},
     testing,
     testing::{recorded, seeded},
 };
@@ -125,7 +125,7 @@ proptest! {
         if let Ok(Some(mut report)) = file_of(&[text]).next() {
             report.merge(&report.clone());
             prop_assert!(json::line(&SummaryLine::new(&report)).contains("syncs"));
-            prop_assert!(text::summary(&report).contains("fsyncs"));
+            prop_assert!(summary::text(&report).contains("fsyncs"));
         }
     }
 }

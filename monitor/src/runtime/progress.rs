@@ -13,6 +13,14 @@ impl Progress {
         Self(ProgressBar::new(steps.into()).with_style(style))
     }
 
+    pub fn of_unknown_length() -> Self {
+        let style = ProgressStyle::with_template("{wide_msg}");
+        Self(
+            ProgressBar::no_length()
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
+        )
+    }
+
     pub fn begin(&self, step: &str) {
         self.0.set_message(console::displayable(step));
     }

@@ -27,6 +27,8 @@ pub enum PlaybackChange {
     Speed(Step),
     /// By this many intervals.
     Seek(isize),
+    ToLandmark(Step),
+    ToStall(Step),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -19,5 +19,5 @@ pub use action::{Action, LoadChange, PlaybackChange, SettingsChange, Step};
 pub use page::Page;
 pub use screen::draw;
 pub use script::{TOUR, TourStep};
-pub use state::{Abilities, Dialog, Playback, View};
+pub use state::{Abilities, Dialog, Figures, Playback, View};
 pub use theme::{Look, Palette};

@@ -12,8 +12,8 @@ use ratatui::{
 use super::{
     Page, View,
     panels::{
-        chart, dialog, files, footer, header, heatmap, histogram, notes, settings, stage, tabs,
-        tiles, timeline, tour, verdict, why,
+        chart, dialog, files, footer, header, heatmap, histogram, notes, recording, settings,
+        stage, tabs, tiles, timeline, tour, verdict, why,
     },
     scene::Scene,
     theme::Theme,
@@ -33,6 +33,15 @@ pub fn draw(frame: &mut Frame, view: &View) {
     let (area, buffer) = (frame.area(), frame.buffer_mut());
     let [top, mut body, bottom] = area.layout(&Layout::vertical([Length(1), Fill(1), Length(1)]));
     header::draw(&scene, top, buffer);
+    // A stage and a tour are for an audience, who need no controls.
+    if let Some(playback) = &view.playback
+        && view.page != Page::Stage
+        && view.tour.is_none()
+    {
+        let [rest, strip] = body.layout(&Layout::vertical([Fill(1), Length(recording::HEIGHT)]));
+        recording::draw(&scene, playback, strip, buffer);
+        body = rest;
+    }
     // During the tour, its caption speaks in place of the verdict.
     if let Some(step) = view.tour {
         tour::draw(&scene, step, take_rows(&mut body, tour::HEIGHT), buffer);

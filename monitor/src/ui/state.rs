@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::{Page, Palette, Step, TOUR, columns::Sort, lens::Lens, theme::Look};
 use crate::{
-    model::{Context, History, Interval, Judge, Mark, Mode, Report, Role, Verdict, Window},
+    model::{
+        Chapter, Context, History, Interval, Judge, Mark, Mode, Overview, Report, Role, Verdict,
+        Window,
+    },
     wording::{FileRow, file_rows},
 };
 
@@ -17,13 +20,14 @@ pub struct Abilities {
 }
 
 /// Where a replay stands.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct Playback {
     pub is_playing: bool,
     pub speed: f64,
     pub unix_ms: u64,
-    /// From 0 to 1.
-    pub progress: f64,
+    /// How many intervals have been played.
+    pub position: usize,
+    pub overview: Arc<Overview>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +42,7 @@ pub enum Dialog {
 pub struct Figures {
     pub history: History,
     pub context: Arc<Context>,
-    judge: Judge,
+    pub judge: Judge,
 }
 
 /// One frame's worth of figures.
@@ -90,22 +94,27 @@ impl View {
     }
 
     pub fn push(&mut self, report: Report) {
-        if let (Some(_), Some(Mark::Tour(chapter))) = (self.playback, report.interval.marks.last())
+        if let (Some(_), Some(Mark::Tour(chapter))) = (&self.playback, report.interval.marks.last())
         {
-            self.replay_step(TOUR.iter().position(|step| step.chapter == *chapter));
+            self.replay_step(Some(*chapter));
         }
         self.live.judge.hear(&report);
         self.live.history.push(report.interval);
         self.live.context = report.context;
     }
 
-    /// Forgets all figures.
-    pub fn restart(&mut self, context: Arc<Context>) {
-        (self.live, self.paused) = (Figures { context, ..Figures::default() }, None);
+    /// To another place in a recording, which may lie in a step of a tour.
+    pub fn jump(&mut self, figures: Figures, chapter: Option<Chapter>) {
+        self.live = figures;
+        if chapter != self.tour.map(|step| TOUR[step].chapter) {
+            self.replay_step(chapter);
+        }
     }
 
+    /// Forgets all figures.
     pub fn reset(&mut self) {
-        self.restart(self.live.context.clone());
+        let context = self.live.context.clone();
+        (self.live, self.paused) = (Figures { context, ..Figures::default() }, None);
     }
 
     fn history(&self) -> &History {
@@ -185,8 +194,9 @@ impl View {
     }
 
     /// A recorded tour turns its own pages.
-    fn replay_step(&mut self, step: Option<usize>) {
-        let Some(step) = step else { return };
+    fn replay_step(&mut self, chapter: Option<Chapter>) {
+        self.tour = TOUR.iter().position(|step| Some(step.chapter) == chapter);
+        let Some(step) = self.tour else { return };
         self.window = Window::SinceChange;
         self.show_step(step);
     }

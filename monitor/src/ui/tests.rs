@@ -5,7 +5,7 @@ use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
 
 use super::{Abilities, Dialog, Look, Page, Palette, Playback, TOUR, View, draw};
 use crate::{
-    model::{Mark, Report, Stall},
+    model::{Mark, Overview, Report, Stall},
     testing,
     testing::{assert_snapshot, recorded},
 };
@@ -148,11 +148,18 @@ fn the_demos_unlocked_settings_without_durability() {
 
 #[test]
 fn a_replay() {
-    let reports = recorded("tour-v1.fsr");
+    let mut reports = recorded("tour-v1.fsr");
     let mut view = view_of(&reports[..20]);
     let unix_ms = reports[19].interval.end_unix_ms;
     view.abilities = Abilities::default();
-    view.playback = Some(Playback { is_playing: true, speed: 2.0, unix_ms, progress: 0.43 });
+    let mut overview = Overview::default();
+    reports[30].interval.stalls = testing::stalls();
+    for report in &reports[1..] {
+        overview.push(&report.interval);
+    }
+    let overview = overview.into();
+    view.playback =
+        Some(Playback { is_playing: true, speed: 2.0, unix_ms, position: 19, overview });
     assert_screens("replay", &view);
     assert_screens("replay-help", &pressed(view, "?"));
 }

@@ -32,9 +32,13 @@ pub async fn show(
     }
     let outcome = run(monitor, Some(&mut remote), Some(endings), view, end).await;
     match remote.close().await {
-        // Nobody needs to hear what became of the settings of a server that is about to be deleted.
         Some(guard) if !is_demo => clean_up::restore_settings(guard, outcome),
-        _ => outcome,
+        // The demo's server is about to be deleted. Nobody needs to hear what becomes of its
+        // settings, and a rehearsal's recording should not end on that change.
+        _guard => {
+            monitor.close().await;
+            outcome
+        }
     }
 }
 

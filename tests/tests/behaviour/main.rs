@@ -1,6 +1,8 @@
 //! The real binary against real servers, terminals and kernels. Those marked `ignore` need what
 //! `cargo xtask test --full` installs, and run there.
 
+mod archive;
+mod compare;
 mod containers;
 mod counters;
 mod deep;

@@ -100,7 +100,7 @@ impl StallWatch {
             None => level(Signal::StuckWriters) >= level(Signal::ActiveWriters).max(1.0),
         };
         has_stopped.then(|| Stall {
-            start_unix_ms: interval.end_unix_ms.saturating_sub((interval.seconds * 1e3) as u64),
+            start_unix_ms: interval.start_unix_ms(),
             seconds: interval.seconds,
             is_exact: false,
             is_over: false,

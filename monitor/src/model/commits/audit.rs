@@ -20,7 +20,7 @@ const EARLY_GROUPS: u64 = 4;
 
 /// Two counts that should be the same.
 #[derive(Default)]
-struct Comparison {
+struct CrossCheck {
     ours: f64,
     theirs: f64,
     /// How far apart they may be, for the commits that are under way.
@@ -34,15 +34,15 @@ pub struct Audit {
     /// Those that were due in the last interval with commits.
     due_before: Vec<Point>,
     silent: BTreeSet<Point>,
-    with_counter: Comparison,
-    with_syncs: Comparison,
-    timed: Comparison,
+    with_counter: CrossCheck,
+    with_syncs: CrossCheck,
+    timed: CrossCheck,
     groups_seen: u64,
     /// The untimed members of the first groups, since the last comparison.
     excused: u64,
 }
 
-impl Comparison {
+impl CrossCheck {
     /// A burst can fall on different sides of one cut, so a difference has to last for two.
     fn differs(&mut self, counts: Option<(u64, u64)>, leeway: Leeway, tolerance: f64) -> bool {
         let Some((ours, theirs)) = counts else {
@@ -151,7 +151,7 @@ mod tests {
     fn commits_under_way_when_a_comparison_resumes_are_no_difference() {
         for (pending, differs) in [(8, false), (0, true)] {
             let leeway = |pending| Leeway { seconds: 0.2, pending };
-            let mut comparison = Comparison::default();
+            let mut comparison = CrossCheck::default();
             comparison.differs(None, leeway(pending), TOLERANCE);
             comparison.differs(Some((8, 0)), leeway(0), TOLERANCE);
             assert_eq!(comparison.differs(Some((0, 0)), leeway(0), TOLERANCE), differs);

@@ -14,9 +14,13 @@ mod slices;
 mod stalls;
 mod syncs;
 
+use std::sync::Arc;
+
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use self::{context::StoredContext, interval::StoredInterval};
+use crate::model::{Context, Interval, Report};
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -25,4 +29,28 @@ pub struct Record {
     pub context: Option<StoredContext>,
     /// A later release may write records that hold only sections of its own.
     pub interval: Option<StoredInterval>,
+}
+
+impl Record {
+    /// `stored` is the context as of the record before, and becomes this one's.
+    pub fn new(
+        interval: &Interval,
+        context: &Arc<Context>,
+        stored: &mut Option<Arc<Context>>,
+    ) -> Self {
+        let has_changed = stored.replace(context.clone()).as_ref() != Some(context);
+        Self {
+            context: has_changed.then(|| StoredContext::new(context)),
+            interval: Some(StoredInterval::new(interval)),
+        }
+    }
+
+    /// Likewise for `context`. It is `None` for a record without an interval.
+    pub fn read(self, context: &mut Arc<Context>) -> Result<Option<Report>> {
+        if let Some(stored) = self.context {
+            *context = Arc::new(stored.read());
+        }
+        let Some(interval) = self.interval else { return Ok(None) };
+        Ok(Some(Report { interval: interval.read()?, context: context.clone() }))
+    }
 }

@@ -19,16 +19,16 @@ pub struct StoredSlices {
 }
 
 /// A start and an end.
-type Stretch = [u64; 2];
+type StoredRange = [u64; 2];
 
 #[derive(Serialize, Deserialize)]
 struct StoredSlice {
-    time: Stretch,
+    time: StoredRange,
     start_unix_ms: u64,
     threads: u32,
     commits: Vec<StoredCommit>,
     syncs: Vec<StoredCarrier>,
-    subject: Option<Stretch>,
+    subject: Option<StoredRange>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +42,7 @@ struct StoredCommit {
 #[derive(Serialize, Deserialize)]
 struct StoredCarrier {
     role: String,
-    time: Stretch,
+    time: StoredRange,
     riders: Option<u32>,
 }
 
@@ -121,6 +121,6 @@ fn nanos(micros: u64) -> Result<u64> {
     Ok(plausible(micros)? * 1_000)
 }
 
-fn time_of([start, end]: Stretch) -> Result<Range<u64>> {
+fn time_of([start, end]: StoredRange) -> Result<Range<u64>> {
     Ok(nanos(start)?..nanos(end.max(start))?)
 }

@@ -31,7 +31,7 @@ fn the_manual_lists_every_key() {
         ("deep.md", &[Scope::Timeline]),
         ("tuning.md", &[Scope::SettingsPanel]),
         ("talks.md", &[Scope::Tour]),
-        ("talks.md", &[Scope::Replay]),
+        ("recordings.md", &[Scope::Replay]),
     ] {
         let mut table = String::from("| Key | Does |\n|---|---|\n");
         for binding in bindings(scopes) {

@@ -151,6 +151,21 @@ pub const KEYS: &[KeyGroup] = &[
     },
     KeyGroup {
         scope: Scope::Replay,
+        help: help("n N  ] [", "next or previous stall or mark; stalls alone"),
+        hints: &[hint("n", "next").place(2).importance(6)],
+        bindings: &[
+            bind(
+                &[Char('n')],
+                play(ToLandmark(Step::Up)),
+                "Go to the next stall or mark, and pause",
+            ),
+            bind(&[Char('N')], play(ToLandmark(Step::Down)), "Go to the one before"),
+            bind(&[Char(']')], play(ToStall(Step::Up)), "Go to the next stall, past any marks"),
+            bind(&[Char('[')], play(ToStall(Step::Down)), "Go to the stall before"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::Replay,
         help: help("+ -", "play faster or slower"),
         hints: &[hint("+/-", "speed").place(3).importance(3)],
         bindings: &[

@@ -22,11 +22,12 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         ])
     };
     let mut left = Pieces::default();
-    if let Some(playback) = scene.view.playback {
+    if let Some(playback) = &scene.view.playback {
         let state =
             if playback.is_playing { format!("▶ {}×", playback.speed) } else { "paused".into() };
-        let time = units::timestamp(playback.unix_ms)[..19].replace('T', " ");
-        let progress = units::percent(playback.progress);
+        let time = units::date_and_time(playback.unix_ms);
+        let progress =
+            units::percent(playback.position as f64 / playback.overview.rates.len().max(1) as f64);
         left.add(ESSENTIAL, fact("replay", &format!("{state} {progress} {time} UTC")));
     }
     if abilities.load || context.load.is_some() {

@@ -1,5 +1,6 @@
 //! One file for each part of the screen. A panel draws from the scene, and changes nothing.
 
+pub mod before_after;
 pub mod chart;
 pub mod commit_path;
 pub mod dialog;
@@ -9,6 +10,7 @@ pub mod header;
 pub mod heatmap;
 pub mod histogram;
 pub mod notes;
+pub mod recording;
 pub mod settings;
 pub mod stage;
 pub mod tabs;

@@ -15,8 +15,9 @@ pub fn draw(scene: &Scene, index: usize, area: Rect, buffer: &mut Buffer) {
     // Only figures from after this step's mark belong in its caption.
     let change =
         snapshot.history.last_change().filter(|change| change.mark == Mark::Tour(step.chapter));
-    let caption = change
-        .and_then(|change| wording::tour::caption(step.chapter, &change.after, snapshot.context));
+    let caption = change.and_then(|change| {
+        wording::tour::caption(step.chapter, &change.after.total, snapshot.context)
+    });
     let title = format!("{}/{}  {}", index + 1, TOUR.len(), wording::tour::title(step.chapter))
         .fg(scene.theme.transactions);
     let lines = [title, caption.unwrap_or("measuring…".into()).into()];

@@ -5,6 +5,7 @@ mod footprint;
 mod lab;
 mod load;
 mod probe;
+mod replay;
 mod samples;
 mod verdict;
 
@@ -16,19 +17,21 @@ struct Measure {
     run: fn(),
 }
 
-const MEASURES: [Measure; 14] = [
+const MEASURES: [Measure; 16] = [
     Measure { name: "probe", run: probe::added_time },
     Measure { name: "events", run: probe::events },
     Measure { name: "deep", run: deep::cost },
     Measure { name: "cpu", run: footprint::cpu_and_start },
     Measure { name: "memory", run: footprint::memory },
     Measure { name: "recording", run: footprint::recording },
+    Measure { name: "replay", run: replay::seeking },
     Measure { name: "load", run: load::generator },
     Measure { name: "throughput", run: load::watched_throughput },
     Measure { name: "disk", run: load::disk },
     Measure { name: "pace", run: lab::pace },
     Measure { name: "sweep", run: lab::sweep },
     Measure { name: "tune", run: lab::tune },
+    Measure { name: "agreement", run: lab::agreement },
     Measure { name: "verdict", run: verdict::confirmations },
     Measure { name: "sessions", run: verdict::sessions },
 ];

@@ -1,0 +1,66 @@
+//! `fsynctop replay`: a recording through the same outputs as a live run.
+
+mod index;
+mod player;
+mod tape;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use index::Index;
+use player::Player;
+use tape::Tape;
+
+use crate::{
+    model::Report,
+    recording::{Archive, Excerpt},
+    runtime::{Format, Run, console},
+    ui::Dialog,
+    wording::Words,
+    workflow::{Printer, ViewSettings},
+};
+
+/// A dialog has no room for more.
+const SHOWN_WARNINGS: usize = 3;
+
+pub struct ReplaySettings {
+    pub path: PathBuf,
+    pub excerpt: Excerpt,
+    pub view: ViewSettings,
+}
+
+pub async fn run(settings: ReplaySettings, run: Run) -> Result<()> {
+    let name = settings.path.display().to_string();
+    replay(settings, run).await.map_err(|error| match error.is::<console::OutputClosed>() {
+        true => error,
+        false => error.context(format!("cannot replay {name}")),
+    })
+}
+
+async fn replay(ReplaySettings { path, excerpt, view }: ReplaySettings, run: Run) -> Result<()> {
+    let mut archive = Archive::open(&path)?;
+    let mut warnings = std::mem::take(&mut archive.warnings);
+    for warning in &warnings {
+        console::say(warning);
+    }
+    let playhead = archive.play(excerpt)?;
+    let start = playhead.start.clone();
+    let mut tape = Tape::new(playhead, view.interval, view.duration);
+    let mut taps = view.open_taps()?;
+    taps.may_wait = true;
+    taps.feed(&Report { context: start.clone(), ..Report::default() });
+    if run.format != Format::Tui {
+        let mut printer = Printer::start(run.format, &start)?;
+        while let Some(report) = tape.next(|recorded| taps.feed(recorded))? {
+            printer.interval(&report)?;
+        }
+        printer.summary()?;
+        return taps.problem().map_or(Ok(()), |problem| Err(anyhow!(problem.words())));
+    }
+    let index = Index::build(tape)?;
+    run.shutdown.catch_signals().await?;
+    let mut view = view.open_view(start);
+    warnings.truncate(SHOWN_WARNINGS);
+    view.dialog = (!warnings.is_empty()).then(|| Dialog::Message(warnings.join(". ")));
+    run.shutdown.unless_requested(Player::new(index, view, taps).play()).await.unwrap_or(Ok(()))
+}

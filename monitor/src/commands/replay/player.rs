@@ -1,0 +1,133 @@
+//! Plays a recording in the view, and obeys the keys that move through it.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::time::{Instant, sleep_until};
+
+use super::index::Index;
+use crate::{
+    model::Landmark,
+    pipeline::Taps,
+    runtime::Screen,
+    ui::{Action, Dialog, Playback, PlaybackChange, Step, View},
+};
+
+const SPEEDS: std::ops::RangeInclusive<f64> = 0.25..=256.0;
+/// At high speeds, several intervals go into one frame.
+const FRAME_TIME: Duration = Duration::from_millis(40);
+/// So few intervals are quicker to play through than to seek past.
+const SHORT_HOP: usize = 10;
+
+pub struct Player {
+    index: Index,
+    view: View,
+    state: Playback,
+    taps: Taps,
+    /// Each report goes to the taps once, however often it is played.
+    tapped: usize,
+}
+
+impl Player {
+    pub fn new(index: Index, view: View, taps: Taps) -> Self {
+        let overview = index.overview.clone();
+        let state = Playback { is_playing: true, speed: 1.0, unix_ms: 0, position: 0, overview };
+        Self { index, view, state, taps, tapped: 0 }
+    }
+
+    pub async fn play(mut self) -> Result<()> {
+        let mut screen = Screen::open()?;
+        let mut due = Instant::now();
+        loop {
+            self.view.playback = Some(self.state.clone());
+            screen.draw(&self.view)?;
+            tokio::select! {
+                () = sleep_until(due), if self.state.is_playing => {
+                    let mut pause = Duration::ZERO;
+                    while pause < FRAME_TIME && let Some(seconds) = self.advance()? {
+                        pause += Duration::from_secs_f64(seconds / self.state.speed);
+                    }
+                    due = Instant::now() + pause;
+                }
+                action = screen.input(&mut self.view) => match action? {
+                    Some(Action::Quit) => return Ok(()),
+                    Some(Action::Playback(change)) => {
+                        self.obey(change)?;
+                        due = due.min(Instant::now() + FRAME_TIME);
+                    }
+                    _ => {}
+                },
+            }
+            while self.taps.need_every_report() && self.tapped < self.state.position {
+                self.taps.feed(&self.index.report(self.tapped)?);
+                self.tapped += 1;
+            }
+        }
+    }
+
+    /// Returns the length of the interval, or `None` at the end.
+    fn advance(&mut self) -> Result<Option<f64>> {
+        if self.state.position == self.index.intervals() {
+            self.state.is_playing = false;
+            return Ok(None);
+        }
+        let report = self.index.report(self.state.position)?;
+        let seconds = report.interval.seconds;
+        self.state.position += 1;
+        self.state.unix_ms = report.interval.end_unix_ms;
+        self.view.push(report);
+        Ok(Some(seconds))
+    }
+
+    fn go_to(&mut self, target: usize) -> Result<()> {
+        let target = target.max(1).min(self.index.intervals());
+        if (self.state.position..=self.state.position + SHORT_HOP).contains(&target) {
+            while self.state.position < target && self.advance()?.is_some() {}
+            return Ok(());
+        }
+        let figures = self.index.figures_at(target)?;
+        self.state.position = target;
+        self.state.unix_ms = figures.history.recent().back().map_or(0, |last| last.end_unix_ms);
+        self.view.jump(figures, self.index.overview.chapter_at(target));
+        Ok(())
+    }
+
+    /// Goes to the nearest landmark of the wanted kind, and pauses there.
+    fn visit(
+        &mut self,
+        direction: Step,
+        kind: &str,
+        is_wanted: fn(&Landmark) -> bool,
+    ) -> Result<()> {
+        let (overview, here) = (self.index.overview.clone(), self.state.position);
+        let wanted = overview.landmarks.iter().filter(|landmark| is_wanted(landmark));
+        let mut positions = wanted.map(|landmark| landmark.position);
+        let (found, side) = match direction {
+            Step::Up => (positions.find(|&position| position > here), "later"),
+            Step::Down => (positions.rfind(|&position| position < here), "earlier"),
+        };
+        let Some(position) = found else {
+            self.view.dialog = Some(Dialog::Message(format!("There is no {side} {kind}.")));
+            return Ok(());
+        };
+        self.state.is_playing = false;
+        self.go_to(position)
+    }
+
+    fn obey(&mut self, change: PlaybackChange) -> Result<()> {
+        match change {
+            PlaybackChange::Pause => self.state.is_playing = !self.state.is_playing,
+            PlaybackChange::Speed(step) => {
+                let speed = self.state.speed * if step == Step::Up { 2.0 } else { 0.5 };
+                self.state.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end());
+            }
+            PlaybackChange::Seek(intervals) => {
+                self.state.is_playing &= intervals.unsigned_abs() > 1;
+                self.go_to(self.state.position.saturating_add_signed(intervals))?;
+            }
+            PlaybackChange::ToLandmark(step) => self.visit(step, "stall or mark", |_| true)?,
+            PlaybackChange::ToStall(step) => self.visit(step, "stall", Landmark::is_stall)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! A whole recording at a glance, and the places in it that are worth a look.
+
+use super::{Chapter, Interval, Mark, Stall};
+
+#[derive(Default)]
+pub struct Overview {
+    /// Transactions a second, for each interval. Without a login, syncs a second.
+    pub rates: Vec<Option<f32>>,
+    /// In order.
+    pub landmarks: Vec<Landmark>,
+    pub start_unix_ms: u64,
+    pub end_unix_ms: u64,
+    /// The landmark of a stall that went on at the end of the last interval.
+    ongoing: Option<usize>,
+}
+
+pub struct Landmark {
+    /// The number of intervals up to and including its own.
+    pub position: usize,
+    pub sight: Sight,
+}
+
+pub enum Sight {
+    /// It lies in the last interval that ended during the stall, where the verdict tells the most.
+    Stall,
+    Mark(Option<Chapter>),
+}
+
+impl Overview {
+    pub fn push(&mut self, interval: &Interval) {
+        if self.rates.is_empty() {
+            self.start_unix_ms = interval.start_unix_ms();
+        }
+        self.end_unix_ms = interval.end_unix_ms;
+        let rate = match interval.gap_seconds > 0.0 {
+            true => interval.transactions_per_second(),
+            false => interval.transactions_per_second().or(interval.syncs_per_second()),
+        };
+        self.rates.push(rate.map(|rate| rate as f32));
+        match interval.marks.last() {
+            Some(&Mark::Tour(chapter)) => self.add(Sight::Mark(Some(chapter))),
+            Some(_) => self.add(Sight::Mark(None)),
+            None => {}
+        }
+        let is_over = |stall: &&Stall| stall.is_over;
+        let ended = interval.stalls.iter().filter(is_over).count();
+        let earlier = self.ongoing.take();
+        if interval.ongoing_stall().is_some() {
+            if let Some(index) = earlier.filter(|_| ended == 0) {
+                self.landmarks.remove(index);
+            }
+            self.ongoing = Some(self.landmarks.len());
+            self.add(Sight::Stall);
+        } else if ended > usize::from(earlier.is_some()) {
+            self.add(Sight::Stall);
+        }
+    }
+
+    fn add(&mut self, sight: Sight) {
+        self.landmarks.push(Landmark { position: self.rates.len(), sight });
+    }
+
+    /// The step of a recorded tour at this position.
+    pub fn chapter_at(&self, position: usize) -> Option<Chapter> {
+        let mut passed =
+            self.landmarks.iter().rev().filter(|landmark| landmark.position <= position);
+        passed.find_map(|landmark| match landmark.sight {
+            Sight::Mark(chapter) => chapter,
+            Sight::Stall => None,
+        })
+    }
+}
+
+impl Landmark {
+    pub fn is_stall(&self) -> bool {
+        matches!(self.sight, Sight::Stall)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[test]
+    fn each_stall_is_one_landmark_however_many_intervals_it_lasts() {
+        let mut overview = Overview::default();
+        // For each interval, whether each of its stalls is over.
+        let intervals: [&[bool]; 9] =
+            [&[], &[false], &[false], &[true], &[], &[true], &[false], &[true, false], &[true]];
+        for stalls in intervals {
+            let stall = |&is_over| Stall { is_over, ..testing::stalls().remove(0) };
+            let stalls = stalls.iter().map(stall).collect();
+            overview.push(&Interval { stalls, ..Interval::default() });
+        }
+        let positions = overview.landmarks.iter().map(|landmark| landmark.position);
+        assert_eq!(positions.collect::<Vec<_>>(), [3, 6, 7, 8]);
+    }
+}
