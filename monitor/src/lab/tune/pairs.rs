@@ -16,9 +16,9 @@ pub const WORTHWHILE_GAIN: f64 = 1.05;
 const CERTAIN_GAIN: f64 = 1.015;
 /// "No gain" means that one of this size is ruled out.
 const MISSABLE_GAIN: f64 = 1.10;
-/// The least share of the current throughput that a winner has to keep, whatever the goal.
+/// A candidate that surely keeps less of the current throughput is refused, whatever the goal.
 const THROUGHPUT_KEPT: f64 = 0.9;
-/// The same, for the lower bound of that share.
+/// A winner has to surely keep this much. The gap lets a loss near the limit be decided at all.
 const THROUGHPUT_SURELY_KEPT: f64 = 0.8;
 
 /// Student's t for a two-sided 99% interval, from one degree of freedom up. The search looks after
@@ -118,7 +118,7 @@ impl Pairs {
         let gains = gain.low >= CERTAIN_GAIN && gain.ratio >= WORTHWHILE_GAIN;
         if !gains && gain.high < MISSABLE_GAIN {
             return Weighing::NoGain;
-        } else if throughput.ratio < THROUGHPUT_KEPT && throughput.differs() {
+        } else if throughput.high < THROUGHPUT_KEPT {
             return Weighing::Costs(Measure::Throughput);
         } else if !gains {
             return Weighing::Open;
@@ -128,7 +128,6 @@ impl Pairs {
         match slowing.filter(|slowing| slowing.ratio > gain.ratio) {
             Some(slowing) if slowing.differs() => Weighing::Costs(Measure::CommitTime),
             Some(_) => Weighing::Open,
-            None if throughput.ratio < THROUGHPUT_KEPT => Weighing::Open,
             None if throughput.low < THROUGHPUT_SURELY_KEPT => Weighing::Open,
             None => Weighing::Gain,
         }

@@ -66,6 +66,22 @@ fn one_candidate_with_a_gain_of_15_percent_is_found() {
 }
 
 #[test]
+fn a_cost_is_refused_only_once_it_is_sure() {
+    for (rate, is_too_costly) in [(0.91, false), (0.75, true)] {
+        let tunings = runs(TRAFFICS[0], NO_DELAY, Goal::Syncs, |trial| match trial.setting.count {
+            0 => unmoved(trial),
+            _ => scaled(trial, rate, 0.8),
+        });
+        let is_wrong = |tuning: &Tuning| match tuning.advice().reason {
+            Reason::Won => is_too_costly,
+            Reason::Costs(_) => !is_too_costly,
+            _ => false,
+        };
+        assert!(percent_of("misjudged costs", &tunings, is_wrong) <= 5.0);
+    }
+}
+
+#[test]
 fn a_plainly_bad_setting_is_mended_in_a_quarter_of_the_budget() {
     let tunings = runs(TRAFFICS[0], BAD, Goal::Throughput, |trial| {
         scaled(trial, if trial.setting == BAD { 0.04 } else { 1.0 }, 1.0)
