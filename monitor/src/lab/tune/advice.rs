@@ -116,7 +116,8 @@ impl Evidence {
         refusal
     }
 
-    /// The leader of the screening, and after it the others that seemed to gain.
+    /// The leader of the screening, and after it the others that seemed to gain. A gain that costs
+    /// too much shows that there is one to be had, and three pairs may have hidden a cheaper one.
     fn contenders(&self, goal: Goal) -> Vec<usize> {
         let mut ranked = self.ranked(goal, |candidate| &candidate.screening);
         ranked.retain(|&index| {
@@ -125,9 +126,15 @@ impl Evidence {
                 && !self.is_needless(candidate, goal)
         });
         let leader = ranked.first().copied();
+        let gains = |pairs: &Pairs| pairs.gain(goal) >= Some(WORTHWHILE_GAIN.sqrt());
+        let gains_too_dearly = |Candidate { confirmation, .. }: &Candidate| {
+            gains(confirmation) && matches!(confirmation.weigh(goal), Weighing::Costs(_))
+        };
+        if self.candidates.iter().any(gains_too_dearly) {
+            return ranked;
+        }
         ranked.retain(|&index| {
             let candidate = &self.candidates[index];
-            let gains = |pairs: &Pairs| pairs.gain(goal) >= Some(WORTHWHILE_GAIN.sqrt());
             Some(index) == leader || gains(&candidate.screening) || gains(candidate.pairs())
         });
         ranked

@@ -82,6 +82,17 @@ fn a_cost_is_refused_only_once_it_is_sure() {
 }
 
 #[test]
+fn a_costly_gain_gives_the_unlucky_candidates_another_chance() {
+    let tuning = once(LOAD, Goal::Syncs, |trial| match (trial.setting.count, trial.phase) {
+        (16, _) => scaled(trial, 0.85, 0.7),
+        (8, Phase::Screen) => scaled(trial, 0.8, 1.0),
+        (8, _) => scaled(trial, 1.0, 0.8),
+        _ => unmoved(trial),
+    });
+    assert_eq!((tuning.advice().reason, tuning.setting(tuning.advice()).count), (Reason::Won, 8));
+}
+
+#[test]
 fn a_plainly_bad_setting_is_mended_in_a_quarter_of_the_budget() {
     let tunings = runs(TRAFFICS[0], BAD, Goal::Throughput, |trial| {
         scaled(trial, if trial.setting == BAD { 0.04 } else { 1.0 }, 1.0)
