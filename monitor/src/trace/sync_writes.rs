@@ -1,16 +1,22 @@
 //! Watches for files opened `O_SYNC` or `O_DSYNC`, whose writes are syncs.
 //!
-//! Write tracepoints fire for every process, so they are attached only while such a file is open.
+//! The hooks on writes fire for every process, so they are attached only while such a file is open.
 
 use std::{
+    fs::File,
     sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel},
     thread,
     time::{Duration, Instant},
 };
 
+use rustix::{
+    fs::{Mode, OFlags, openat},
+    io::read,
+};
+
 use crate::host::{OrLog, Process};
 
-const MIN_PERIOD: Duration = Duration::from_millis(500);
+const MIN_PERIOD: Duration = Duration::from_secs(1);
 /// Rest per unit of scanning, which keeps a server with many descriptors cheap to watch.
 const REST_FACTOR: u32 = 500;
 const MAX_PERIOD: Duration = Duration::from_secs(30);
@@ -52,10 +58,17 @@ impl SyncWriteWatch {
     }
 }
 
+/// This is much of an idle monitor's work, hence the short paths and the single reads.
 fn has_sync_file(process: &Process) -> bool {
-    let flags = |descriptor| {
-        let info = process.read(format!("fdinfo/{descriptor}")).ok()?;
-        let octal = info.lines().find_map(|line| line.strip_prefix("flags:"))?;
+    let Ok(directory) = File::open(process.path("fdinfo")) else { return false };
+    let flags = |descriptor: u32| {
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC;
+        let info = openat(&directory, descriptor.to_string(), flags, Mode::empty()).ok()?;
+        // The flags are on the second line.
+        let mut start = [0; 64];
+        let length = read(info, &mut start).ok()?;
+        let start = String::from_utf8_lossy(&start[..length]);
+        let octal = start.lines().find_map(|line| line.strip_prefix("flags:"))?;
         i32::from_str_radix(octal.trim(), 8).ok()
     };
     let mut all = process.descriptors().filter_map(flags);
