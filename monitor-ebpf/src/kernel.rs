@@ -2,7 +2,7 @@
 
 use aya_ebpf::helpers::{bpf_get_current_task, bpf_probe_read_kernel};
 
-use crate::records::{OffCore, Offsets};
+use crate::records::{CAST_PLACEHOLDER, OffCore, Offsets};
 
 #[unsafe(no_mangle)]
 // SAFETY: the struct holds only integers.
@@ -24,44 +24,79 @@ macro_rules! offset {
     };
 }
 
+/// Reads an integer of up to 8 bytes. A bad address gives `None` or zero.
+///
+/// The offsets are constants to the verifier, which removes the branch that is not taken.
 #[inline(always)]
 fn read<T>(address: u64) -> Option<T> {
-    // SAFETY: the helper fails on a bad address, and is used only for integers.
-    unsafe { bpf_probe_read_kernel(address as *const T) }.ok()
+    let word_type = offset!(word_type);
+    // SAFETY: the kernel checks the address in both branches, and any bytes make an integer.
+    unsafe {
+        if word_type == 0 {
+            return bpf_probe_read_kernel(address as *const T).ok();
+        }
+        // The verifier turns the cast and the load into a few instructions, with no call.
+        let cast: extern "C" fn(u64, u64) -> *const T = core::mem::transmute(CAST_PLACEHOLDER);
+        Some(cast(address, word_type).read_volatile())
+    }
 }
 
-/// Two words of a struct, in one helper call where they are neighbours. The offsets are constants
-/// to the verifier, which removes the other branch.
+/// Two words of a struct. Where each read is a call, neighbours share one.
 #[inline(always)]
 fn read_pair(base: u64, first: u64, second: u64) -> Option<[u64; 2]> {
-    if second == first + 8 {
-        read(base + first)
+    if offset!(word_type) == 0 && second == first + 8 {
+        // SAFETY: the helper fails on a bad address.
+        unsafe { bpf_probe_read_kernel((base + first) as *const [u64; 2]) }.ok()
     } else {
         Some([read(base + first)?, read(base + second)?])
     }
 }
 
+/// Of a syscall, from the `struct pt_regs` of its caller.
 #[inline(always)]
-fn current_task() -> u64 {
-    // SAFETY: the helper takes no arguments.
-    unsafe { bpf_get_current_task() }
+pub fn first_argument(registers: u64) -> Option<i64> {
+    read(registers + offset!(registers_first_argument))
 }
 
-/// Zeroes where the kernel does not keep the counters.
-#[inline(always)]
-pub fn time_off_core() -> OffCore {
-    let unknown = OffCore { all_ns: 0, queued_ns: 0 };
-    if offset!(task_run_delay) == 0 {
-        return unknown;
+/// A `struct task_struct`.
+#[derive(Clone, Copy)]
+pub struct Task(u64);
+
+impl Task {
+    #[inline(always)]
+    pub fn current() -> Self {
+        // SAFETY: the helper takes no arguments.
+        Self(unsafe { bpf_get_current_task() })
     }
-    let task = current_task();
-    let [queued_ns, arrival_ns] =
-        read_pair(task, offset!(task_run_delay), offset!(task_last_arrival)).unwrap_or([0, 0]);
-    if arrival_ns == 0 {
-        return unknown;
+
+    /// Zeroes where the kernel does not keep the counters.
+    #[inline(always)]
+    pub fn time_off_core(self) -> OffCore {
+        let unknown = OffCore { all_ns: 0, queued_ns: 0 };
+        if offset!(task_run_delay) == 0 {
+            return unknown;
+        }
+        let [queued_ns, arrival_ns] =
+            read_pair(self.0, offset!(task_run_delay), offset!(task_last_arrival))
+                .unwrap_or([0, 0]);
+        if arrival_ns == 0 {
+            return unknown;
+        }
+        let runtime_ns: u64 = read(self.0 + offset!(task_runtime_at_arrival)).unwrap_or(0);
+        OffCore { all_ns: arrival_ns.wrapping_sub(runtime_ns), queued_ns }
     }
-    let runtime_ns: u64 = read(task + offset!(task_runtime_at_arrival)).unwrap_or(0);
-    OffCore { all_ns: arrival_ns.wrapping_sub(runtime_ns), queued_ns }
+
+    #[inline(always)]
+    pub fn file(self, descriptor: u32) -> Option<File> {
+        let files: u64 = read(self.0 + offset!(task_files))?;
+        let table: u64 = read(files + offset!(files_fdt))?;
+        let [capacity, entries] = read_pair(table, offset!(fdt_max_fds), offset!(fdt_fd))?;
+        if descriptor >= capacity as u32 {
+            return None;
+        }
+        let file: u64 = read(entries + u64::from(descriptor) * 8)?;
+        (file != 0).then_some(File(file))
+    }
 }
 
 /// A `struct file`.
@@ -69,18 +104,6 @@ pub fn time_off_core() -> OffCore {
 pub struct File(u64);
 
 impl File {
-    #[inline(always)]
-    pub fn of_current_task(descriptor: u32) -> Option<Self> {
-        let files: u64 = read(current_task() + offset!(task_files))?;
-        let table: u64 = read(files + offset!(files_fdt))?;
-        let [capacity, entries] = read_pair(table, offset!(fdt_max_fds), offset!(fdt_fd))?;
-        if descriptor >= capacity as u32 {
-            return None;
-        }
-        let file: u64 = read(entries + u64::from(descriptor) * 8)?;
-        (file != 0).then_some(Self(file))
-    }
-
     /// `O_SYNC` includes the `O_DSYNC` bit.
     #[inline(always)]
     pub fn writes_are_syncs(self) -> bool {
@@ -112,7 +135,7 @@ pub enum Step {
     Detached,
 }
 
-/// A walk from a file up to the root directory of the current task, across mounts.
+/// A walk from a file up to a task's root directory, across mounts.
 #[derive(Clone, Copy)]
 pub struct Walk {
     vfsmount: u64,
@@ -123,9 +146,9 @@ pub struct Walk {
 
 impl Walk {
     #[inline(always)]
-    pub fn from(file: File) -> Option<Self> {
+    pub fn from(task: Task, file: File) -> Option<Self> {
         let [vfsmount, dentry] = read_pair(file.0, offset!(file_mnt), offset!(file_dentry))?;
-        let fs: u64 = read(current_task() + offset!(task_fs))?;
+        let fs: u64 = read(task.0 + offset!(task_fs))?;
         let root = read_pair(fs, offset!(fs_root_mnt), offset!(fs_root_dentry))?;
         Some(Self { vfsmount, mount_root: read(vfsmount + offset!(vfsmount_root))?, dentry, root })
     }

@@ -8,7 +8,7 @@ use aya_ebpf::helpers::generated::bpf_probe_read_kernel_str;
 
 use crate::{
     EVENTS, QUIETLY,
-    kernel::{File, Step, Walk, name_of},
+    kernel::{File, Step, Task, Walk, name_of},
     records::{KIND_NAME, NO_FILE, NameHeader},
 };
 
@@ -28,8 +28,8 @@ struct NameRecord<const BYTES: usize> {
 
 /// Returns the file's fingerprint, announcing its path unless `announced` shows that it has been.
 #[inline(always)]
-pub fn identify(file: File, name_slot: usize, announced: &mut u64) -> u64 {
-    let Some(walk) = Walk::from(file) else { return NO_FILE };
+pub fn identify(task: Task, file: File, name_slot: usize, announced: &mut u64) -> u64 {
+    let Some(walk) = Walk::from(task, file) else { return NO_FILE };
     let (fingerprint, length) = fingerprint(walk);
     if *announced != fingerprint {
         let header = NameHeader {

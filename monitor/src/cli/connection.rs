@@ -8,6 +8,7 @@ use super::values;
 use crate::{
     mysql::options::{FileChoice, Options, Password, Secret, SslMode, TlsOptions},
     pipeline::DeepSettings,
+    trace::Hook,
     workflow::ConnectionSettings,
 };
 
@@ -68,6 +69,9 @@ pub struct ConnectionArgs {
     /// Do not trace: take sync counts from the server's counters
     #[arg(long)]
     no_ebpf: bool,
+    /// How to see the syncs [default: fentry where the kernel allows it]
+    #[arg(long, env = "FSYNCTOP_HOOK", hide_env_values = true)]
+    hook: Option<Hook>,
     /// Also time each commit and its stages, with probes that cost the server about 25µs a commit
     #[arg(long, conflicts_with = "no_ebpf")]
     deep: bool,
@@ -106,6 +110,7 @@ impl ConnectionArgs {
             is_on: self.deep,
             limit: self.deep_limit.unwrap_or(DeepSettings::default().limit),
         };
-        ConnectionSettings { files, options, pid: self.pid, no_ebpf: self.no_ebpf, deep }
+        let Self { pid, no_ebpf, hook, .. } = self;
+        ConnectionSettings { files, options, pid, no_ebpf, hook, deep }
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     commands::{demo::DemoSettings, watch::WatchSettings},
     pipeline::DeepSettings,
     runtime::Format,
+    trace::Hook,
 };
 
 #[derive(Args)]
@@ -41,6 +42,9 @@ pub struct DemoArgs {
     /// Do not trace: take sync counts from the server's counters
     #[arg(long)]
     no_ebpf: bool,
+    /// How to see the syncs [default: fentry where the kernel allows it]
+    #[arg(long, env = "FSYNCTOP_HOOK", hide_env_values = true)]
+    hook: Option<Hook>,
     /// Also time each commit and its stages, with probes in the server [default]
     #[arg(long, conflicts_with_all = ["no_ebpf", "no_deep"])]
     deep: bool,
@@ -81,6 +85,7 @@ impl DemoArgs {
             disk_latency: self.disk_latency,
             is_tour: self.tour,
             no_ebpf: self.no_ebpf,
+            hook: self.hook,
             deep: DeepSettings { is_on: self.deep || !self.no_deep, limit: self.deep_limit },
             view: self.view.settings(),
             load: self.load.settings(),

@@ -10,6 +10,7 @@ use crate::{
     mysql::Connector,
     pipeline::{DeepSettings, Subject},
     runtime::{Run, console},
+    trace::Hook,
     ui::TOUR,
     workflow::{LoadSettings, ViewSettings, Watching},
 };
@@ -22,6 +23,7 @@ pub struct DemoSettings {
     pub disk_latency: Option<Duration>,
     pub is_tour: bool,
     pub no_ebpf: bool,
+    pub hook: Option<Hook>,
     pub deep: DeepSettings,
     pub view: ViewSettings,
     pub load: LoadSettings,
@@ -47,6 +49,7 @@ pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
         connector: Some(connector),
         process,
         no_ebpf: settings.no_ebpf,
+        hook: settings.hook,
         deep: settings.deep,
         is_unattended: false,
         simulated_disk,

@@ -11,14 +11,14 @@ use crate::{
     pipeline::{Subject, process_to_trace, why_not_found},
     runtime::Run,
     trace,
-    trace::Tracer,
+    trace::{Hook, Tracer},
     wording,
     wording::{Words, units},
     workflow::ConnectionSettings,
 };
 
 pub async fn run(settings: ConnectionSettings, run: Run) -> Result<()> {
-    let mut checks = if settings.no_ebpf { Vec::new() } else { check_machine() };
+    let mut checks = if settings.no_ebpf { Vec::new() } else { check_machine(settings.hook) };
     let outcome = match settings.resolve() {
         Ok((subject, connector)) => {
             let silence =
@@ -39,19 +39,42 @@ pub async fn run(settings: ConnectionSettings, run: Run) -> Result<()> {
     Ok(())
 }
 
-fn check_machine() -> Vec<Check> {
-    let mut checks = Vec::new();
-    for requirement in trace::requirements() {
-        checks.push(Check::of(requirement.name, requirement.outcome));
-    }
+fn check_machine(hook: Option<Hook>) -> Vec<Check> {
+    let is_ready = |checks: &[Check]| checks.iter().all(|check| check.status == CheckStatus::Ok);
+    let mut checks = vec![
+        Check::of("capabilities", trace::check_capabilities()),
+        Check::of("BTF", trace::check_btf()),
+    ];
+    let tracer = is_ready(&checks).then(|| Tracer::attach(hook));
+    let used = tracer.iter().flatten().next().map(Tracer::hook);
+    let tracefs = match used.map(|(hook, _)| hook).or(hook) {
+        Some(Hook::Fentry) => Ok("fentry does not need it".into()),
+        _ => trace::check_tracefs(),
+    };
+    checks.push(Check::of("tracefs", tracefs));
+    let hook = used.map(|(hook, because)| check_hook(hook, because));
     let release = rustix::system::uname().release().to_string_lossy().into_owned();
-    checks.push(if checks.iter().all(|check| check.status == CheckStatus::Ok) {
-        Check::of("kernel", Tracer::attach().map(|_| format!("Linux {release} runs the probe")))
-    } else {
-        let detail = format!("the probe was not tried on Linux {release}: mend the above first");
-        Check::warning("kernel", detail)
+    checks.push(match tracer.filter(|_| is_ready(&checks)) {
+        Some(tracer) => {
+            Check::of("kernel", tracer.map(|_| format!("Linux {release} runs the probe")))
+        }
+        None => Check::warning(
+            "kernel",
+            format!("the probe was not tried on Linux {release}: mend the above first"),
+        ),
     });
+    checks.extend(hook);
     checks
+}
+
+fn check_hook(hook: Hook, because: &str) -> Check {
+    match hook {
+        Hook::Fentry => Check::of("hook", Ok(format!("fentry, since {because}"))),
+        Hook::Tracepoints => Check::warning(
+            "hook",
+            format!("the tracepoints, which slow every syscall a little, since {because}"),
+        ),
+    }
 }
 
 /// Fails if there is no login. Adds each check as it goes, since the server may hang at any one.

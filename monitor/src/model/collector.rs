@@ -30,7 +30,7 @@ pub struct Traced {
     /// How much of the interval had no process to trace.
     pub untraced_ns: u64,
     pub lost: u64,
-    pub missed_writes: bool,
+    pub missed_some: bool,
     pub has_async_writes: bool,
     pub in_flight: Vec<Unfinished>,
 }
@@ -138,7 +138,7 @@ impl Collector {
             seconds: (seconds - traced.untraced_ns as f64 / 1e9).max(0.0),
             traced: true,
             lost: traced.lost,
-            missed_writes: traced.missed_writes,
+            missed_some: traced.missed_some,
             has_async_writes: traced.has_async_writes,
             ..Syncs::default()
         };

@@ -13,6 +13,8 @@ pub enum Notice {
         cause: String,
     },
     AsyncWritesUntraced,
+    FtraceSwitchedOff,
+    ProbeSkipped,
     NotAnswering,
     NoConnection {
         cause: String,
@@ -128,6 +130,7 @@ impl Notice {
             Self::CountersOnly { .. }
             | Self::ProcessEnded
             | Self::SyncWritesUntraced { .. }
+            | Self::FtraceSwitchedOff
             | Self::NotAnswering
             | Self::NoConnection { .. }
             | Self::NoSecondConnection { .. }
@@ -147,6 +150,7 @@ impl Notice {
             }) => Severity::Warning,
             Self::Counter(_)
             | Self::AsyncWritesUntraced
+            | Self::ProbeSkipped
             | Self::RollbacksCounted
             | Self::XaStepsCounted
             | Self::DeepDoubted(_)

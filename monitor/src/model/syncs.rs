@@ -95,8 +95,9 @@ pub struct Syncs {
     /// The counters leave out some role, so that there is no total.
     pub partial: bool,
     pub lost: u64,
-    /// Writes were syncs, at a time when they were not traced.
-    pub missed_writes: bool,
+    /// An unknown number went unseen: writes were syncs while they were not traced, or the kernel
+    /// did not run the probe.
+    pub missed_some: bool,
     /// Some writes are syncs, and any that go through AIO or io_uring are never traced.
     pub has_async_writes: bool,
     pub files: BTreeMap<FileKey, SyncStats>,
@@ -120,7 +121,7 @@ impl Syncs {
         self.traced |= other.traced;
         self.partial |= other.partial;
         self.lost += other.lost;
-        self.missed_writes |= other.missed_writes;
+        self.missed_some |= other.missed_some;
         self.has_async_writes |= other.has_async_writes;
         for (key, stats) in &other.files {
             self.entry(key.clone()).merge(stats);
@@ -144,7 +145,7 @@ impl Syncs {
 
     /// Syncs of any role may be missing, the logs' among them.
     pub fn has_holes(&self) -> bool {
-        self.lost > 0 || self.missed_writes
+        self.lost > 0 || self.missed_some
     }
 
     pub fn is_lower_bound(&self) -> bool {

@@ -168,7 +168,7 @@ impl Ledger {
         match sync_writes {
             // The server can know of such a log before the scan of its descriptors has found it.
             SyncWrites::NoSuchFile => {
-                traced.missed_writes |= sample.is_some_and(|sample| sample.log_writes_are_syncs);
+                traced.missed_some |= sample.is_some_and(|sample| sample.log_writes_are_syncs);
             }
             SyncWrites::Traced if self.writes_asynchronously => {
                 notices.push(Notice::AsyncWritesUntraced)

@@ -4,6 +4,7 @@
 
 use std::{mem::take, pin::pin, sync::Arc, time::Duration};
 
+use futures_util::future::OptionFuture;
 use tokio::{
     sync::mpsc,
     time::{Instant, sleep, sleep_until},
@@ -26,11 +27,11 @@ use crate::{
     trace::Tracer,
 };
 
-/// The ring holds 20,164 syncs: 200,000 a second fill it in 100 ms.
-const DRAIN_PERIOD: Duration = Duration::from_millis(50);
-const BUSY_DRAIN_PERIOD: Duration = Duration::from_millis(10);
-const BUSY_SYNCS_PER_DRAIN: usize = 1_000;
+/// How soon the end of the process is noticed. The probe wakes us sooner if the ring is filling.
 const LIVENESS_PERIOD: Duration = Duration::from_millis(250);
+/// For the commit probes, whose cost has to be watched, and for a reader that is behind.
+const ATTENTIVE_PERIOD: Duration = Duration::from_millis(50);
+const DRAIN_PERIOD_WHILE_SAMPLING: Duration = Duration::from_millis(10);
 
 pub enum Order {
     Mark(Mark),
@@ -120,22 +121,29 @@ impl Engine {
         let started = Instant::now();
         let mut next_cut = schedule.cut_after(Duration::ZERO);
         let mut next_check = Duration::ZERO;
-        let mut drain_period = DRAIN_PERIOD;
         let mut unsent: Option<Delivery> = None;
         loop {
-            let is_polling = self.tracer.is_some() || unsent.is_some();
-            let wake =
-                if is_polling { next_cut.min(started.elapsed() + drain_period) } else { next_cut };
+            let is_deep = self.tracer.as_ref().and_then(Tracer::commit_probes_cost_ns).is_some();
+            let mut wake = next_cut;
+            if is_deep || unsent.is_some() {
+                wake = wake.min(started.elapsed() + ATTENTIVE_PERIOD);
+            } else if self.tracer.is_some() {
+                wake = wake.min(next_check);
+            }
             let order = tokio::select! {
                 order = orders.recv() => Some(order.unwrap_or(Order::Finish)),
                 () = sleep_until(started + wake) => None,
+                Some(()) = OptionFuture::from(self.tracer.as_mut().map(Tracer::filling)) => None,
             };
-            drain_period = self.drain();
+            self.drain();
 
             let mut is_last = matches!(order, Some(Order::Finish));
             if started.elapsed() >= next_check {
                 is_last |= !self.follow_restart();
-                next_check = started.elapsed() + LIVENESS_PERIOD;
+                // On the beat of the usual intervals, so that a check and a cut share one waking.
+                while next_check <= started.elapsed() {
+                    next_check += LIVENESS_PERIOD;
+                }
             }
             let was_requested = matches!(order, Some(Order::Cut));
             match order {
@@ -176,13 +184,11 @@ impl Engine {
         drop(outbox);
     }
 
-    /// Returns how long the ring may be left alone.
-    fn drain(&mut self) -> Duration {
-        let Some(tracer) = &mut self.tracer else { return DRAIN_PERIOD };
-        let syncs = tracer.drain(|event| self.ledger.record(event));
+    fn drain(&mut self) {
+        let Some(tracer) = &mut self.tracer else { return };
+        tracer.drain(|event| self.ledger.record(event));
         self.ledger.follow_commits(tracer.take_hits(), clock::kernel_ns());
         self.deep.weigh(tracer);
-        if syncs > BUSY_SYNCS_PER_DRAIN { BUSY_DRAIN_PERIOD } else { DRAIN_PERIOD }
     }
 
     fn steer_deep(&mut self) -> bool {
@@ -238,6 +244,7 @@ impl Engine {
             pid: tracer.process().map(|process| process.pid),
             sync_writes: tracer.sync_writes(),
         });
+        notices.extend(self.tracer.as_mut().and_then(|tracer| tracer.fault.take()));
         held.hits.extend(self.tracer.iter_mut().flat_map(Tracer::take_hits));
         let process = match (&self.tracer, &sample) {
             (Some(tracer), _) => tracer.process().cloned(),
@@ -270,7 +277,7 @@ impl Engine {
         loop {
             tokio::select! {
                 sample = &mut sample => return Some(sample),
-                () = sleep(BUSY_DRAIN_PERIOD) => {
+                () = sleep(DRAIN_PERIOD_WHILE_SAMPLING) => {
                     if let Some(tracer) = &mut self.tracer {
                         tracer.drain(|event| held.syncs.push(event));
                         held.hits.extend(tracer.take_hits());

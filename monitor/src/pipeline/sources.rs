@@ -12,7 +12,7 @@ use crate::{
     mysql,
     mysql::{ConnectError, Connector, Endpoint, Peer, Sampler, sql::PATIENCE},
     trace,
-    trace::Tracer,
+    trace::{Hook, Tracer},
 };
 
 const PATIENCE_BEFORE_TRACING: Duration = Duration::from_secs(3);
@@ -25,6 +25,8 @@ pub struct Subject {
     /// The process that the user chose.
     pub process: Option<Process>,
     pub no_ebpf: bool,
+    /// `None` for the cheapest that works.
+    pub hook: Option<Hook>,
     pub deep: DeepSettings,
     /// It runs as a service, so a refused login has to be tried again.
     pub is_unattended: bool,
@@ -40,10 +42,10 @@ pub struct Sources {
 
 impl Sources {
     pub async fn open(
-        Subject { connector, process: chosen, no_ebpf, is_unattended, .. }: Subject,
+        Subject { connector, process: chosen, no_ebpf, hook, is_unattended, .. }: Subject,
     ) -> Result<Self> {
         let Some(connector) = connector else {
-            let tracer = chosen.map(trace_process).transpose()?;
+            let tracer = chosen.map(|process| trace_process(process, hook)).transpose()?;
             return Ok(Self { tracer, sampler: None, untraced_because: None });
         };
         let (mut sampler, first_login) =
@@ -59,7 +61,7 @@ impl Sources {
         let process = process_to_trace(&connector, &opened, chosen)?;
         let tracing = match process {
             _ if no_ebpf => Ok(None),
-            Some(process) => trace_process(process).map(Some),
+            Some(process) => trace_process(process, hook).map(Some),
             None => Err(why_not_found(&connector.endpoint)),
         };
         let (tracer, untraced_because) = match tracing {
@@ -74,8 +76,8 @@ impl Sources {
     }
 }
 
-fn trace_process(process: Process) -> Result<Tracer> {
-    let mut tracer = Tracer::attach()?;
+fn trace_process(process: Process, hook: Option<Hook>) -> Result<Tracer> {
+    let mut tracer = Tracer::attach(hook)?;
     tracer.follow(process)?;
     Ok(tracer)
 }

@@ -2,6 +2,8 @@
 
 mod btf;
 mod commit_probes;
+mod hooks;
+mod loader;
 mod names;
 mod probe;
 mod prologue;
@@ -11,9 +13,10 @@ mod shared;
 mod sites;
 mod stuck;
 mod sync_writes;
-mod tracefs;
+mod target;
 mod tracer;
 
 pub use commit_probes::{sites_in, try_a_uprobe};
-pub use requirements::{check_capabilities, requirements};
+pub use hooks::{Hook, check_tracefs};
+pub use requirements::{check_btf, check_capabilities};
 pub use tracer::{SyncWrites, Tracer};

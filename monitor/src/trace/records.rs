@@ -10,6 +10,14 @@ pub const NAME_SLOTS: usize = 4_096;
 /// Where a syscall tracepoint keeps the first argument, and on exit the result.
 pub const SYSCALL_VALUE_OFFSET: usize = 16;
 
+/// Values of `Shared::hook`.
+pub const HOOK_FENTRY: u64 = 1;
+pub const HOOK_TRACEPOINTS: u64 = 2;
+
+/// A helper that no kernel has. The monitor points its calls at the kernel's `bpf_rdonly_cast`,
+/// which aya cannot link to.
+pub const CAST_PLACEHOLDER: usize = 0x0ca5_7000;
+
 pub const KIND_COMPLETED: u32 = 1;
 pub const KIND_NAME: u32 = 2;
 pub const KIND_ENTERED: u32 = 3;
@@ -44,6 +52,10 @@ pub struct Offsets {
     pub task_run_delay: u32,
     pub task_last_arrival: u32,
     pub task_runtime_at_arrival: u32,
+    pub registers_first_argument: u32,
+    /// Not an offset: the id of a struct that starts with a word, to which the probe casts an
+    /// address to read it. Zero where the kernel has no such cast.
+    pub word_type: u32,
 }
 
 /// A thread's time off the cores, up to the moment at which it last got one.
@@ -94,6 +106,10 @@ pub struct Call {
 #[repr(C)]
 pub struct Shared {
     pub target: Target,
+    /// The hook whose programs count. The other's do nothing, so that one can replace the other.
+    pub hook: u64,
+    /// Roughly how many syncs have gone into the ring.
+    pub sent: u64,
     pub lost: u64,
     pub lost_hits: u64,
     pub announced: [u64; NAME_SLOTS],

@@ -6,27 +6,11 @@ use rustix::{
     thread::{CapabilitySet, capabilities},
 };
 
-use super::{btf, tracefs};
+use super::btf::{KERNEL_BTF, Kernel};
 use crate::host::OrLog;
 
-pub struct Requirement {
-    pub name: &'static str,
-    /// What was found, or what to do.
-    pub outcome: Result<String>,
-}
-
-pub fn requirements() -> Vec<Requirement> {
-    let btf =
-        offsets().map(|_| format!("{} has every member that the probe reads", btf::KERNEL_BTF));
-    let tracefs = tracefs::with_tracefs(|mounted| {
-        tracefs::check_tracepoint(mounted, "sys_enter_fsync")?;
-        Ok("the syscall tracepoints are there".into())
-    });
-    vec![
-        Requirement { name: "capabilities", outcome: check_capabilities() },
-        Requirement { name: "BTF", outcome: btf },
-        Requirement { name: "tracefs", outcome: tracefs },
-    ]
+pub fn check_btf() -> Result<String> {
+    kernel().map(|_| format!("{KERNEL_BTF} has every member that the probe reads"))
 }
 
 fn effective_capabilities() -> CapabilitySet {
@@ -44,8 +28,8 @@ pub fn check_capabilities() -> Result<String> {
     bail!("tracing needs {}: run with sudo, or grant the capability", missing.join(" and "))
 }
 
-pub(super) fn offsets() -> Result<super::records::Offsets> {
-    btf::kernel_offsets()
+pub(super) fn kernel() -> Result<Kernel> {
+    Kernel::read()
         .map_err(|error| anyhow!("{error:#}: tracing needs a kernel with CONFIG_DEBUG_INFO_BTF=y"))
 }
 

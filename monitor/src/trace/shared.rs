@@ -63,6 +63,11 @@ impl SharedMemory {
         })
     }
 
+    pub fn set_hook(&mut self, hook: u64) {
+        // SAFETY: inside the mapping.
+        unsafe { (&raw mut (*self.0).hook).write_volatile(hook) }
+    }
+
     /// Points the probe at another process, or at none.
     pub fn set_target(&mut self, target: Option<Target>) {
         // SAFETY: inside the mapping. With both ids zero no task matches, so the rest is ours.

@@ -2,20 +2,21 @@
 
 use std::{collections::HashSet, mem::take, thread::JoinHandle};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use tracing::info;
 
 use super::{
     commit_probes::CommitProbes,
-    probe::{Links, Probe, SYNCS, WRITES},
-    records::Target,
+    hooks::{Hook, Hooked},
+    probe::Probe,
     stuck,
     stuck::{StuckSync, Threads},
     sync_writes::SyncWriteWatch,
+    target::target_of,
 };
 use crate::{
-    host::{FileId, Process, clock},
-    model::{Hit, Probed, SyncEvent, Traced, Unfinished},
+    host::{Process, clock},
+    model::{Hit, Notice, Probed, SyncEvent, Traced, Unfinished},
 };
 
 /// A sync in flight for this long is checked against /proc, before it is called a stall.
@@ -37,9 +38,9 @@ struct Followed {
 }
 
 pub struct Tracer {
-    _sync_links: Links,
-    /// An error is kept, so that attaching is not retried on every drain.
-    write_links: Option<Result<Links>>,
+    hooked: Hooked,
+    /// Why the hook may have missed syncs in the last interval.
+    pub fault: Option<Notice>,
     /// The write probes came some time after the file that needs them, in this interval.
     attached_late: bool,
     commit_probes: Option<CommitProbes>,
@@ -54,11 +55,18 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn attach() -> Result<Self> {
+    pub fn attach(hook: Option<Hook>) -> Result<Self> {
         let mut probe = Probe::load()?;
+        let mut hooked = Hooked::attach(&mut probe, hook);
+        if let (Err(error), Some(_)) = (&hooked, probe.kernel.cast) {
+            // A kernel refuses the cast while its compiler for eBPF is switched off.
+            info!("trying again without the cast: {error:#}");
+            probe = Probe::load_for(probe.kernel.without_cast())?;
+            hooked = Hooked::attach(&mut probe, hook);
+        }
         Ok(Self {
-            _sync_links: probe.attach(SYNCS)?,
-            write_links: None,
+            hooked: hooked?,
+            fault: None,
             attached_late: false,
             commit_probes: None,
             detaching: None,
@@ -69,6 +77,11 @@ impl Tracer {
             untraced_since_ns: 0,
             untraced_ns: 0,
         })
+    }
+
+    /// The hook in use, and why it is that one.
+    pub fn hook(&self) -> (Hook, &str) {
+        (self.hooked.hook, &self.hooked.because)
     }
 
     pub fn process(&self) -> Option<&Process> {
@@ -134,10 +147,15 @@ impl Tracer {
         Some(self.commit_probes.as_mut()?.cut(self.probe.shared.lost_hits()))
     }
 
-    /// Returns how many syncs were in the ring.
-    pub fn drain(&mut self, receive: impl FnMut(SyncEvent)) -> usize {
+    /// Waits until a drain is worth while.
+    pub async fn filling(&mut self) {
+        self.probe.filling().await
+    }
+
+    pub fn drain(&mut self, receive: impl FnMut(SyncEvent)) {
         self.update_write_probes();
-        self.probe.drain(receive)
+        self.hooked.look_at_the_switch();
+        self.probe.drain(receive);
     }
 
     /// Drains the ring, and reports the rest of the interval that ends at `at_ns`.
@@ -171,20 +189,21 @@ impl Tracer {
         let lost = lost + abandoned;
         self.last_cut_ns = at_ns;
         let missed_writes =
-            take(&mut self.attached_late) || matches!(self.write_links, Some(Err(_)));
+            take(&mut self.attached_late) || matches!(self.hooked.writes(), Some(Err(_)));
+        self.fault = self.hooked.check(&mut self.probe);
         Traced {
             untraced_ns: take(&mut self.untraced_ns),
             lost,
-            missed_writes,
+            missed_some: missed_writes || self.fault.is_some(),
             in_flight,
             ..Traced::default()
         }
     }
 
     pub fn sync_writes(&self) -> SyncWrites {
-        match &self.write_links {
+        match self.hooked.writes() {
             None => SyncWrites::NoSuchFile,
-            Some(Ok(_)) => SyncWrites::Traced,
+            Some(Ok(())) => SyncWrites::Traced,
             Some(Err(error)) => SyncWrites::Untraced { cause: format!("{error:#}") },
         }
     }
@@ -210,28 +229,11 @@ impl Tracer {
     fn update_write_probes(&mut self) {
         let needed =
             self.followed.as_mut().is_some_and(|followed| followed.sync_writes.has_such_file());
-        if needed && self.write_links.is_none() {
-            self.write_links = Some(self.probe.attach(WRITES));
+        if !needed {
+            self.hooked.detach_from_writes();
+        } else if self.hooked.writes().is_none() {
+            self.hooked.attach_to_writes(&mut self.probe);
             self.attached_late = true;
-        } else if !needed && let Some(links) = self.write_links.take() {
-            info!("no file is open O_DSYNC any more: detaching from writes");
-            // Each detach waits for an RCU grace period, which would leave the ring undrained.
-            std::thread::spawn(move || drop(links));
         }
     }
-}
-
-fn target_of(process: &Process) -> Result<Target> {
-    let pid = process.pid;
-    let namespace = FileId::of(process.path("ns/pid")).map_err(|error| {
-        anyhow!("cannot inspect process {pid} ({error}): run with sudo, or add CAP_SYS_PTRACE")
-    })?;
-    let (major, minor) = (rustix::fs::major(namespace.device), rustix::fs::minor(namespace.device));
-    Ok(Target {
-        // The kernel packs device numbers differently from stat.
-        namespace_device: u64::from(major) << 20 | u64::from(minor),
-        namespace_inode: namespace.inode,
-        pid: process.status_number("status", "NStgid").context("the process has ended")?,
-        global_pid: 0,
-    })
 }

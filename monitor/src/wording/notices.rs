@@ -18,6 +18,16 @@ impl Words for Notice {
                 "O_DSYNC writes count as syncs, but those through AIO or io_uring are untraced"
                     .into()
             }
+            Self::FtraceSwitchedOff => {
+                "syncs went unseen while kernel.ftrace_enabled was 0: set it to 1, or use --hook \
+                 tracepoints"
+                    .into()
+            }
+            Self::ProbeSkipped => {
+                "the kernel skipped the probe, so a few syncs may be missing: --hook tracepoints \
+                 avoids that"
+                    .into()
+            }
             Self::NotAnswering => {
                 "the server is not answering: its counters are unknown until it does".into()
             }

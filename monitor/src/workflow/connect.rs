@@ -10,6 +10,7 @@ use crate::{
     },
     pipeline::{DeepSettings, Subject},
     runtime::console,
+    trace::Hook,
 };
 
 pub struct ConnectionSettings {
@@ -18,6 +19,7 @@ pub struct ConnectionSettings {
     pub options: Options,
     pub pid: Option<u32>,
     pub no_ebpf: bool,
+    pub hook: Option<Hook>,
     pub deep: DeepSettings,
 }
 
@@ -30,6 +32,7 @@ impl ConnectionSettings {
             connector: Some(connector.clone()),
             process,
             no_ebpf: self.no_ebpf,
+            hook: self.hook,
             deep: self.deep,
             ..Subject::default()
         };
@@ -43,7 +46,12 @@ impl ConnectionSettings {
             (None, None) => discover::only_server()?,
         };
         let process = process.context("found no server to trace: name a process with --pid")?;
-        Ok(Subject { process: Some(process), deep: self.deep, ..Subject::default() })
+        Ok(Subject {
+            process: Some(process),
+            hook: self.hook,
+            deep: self.deep,
+            ..Subject::default()
+        })
     }
 
     fn chosen_process(&self) -> Result<Option<Process>> {

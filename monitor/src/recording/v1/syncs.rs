@@ -59,7 +59,7 @@ impl StoredSyncs {
             traced: syncs.traced,
             partial: syncs.partial,
             lost: syncs.lost,
-            missed_writes: syncs.missed_writes,
+            missed_writes: syncs.missed_some,
             has_async_writes: syncs.has_async_writes,
             files: files
                 .map(|(file, stats)| (StoredFile::new(file), StoredSyncStats::new(stats)))
@@ -74,7 +74,7 @@ impl StoredSyncs {
             traced: self.traced,
             partial: self.partial,
             lost: plausible(self.lost)?,
-            missed_writes: self.missed_writes,
+            missed_some: self.missed_writes,
             has_async_writes: self.has_async_writes,
             files: Default::default(),
             slowest: self.slowest.into_iter().map(StoredSlowSync::read).collect(),

@@ -1,4 +1,4 @@
-//! Where the running kernel keeps the struct members that the probe reads.
+//! Where the running kernel keeps the struct members that the probe reads, and what it can do.
 //!
 //! Rust eBPF has no CO-RE relocations and aya keeps members private, hence a small reader of our
 //! own.
@@ -16,11 +16,37 @@ use crate::host::OrLog;
 
 pub const KERNEL_BTF: &str = "/sys/kernel/btf/vmlinux";
 
-pub fn kernel_offsets() -> Result<Offsets> {
-    let bytes = std::fs::read(KERNEL_BTF).with_context(|| format!("cannot read {KERNEL_BTF}"))?;
-    let btf = Btf::parse(&bytes)?;
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    pub offsets: Offsets,
+    /// The id of `bpf_rdonly_cast`, from Linux 6.2.
+    pub cast: Option<u32>,
+    /// Whether a trampoline stays until the threads inside it have left, from Linux 5.10.28.
+    pub keeps_trampolines: bool,
+}
+
+impl Kernel {
+    pub fn read() -> Result<Self> {
+        let bytes =
+            std::fs::read(KERNEL_BTF).with_context(|| format!("cannot read {KERNEL_BTF}"))?;
+        let btf = Btf::parse(&bytes)?;
+        let cast = btf.function_id("bpf_rdonly_cast");
+        let word_type = cast.and(btf.struct_id("timespec64"));
+        Ok(Self {
+            offsets: offsets(&btf, word_type.unwrap_or(0))?,
+            cast,
+            keeps_trampolines: btf.struct_id("bpf_tramp_image").is_some(),
+        })
+    }
+
+    pub fn without_cast(self) -> Self {
+        Self { offsets: Offsets { word_type: 0, ..self.offsets }, cast: None, ..self }
+    }
+}
+
+fn offsets(btf: &Btf, word_type: u32) -> Result<Offsets> {
     let [task_run_delay, task_last_arrival, task_runtime_at_arrival] =
-        scheduler_offsets(&btf).or_log("split the time inside a sync").unwrap_or_default();
+        scheduler_offsets(btf).or_log("split the time inside a sync").unwrap_or_default();
     Ok(Offsets {
         task_files: btf.offset("task_struct", "files")?,
         task_fs: btf.offset("task_struct", "fs")?,
@@ -44,6 +70,9 @@ pub fn kernel_offsets() -> Result<Offsets> {
         task_run_delay,
         task_last_arrival,
         task_runtime_at_arrival,
+        // x86-64 names the register. On arm64 it is the first of the struct.
+        registers_first_argument: btf.offset("pt_regs", "di").unwrap_or(0),
+        word_type,
     })
 }
 

@@ -1,4 +1,4 @@
-//! Finds struct members in BTF, whose format is in the kernel's Documentation/bpf/btf.rst.
+//! Finds struct members and functions in BTF, whose format is in the kernel's Documentation/bpf/btf.rst.
 //!
 //! Types lie end to end and are numbered in that order, so one pass finds where each starts. Only
 //! those on the way to a member are then read.
@@ -90,6 +90,23 @@ impl<'a> Btf<'a> {
             }
         }
         bail!("the kernel's BTF has no {name}.{path}")
+    }
+
+    pub fn struct_id(&self, name: &str) -> Option<u32> {
+        self.structs.iter().find(|(candidate, _)| *candidate == name.as_bytes()).map(|&(_, id)| id)
+    }
+
+    pub fn function_id(&self, name: &str) -> Option<u32> {
+        let is_it = |&start: &u32| {
+            let found = self.type_at(start as usize);
+            found.is_some_and(|found| found.kind == FUNC && self.is_named(found.name, name))
+        };
+        Some(self.starts.iter().position(is_it)? as u32 + 1)
+    }
+
+    fn is_named(&self, at: u32, name: &str) -> bool {
+        let rest = self.strings.get(at as usize..).unwrap_or_default();
+        rest.strip_prefix(name.as_bytes()).is_some_and(|after| after.first() == Some(&0))
     }
 
     fn follow(&self, mut id: u32, path: &str) -> Option<u32> {

@@ -77,6 +77,18 @@ fn members_are_found_as_the_compiler_would_find_them() {
 }
 
 #[test]
+fn functions_and_structs_are_found_by_kind_and_whole_name() {
+    let mut btf = Builder::new();
+    let namesake = btf.composite("cast", 4, &[]);
+    btf.add("cast_more", 12 << 24, 0, &[]);
+    let function = btf.add("cast", 12 << 24, 0, &[]);
+    let bytes = btf.bytes();
+    let btf = Btf::parse(&bytes).unwrap();
+    assert_eq!((btf.function_id("cast"), btf.struct_id("cast")), (Some(function), Some(namesake)));
+    assert_eq!((btf.function_id("cas"), btf.struct_id("cast_more")), (None, None));
+}
+
+#[test]
 fn a_type_of_each_kind_is_stepped_over() {
     // From kind 1 up, the words that follow a type with two members.
     let trailing_words = [1, 0, 3, 6, 6, 4, 0, 0, 0, 0, 0, 0, 4, 1, 6, 0, 1, 0, 6];

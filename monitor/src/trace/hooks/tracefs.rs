@@ -5,8 +5,7 @@ use std::{fs, io, path::Path};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::mount::{MountFlags, mount};
 
-use super::records::SYSCALL_VALUE_OFFSET;
-use crate::host;
+use crate::{host, trace::records::SYSCALL_VALUE_OFFSET};
 
 /// Where aya looks, in its order.
 const MOUNT_POINTS: [&str; 2] = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"];

@@ -1,0 +1,38 @@
+//! The syscall tracepoints. Nearly every kernel has them, but while one is attached, each syscall
+//! of each process takes a slower way into the kernel.
+
+use anyhow::{Result, anyhow};
+use aya::programs::{TracePoint, trace_point::TracePointLink};
+
+use super::{syscalls::Syscalls, tracefs};
+use crate::trace::{loader::loaded, probe::Probe, requirements};
+
+pub fn check_tracefs() -> Result<String> {
+    tracefs::with_tracefs(|mounted| {
+        tracefs::check_tracepoint(mounted, "sys_enter_fsync")?;
+        Ok("the syscall tracepoints are there".into())
+    })
+}
+
+/// Exits are attached first: an entry without its exit would look like a stall.
+pub fn attach(probe: &mut Probe, syscalls: &Syscalls) -> Result<Vec<TracePointLink>> {
+    tracefs::with_tracefs(|mounted| {
+        let mut links = Vec::new();
+        for edge in ["exit", "enter"] {
+            let program: &mut TracePoint = probe.program(&format!("{}_{edge}", syscalls.prefix))?;
+            loaded(program.load())?;
+            for syscall in syscalls.names {
+                let name = format!("sys_{edge}_{syscall}");
+                tracefs::check_tracepoint(mounted, &name)?;
+                let link = program.attach("syscalls", &name).map_err(|error| {
+                    let (error, remedy) = (anyhow!(error), requirements::attach_remedy());
+                    anyhow!("cannot attach to {name} ({error:#}): {remedy}")
+                })?;
+                links.push(program.take_link(link)?);
+            }
+        }
+        // Dropped in this order, entries go first.
+        links.reverse();
+        Ok(links)
+    })
+}
