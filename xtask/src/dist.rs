@@ -10,8 +10,9 @@ use std::{
 use anyhow::{Context, Result};
 
 use crate::{
+    architecture::{AMD64, ARM64, Architecture, NATIVE},
     install,
-    shell::{QUICK, RELEASE, Run, cargo, say, target_directory, workspace},
+    shell::{QUICK, RELEASE, Run, build_fsynctop, cargo, say, target_directory, workspace},
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -35,18 +36,30 @@ pub struct Artifacts {
     pub deb: PathBuf,
 }
 
-pub fn build(profile: &str) -> Result<Artifacts> {
+/// For this machine, and from x86-64 also for arm64.
+pub fn build_all() -> Result<()> {
+    build(RELEASE, NATIVE)?;
+    if NATIVE == AMD64 {
+        build(RELEASE, ARM64)?;
+    }
+    Ok(())
+}
+
+pub fn build(profile: &str, architecture: Architecture) -> Result<Artifacts> {
     install::programs(&[("dpkg-deb", "dpkg")])?;
     // Packages of another profile must not pass for a release.
     let directory = if profile == RELEASE { "dist".into() } else { format!("dist-{profile}") };
     let output = target_directory().join(directory);
-    // There is nothing to remove before the first build.
-    let _ = fs::remove_dir_all(&output);
-    let root = output.join("root");
-    lay_out(&static_binary(profile)?, &root.join("usr"))?;
+    fs::create_dir_all(&output)?;
+    let scratch = tempfile::tempdir_in(&output)?;
+    let root = scratch.path().to_owned();
+    let binary = static_binary(profile, architecture)?;
+    // The completions and the manual come from a binary that can run here.
+    let runnable = if architecture == NATIVE { binary.clone() } else { build_fsynctop(QUICK)? };
+    lay_out(&binary, &runnable, &root.join("usr"))?;
     Command::new("chmod").args(["-R", "u=rwX,go=rX"]).arg(&root).run()?;
 
-    let machine = std::env::consts::ARCH;
+    let Architecture { machine, debian } = architecture;
     let name = format!("fsynctop-{VERSION}-{machine}-linux");
     let tarball = output.join(format!("{name}.tar.gz"));
     let mut tar = Command::new("tar");
@@ -59,42 +72,36 @@ pub fn build(profile: &str) -> Result<Artifacts> {
     ]);
     tar.arg("--file").arg(&tarball).arg("usr").current_dir(&root).run()?;
 
-    let architecture = match machine {
-        "x86_64" => "amd64",
-        "aarch64" => "arm64",
-        other => other,
-    };
     let control = fs::read_to_string(workspace().join("monitor/packaging/control"))?;
     write(
         &root.join("DEBIAN/control"),
-        format!("{control}Version: {VERSION}\nArchitecture: {architecture}\n"),
+        format!("{control}Version: {VERSION}\nArchitecture: {debian}\n"),
     )?;
     fs::set_permissions(root.join("DEBIAN"), fs::Permissions::from_mode(0o755))?;
-    let deb = output.join(format!("fsynctop_{VERSION}_{architecture}.deb"));
+    let deb = output.join(format!("fsynctop_{VERSION}_{debian}.deb"));
     Command::new("dpkg-deb").args(["--root-owner-group", "--build"]).args([&root, &deb]).read()?;
-    fs::remove_dir_all(root)?;
     say(&format!("made {} and {}", tarball.display(), deb.display()));
     Ok(Artifacts { tarball, deb })
 }
 
 /// Only the last step needs the flags, so the dependencies are those of the usual build.
-fn static_binary(profile: &str) -> Result<PathBuf> {
-    let binary = target_directory().join("fsynctop-static");
-    let mut build = cargo();
-    build.args(["rustc", "--profile", profile, "--locked", "--package", "fsynctop", "--"]);
+fn static_binary(profile: &str, architecture: Architecture) -> Result<PathBuf> {
+    let binary = target_directory().join(format!("fsynctop-static-{}", architecture.machine));
+    let mut build = architecture.cargo("rustc")?;
+    build.args(["--profile", profile, "--locked", "--package", "fsynctop", "--"]);
     build.args(["-Ctarget-feature=+crt-static", "-Cstrip=symbols"]).run()?;
-    fs::copy(target_directory().join(profile).join("fsynctop"), &binary)?;
+    fs::copy(architecture.output(profile).join("fsynctop"), &binary)?;
     Ok(binary)
 }
 
-fn lay_out(binary: &Path, prefix: &Path) -> Result<()> {
+fn lay_out(binary: &Path, runnable: &Path, prefix: &Path) -> Result<()> {
     let installed = prefix.join("bin/fsynctop");
     write(&installed, fs::read(binary)?)?;
     fs::set_permissions(installed, fs::Permissions::from_mode(0o755))?;
     for (shell, place) in COMPLETIONS {
         write(
             &prefix.join(place),
-            Command::new(binary).args(["completions", shell]).read()? + "\n",
+            Command::new(runnable).args(["completions", shell]).read()? + "\n",
         )?;
     }
     for (source, place) in FILES {
@@ -102,7 +109,7 @@ fn lay_out(binary: &Path, prefix: &Path) -> Result<()> {
     }
     let manual = prefix.join("share/man/man1");
     fs::create_dir_all(&manual)?;
-    Command::new(binary).arg("man-pages").arg(&manual).run()?;
+    Command::new(runnable).arg("man-pages").arg(&manual).run()?;
     Command::new("gzip").args(["-9", "--no-name", "--recursive"]).arg(manual).run()
 }
 
@@ -129,6 +136,7 @@ pub fn install_with_cargo(place: &Path) -> Result<[PathBuf; 2]> {
         // A packaged crate lacks the workspace's profile, without which nothing could be shared.
         install
             .args(["--config=profile.quick.inherits='dev'", "--config=profile.quick.debug=false"]);
+        install.arg("--config=profile.quick.package.aya-obj.opt-level=2");
         // Built differently, it cannot be mistaken for the checkout's own build later.
         install.arg("--config=profile.quick.package.fsynctop.debug-assertions=false");
         install.arg("--target-dir").arg(target_directory()).current_dir(place).run()?;

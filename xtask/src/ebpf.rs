@@ -9,7 +9,6 @@ use crate::{
     shell::{Run, cargo, path_with, say, target_directory, workspace},
 };
 
-const RUST: &str = "1.95.0";
 const BPF_LINKER: &str = "0.13.0";
 const LLVM: &str = "22";
 const TARGET: &str = "bpfel-unknown-none";
@@ -42,8 +41,7 @@ fn build_directory() -> PathBuf {
 }
 
 fn bpf_cargo(verb: &str) -> Result<Command> {
-    let packages = ["rust", "rust-src"].map(|package| format!("{package}={RUST}"));
-    let toolchain = install::conda(&format!("rust-{RUST}"), &packages)?;
+    let toolchain = install::pinned_rust()?;
     let linker = bpf_linker()?;
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home = cargo_home.or(env::home_dir().map(|home| home.join(".cargo")));
@@ -52,18 +50,14 @@ fn bpf_cargo(verb: &str) -> Result<Command> {
     let mut flags = vec![r#"--cfg=bpf_target_arch="x86_64""#.to_owned()];
     let registries = fs::read_dir(cargo_home.context("set CARGO_HOME")?.join("registry/src"));
     let registries = registries.into_iter().flatten().flatten().map(|entry| entry.path());
-    for directory in [workspace(), toolchain.clone()].into_iter().chain(registries) {
+    for directory in [workspace(), toolchain].into_iter().chain(registries) {
         flags.push(format!("--remap-path-prefix={}=.", directory.display()));
     }
-    let mut command = Command::new(toolchain.join("bin/cargo"));
+    let mut command = install::pinned_cargo(&[&linker.join("bin")])?;
     command.args([verb, "--release", "--locked", "--target", TARGET, "-Zbuild-std=core"]);
     command.current_dir(workspace().join("monitor-ebpf"));
-    command.env("PATH", path_with(&[&toolchain.join("bin"), &linker.join("bin")])?);
     command.env("CARGO_TARGET_DIR", build_directory()).env("CARGO_INCREMENTAL", "0");
-    command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    for inherited in ["CARGO", "RUSTC", "RUSTUP_TOOLCHAIN", "LD_LIBRARY_PATH"] {
-        command.env_remove(inherited);
-    }
+    command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     Ok(command)
 }
 

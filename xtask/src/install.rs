@@ -9,7 +9,9 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 
-use crate::shell::{Run, as_root, find_program, say};
+use crate::shell::{Run, as_root, find_program, path_with, say, workspace};
+
+const RUST: &str = "1.95.0";
 
 /// Where everything that is not a system package goes.
 pub fn cache() -> Result<PathBuf> {
@@ -124,30 +126,32 @@ pub fn mysql(version: &str) -> Result<PathBuf> {
 }
 
 /// A Debian package's files, unpacked without installing it.
-pub fn unpacked(name: &str, package: impl FnOnce() -> Result<String>) -> Result<PathBuf> {
+pub fn unpacked(name: &str, package: &str) -> Result<PathBuf> {
     cached(name, |directory| {
         refresh_apt();
         let downloads = tempfile::tempdir()?;
-        Command::new("apt-get")
-            .args(["download", "-qq", &package()?])
-            .current_dir(&downloads)
-            .run()?;
+        Command::new("apt-get").args(["download", "-qq", package]).current_dir(&downloads).run()?;
         let archive = fs::read_dir(&downloads)?.next().context("apt-get downloaded nothing")??;
         Command::new("dpkg-deb").arg("--extract").arg(archive.path()).arg(directory).run()
     })
 }
 
-/// The kernel image that a Debian metapackage stands for.
-pub fn kernel(version: &str, metapackage: &str) -> Result<PathBuf> {
-    let directory = unpacked(&format!("linux-{version}"), || {
-        let dependencies = Command::new("apt-cache").args(["depends", metapackage]).read()?;
-        let prefix = format!("linux-image-{version}.");
-        let image = dependencies.split_whitespace().find(|word| word.starts_with(&prefix));
-        Ok(image.with_context(|| format!("{metapackage} offers no Linux {version}"))?.into())
-    })?;
-    let mut files = fs::read_dir(directory.join("boot"))?.flatten();
-    let image = files.find(|file| file.file_name().to_string_lossy().starts_with("vmlinuz"));
-    Ok(image.context("the kernel package has no image")?.path())
+/// The toolchain that builds the kernel program, and for other architectures.
+pub fn pinned_rust() -> Result<PathBuf> {
+    let packages = ["rust", "rust-src"].map(|package| format!("{package}={RUST}"));
+    conda(&format!("rust-{RUST}"), &packages)
+}
+
+/// Its cargo, with unstable options allowed and `tools` on the path.
+pub fn pinned_cargo(tools: &[&Path]) -> Result<Command> {
+    let programs = pinned_rust()?.join("bin");
+    let mut command = Command::new(programs.join("cargo"));
+    command.current_dir(workspace()).env("RUSTC_BOOTSTRAP", "1");
+    command.env("PATH", path_with(&[&[programs.as_path()], tools].concat())?);
+    for inherited in ["CARGO", "RUSTC", "RUSTUP_TOOLCHAIN", "LD_LIBRARY_PATH"] {
+        command.env_remove(inherited);
+    }
+    Ok(command)
 }
 
 pub fn debian(packages: &[&str]) -> Result<()> {
