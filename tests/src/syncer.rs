@@ -5,7 +5,7 @@ use std::{
     process::{Child, ChildStdout, Command, Stdio},
 };
 
-use crate::{Container, Fsynctop, Value, fsynctop, json};
+use crate::{Container, Fsynctop, Value, fsynctop, json, number};
 
 pub struct Syncer {
     child: Child,
@@ -56,6 +56,13 @@ impl Syncer {
     /// Calls `syscall` on the open file.
     pub fn call(&mut self, syscall: &str, times: u64) -> Value {
         self.ask(json!(["call", syscall, times]))
+    }
+
+    /// Has `threads` write to the open file and sync it during `work`. Returns how often they did.
+    pub fn keeps_syncing(&mut self, threads: u32, work: impl FnOnce()) -> f64 {
+        self.send(json!(["until told", "", threads]));
+        work();
+        number(&self.ask(json!("stop")))
     }
 
     /// Opens a file, leaves it open, and syncs it.

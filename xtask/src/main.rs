@@ -1,10 +1,13 @@
 //! `cargo xtask`: sets up whatever a task needs, and says so.
 
 mod animation;
+mod architecture;
+mod archive;
 mod bench;
 mod dist;
 mod ebpf;
 mod install;
+mod machines;
 mod other_debian;
 mod picture;
 mod rig;
@@ -16,6 +19,7 @@ use std::{ffi::OsString, os::unix::process::CommandExt, process::ExitCode};
 use anyhow::Result;
 use clap::Parser;
 
+use architecture::{AMD64, ARM64};
 use shell::{QUICK, RELEASE, Run, cargo};
 
 #[derive(Parser)]
@@ -43,12 +47,23 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
+    /// Boot Debian's kernels in QEMU, and test the .deb there under systemd
+    TestMachines {
+        /// Test the arm64 package, in place of the x86-64 one
+        #[arg(long)]
+        arm64: bool,
+        /// Package an unoptimised binary, which saves a release build
+        #[arg(long)]
+        quick: bool,
+        /// Run only these parts, such as `server` or `probe=fentry`
+        parts: Vec<String>,
+    },
     /// Measure fsynctop beside bpftrace, dolphie, sysbench and fio (about 25 minutes)
     Bench {
         /// Take only these measures
         measures: Vec<String>,
     },
-    /// Make a tarball and a .deb with a static binary, in target/dist
+    /// Make a tarball and a .deb with a static binary for x86-64 and arm64, in target/dist
     Dist,
     /// Turn the output of `tmux capture-pane -ep` on standard input into an SVG picture
     Picture {
@@ -73,9 +88,12 @@ fn main() -> ExitCode {
         Task::Demo { arguments } => demo(arguments),
         Task::Test { full, soak, filters } => test::run(full, soak, &filters),
         Task::Picture { light } => picture::print(light),
-        Task::TestShipping { quick } => test::shipping(if quick { QUICK } else { RELEASE }),
+        Task::TestShipping { quick } => test::shipping(profile(quick)),
+        Task::TestMachines { arm64, quick, parts } => {
+            test::package_in_machines(profile(quick), if arm64 { ARM64 } else { AMD64 }, &parts)
+        }
         Task::Bench { measures } => bench::run(&measures),
-        Task::Dist => dist::build(RELEASE).map(drop),
+        Task::Dist => dist::build_all(),
         Task::Animation => animation::make(),
         Task::Lint => lint(),
         Task::BuildEbpf { check } => ebpf::build(check),
@@ -84,6 +102,10 @@ fn main() -> ExitCode {
         shell::say(&format!("{error:#}"));
     }
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn profile(is_quick: bool) -> &'static str {
+    if is_quick { QUICK } else { RELEASE }
 }
 
 fn demo(arguments: Vec<OsString>) -> Result<()> {

@@ -58,8 +58,11 @@ pub const BOTH_PACKAGES: [&str; 2] = ["--package=fsynctop", "--package=fsynctop-
 
 /// Builds with cargo's `arguments`, and finds the executable of the target `name`.
 pub fn build(arguments: &[&str], name: &str) -> Result<PathBuf> {
-    let mut build = cargo();
-    build.args(arguments).arg("--locked").args(BOTH_PACKAGES);
+    build_with(cargo().args(arguments), name)
+}
+
+pub fn build_with(build: &mut Command, name: &str) -> Result<PathBuf> {
+    build.arg("--locked").args(BOTH_PACKAGES);
     let messages = build.arg("--message-format=json-render-diagnostics").read()?;
     let messages =
         messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());

@@ -8,6 +8,7 @@ use std::{
         fd::AsRawFd,
         unix::fs::{FileExt, OpenOptionsExt},
     },
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
@@ -15,7 +16,8 @@ use serde_json::{Value, json};
 
 fn main() {
     let mut file = None;
-    for line in stdin().lines() {
+    let mut lines = stdin().lines();
+    while let Some(line) = lines.next() {
         let words: Value = serde_json::from_str(&line.unwrap()).unwrap();
         let (text, count) = (words[1].as_str().unwrap_or(""), words[2].as_u64().unwrap_or(1));
         let mut reply = Value::Null;
@@ -28,6 +30,9 @@ fn main() {
                     scope.spawn(|| file.as_ref().unwrap().sync_all().unwrap());
                 }
             }),
+            "until told" => {
+                reply = json!(sync_during(file.as_ref().unwrap(), count, || drop(lines.next())))
+            }
             "after work" => reply = sync_after_work(file.as_ref().unwrap(), count),
             "churn" => reply = json!(churn(text, count)),
             "bursts" => reply = json!({ "nanos": bursts(file.as_ref().unwrap(), text, count) }),
@@ -65,6 +70,26 @@ fn time_calls(mut file: &File, syscall: &str, count: u64) -> Value {
     let mut times: Vec<_> = (0..count).map(&mut time).collect();
     times.sort();
     json!({ "p50_us": times[times.len() / 2].as_secs_f64() * 1e6, "errors": errors })
+}
+
+/// Writes and syncs in each thread until `wait` returns. Returns how often.
+fn sync_during(file: &File, threads: u64, wait: impl FnOnce()) -> u64 {
+    let (is_over, issued) = (AtomicBool::new(false), AtomicU64::new(0));
+    std::thread::scope(|scope| {
+        for _ in 0..threads {
+            scope.spawn(|| {
+                while !is_over.load(Relaxed) {
+                    file.write_all_at(b"x", 0).unwrap();
+                    // A sync that fails, as on /dev/null, counts too.
+                    let _ = file.sync_data();
+                    issued.fetch_add(1, Relaxed);
+                }
+            });
+        }
+        wait();
+        is_over.store(true, Relaxed);
+    });
+    issued.into_inner()
 }
 
 /// Computes for 2 ms before each sync. Returns the mean wait for a core inside the syncs, by /proc.

@@ -10,7 +10,6 @@ mod demo;
 mod discovery;
 mod faults;
 mod figures;
-mod kernels;
 mod latency;
 mod load;
 mod log;

@@ -1,0 +1,30 @@
+//! Which hook is chosen.
+
+use rig::*;
+
+use super::{Changed, has_fentry, hooks};
+
+#[test]
+fn doctor_and_the_log_name_the_hook_and_why() {
+    let (directory, syncer) = (scratch(), Syncer::start(None));
+    let log = directory.at("log");
+    syncer.fsynctop(&format!("--duration 100ms --log-file {log}")).json();
+    let log = std::fs::read_to_string(log).unwrap().to_lowercase();
+    let checks = fsynctop("doctor --format json").run().of_type("check");
+    let check = checks.iter().find(|check| check["name"] == "hook").unwrap();
+    let because = if has_fentry() { "no other syscall pays" } else { "this kernel has no fentry" };
+    for said in [log, check["detail"].to_string()] {
+        assert_contains(&said, &hooks()[0]);
+        assert_contains(&said, because);
+    }
+}
+
+#[test]
+fn it_traces_with_the_kernels_compiler_for_ebpf_switched_off() {
+    let interpreted = Changed::to("/proc/sys/net/core/bpf_jit_enable", "0", "1");
+    println!("the kernel allows it: {}", interpreted.is_ok());
+    let (directory, mut syncer) = (scratch(), Syncer::start(None));
+    let watch = syncer.fsynctop("").watch();
+    syncer.sync(&directory.at("file"), 9);
+    assert_eq!(syncs_by_path(&watch.summary())[&directory.at("file")], 9);
+}

@@ -1,0 +1,117 @@
+//! Runs `tests/tests/guest` in virtual machines with Debian's kernels, under systemd.
+
+mod disk;
+mod table;
+
+use std::{
+    fs,
+    path::PathBuf,
+    process::{Command, Stdio},
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{architecture::ARM64, archive::Archive, install, shell::say};
+pub use disk::Disk;
+use table::{COUNTED, MACHINES, Machine};
+
+/// A machine that takes longer has hung.
+const SECONDS: &str = "1200";
+
+#[derive(Clone, Copy)]
+pub enum Parts<'a> {
+    /// Each part on one kernel.
+    Few,
+    /// On every kernel: these, or all if there are none.
+    Named(&'a [String]),
+}
+
+/// Machines that are ready to boot.
+pub struct Fleet {
+    disk: Disk,
+    boots: Vec<Boot>,
+}
+
+struct Boot {
+    machine: &'static Machine,
+    kernel: PathBuf,
+    parts: Vec<&'static str>,
+}
+
+impl Fleet {
+    pub fn prepare(disk: Disk, wanted: Parts) -> Result<Self> {
+        let architecture = disk.architecture;
+        let package = if architecture == ARM64 { "qemu-system-arm" } else { "qemu-system-x86" };
+        install::programs(&[(&format!("qemu-system-{}", architecture.machine), package)])?;
+        let mut boots = Vec::new();
+        for machine in MACHINES.iter().filter(|machine| machine.architecture == architecture) {
+            let mut parts = machine.always.to_vec();
+            if let Parts::Named(names) = wanted {
+                parts.extend(machine.further);
+                parts.retain(|&part| names.is_empty() || names.iter().any(|name| name == part));
+            }
+            if !parts.is_empty() {
+                boots.push(Boot { machine, kernel: kernel_of(machine)?, parts });
+            }
+        }
+        ensure!(!boots.is_empty(), "no machine has such a part: see xtask/src/machines/table.rs");
+        Ok(Self { disk, boots })
+    }
+
+    /// One machine after another.
+    pub fn test(&self) -> Result<()> {
+        for boot in &self.boots {
+            let Machine { linux, architecture, .. } = boot.machine;
+            let (name, started) =
+                (format!("Linux {linux} on {}", architecture.debian), Instant::now());
+            let console = boot.qemu(&self.disk).output()?;
+            let console = String::from_utf8_lossy(&console.stdout);
+            say(&format!("{name}, in {} s:\n{console}", started.elapsed().as_secs()));
+            ensure!(console.contains(&format!("booted {linux}.")), "{name} did not boot");
+            ensure!(!console.contains("running 0 tests"), "a part has no tests");
+            ensure!(console.contains("the guest's tests passed"), "a test failed under {name}");
+        }
+        Ok(())
+    }
+}
+
+fn kernel_of(&Machine { linux, suite, architecture, .. }: &Machine) -> Result<PathBuf> {
+    let root = install::cached(&format!("linux-{linux}-{}", architecture.debian), |root| {
+        let archive = Archive::open(suite, architecture)?;
+        archive.fetch(&archive.behind(&format!("linux-image-cloud-{}", architecture.debian))?)?;
+        archive.unpack(root)
+    })?;
+    let mut files = fs::read_dir(root.join("boot"))?.flatten();
+    let image = files.find(|file| file.file_name().to_string_lossy().starts_with("vmlinuz"));
+    Ok(image.context("the kernel package has no image")?.path())
+}
+
+impl Boot {
+    fn qemu(&self, disk: &Disk) -> Command {
+        let Machine { architecture, hooks, .. } = self.machine;
+        let (board, console) = match *architecture {
+            ARM64 => ("-machine virt -cpu cortex-a72", "ttyAMA0"),
+            _ => ("-machine q35 -cpu Nehalem", "ttyS0"),
+        };
+        let mut qemu = Command::new("nice");
+        // The tests beside it measure times, and so go first.
+        qemu.args(["-n5", "timeout", SECONDS, &format!("qemu-system-{}", architecture.machine)]);
+        qemu.args(board.split(' ')).args("-accel tcg -m 2G -nic none -no-reboot".split(' '));
+        if self.parts == [COUNTED] {
+            qemu.args(["-icount", "shift=0"]);
+        }
+        // These kernels have NVMe built in, and so need no initramfs.
+        qemu.args("-display none -serial stdio -device nvme,drive=root,serial=root".split(' '));
+        let drive = "id=root,if=none,format=raw,snapshot=on";
+        qemu.arg("-drive").arg(format!("{drive},file={}", disk.image().display()));
+        qemu.arg("-kernel").arg(&self.kernel).arg("-append").arg(format!(
+            "root=/dev/nvme0n1 rw rootwait console={console} quiet panic=-1 \
+             init=/lib/systemd/systemd systemd.unit=guest.service \
+             systemd.setenv=FSYNCTOP_TEST_HOOKS={hooks} systemd.setenv=FSYNCTOP_TEST_PARTS={}",
+            self.parts.join(",")
+        ));
+        qemu.stdin(Stdio::null()).stderr(Stdio::inherit());
+        qemu
+    }
+}
