@@ -12,7 +12,12 @@ use crate::{
 };
 
 pub fn run(measures: &[String]) -> Result<()> {
-    install::programs(&[("sysbench", "sysbench"), ("bpftrace", "bpftrace"), ("fio", "fio")])?;
+    install::programs(&[
+        ("sysbench", "sysbench"),
+        ("bpftrace", "bpftrace"),
+        ("fio", "fio"),
+        ("perf", "linux-perf"),
+    ])?;
     let dolphie = install::cached("dolphie", |directory| {
         Command::new("python3").args(["-m", "venv"]).arg(directory).run()?;
         Command::new(directory.join("bin/pip")).args(["install", "--quiet", "dolphie"]).run()

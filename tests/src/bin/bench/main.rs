@@ -7,6 +7,7 @@ mod load;
 mod probe;
 mod replay;
 mod samples;
+mod share;
 mod verdict;
 
 use rig::*;
@@ -17,8 +18,9 @@ struct Measure {
     run: fn(),
 }
 
-const MEASURES: [Measure; 16] = [
+const MEASURES: [Measure; 17] = [
     Measure { name: "probe", run: probe::added_time },
+    Measure { name: "share", run: share::of_the_servers_cpu },
     Measure { name: "events", run: probe::events },
     Measure { name: "deep", run: deep::cost },
     Measure { name: "cpu", run: footprint::cpu_and_start },

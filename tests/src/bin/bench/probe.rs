@@ -59,6 +59,13 @@ pub fn syncer_on_tmpfs() -> (Syncer, tempfile::TempDir) {
     (syncer, directory)
 }
 
+/// The one that fsynctop chooses on this kernel.
+pub fn hook_in_use() -> &'static str {
+    let syncer = Syncer::start(None);
+    let forced = syncer.fsynctop("--hook fentry --duration 100ms").run();
+    if forced.code == Some(0) { "fentry" } else { "the tracepoints" }
+}
+
 pub fn added_time() {
     let ((mut target, _file), (mut other, _other_file)) = (syncer_on_tmpfs(), syncer_on_tmpfs());
     let [bare, ours, peer] = alternate(ROUNDS, |contestant| {
@@ -93,7 +100,8 @@ pub fn added_time() {
         } else {
             format!("difference {}", ours.with(&peer, |a, b| a - b).show(0, " ns"))
         };
-        row(measure, ours.show(0, " ns"), format!("bpftrace {}", peer.show(0, " ns")), comparison);
+        let measure = format!("{measure}, with {}", hook_in_use());
+        row(&measure, ours.show(0, " ns"), format!("bpftrace {}", peer.show(0, " ns")), comparison);
     }
 }
 
