@@ -21,7 +21,7 @@ const SECONDS: &str = "1200";
 
 #[derive(Clone, Copy)]
 pub enum Parts<'a> {
-    /// Each part on one kernel.
+    /// Most parts, each on one kernel.
     Few,
     /// On every kernel: these, or all if there are none.
     Named(&'a [String]),

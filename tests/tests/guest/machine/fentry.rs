@@ -9,8 +9,6 @@ use rig::*;
 
 use super::Changed;
 
-const ROUNDS: usize = 2;
-
 #[test]
 fn switching_ftrace_off_is_refused_or_marked_and_mended() {
     let (directory, mut syncer) = (scratch(), Syncer::start(None));
@@ -30,29 +28,6 @@ fn switching_ftrace_off_is_refused_or_marked_and_mended() {
     }
     syncer.sync(&directory.at("file"), 25);
     assert_eq!(watch.summary()["syncs"], if switched_off.is_ok() { 30 } else { 25 });
-}
-
-/// Whenever a program comes or goes, the kernel drops the fexit of each call that is under way.
-#[test]
-fn monitors_that_come_and_are_killed_harm_nobody_and_hide_no_sync() {
-    let (directory, mut syncer) = (scratch(), Syncer::start(None));
-    syncer.ask(json!(["open", directory.at("file")]));
-    let mut steady = syncer.fsynctop("--hook fentry").watch();
-    let mut issued = 0.0;
-    for _ in 0..ROUNDS {
-        let visitors = [(); 3].map(|()| syncer.fsynctop("--hook fentry --format json"));
-        issued += syncer.keeps_syncing(1, || {
-            for mut visitor in visitors.map(Fsynctop::spawn) {
-                visitor.until("a sync", |line| line["syncs"].as_u64() > Some(0));
-                visitor.end_with(Signal::KILL);
-            }
-        });
-    }
-    steady.until("no sync in flight", |line| line["oldest_in_flight_us"] == 0.0);
-    let summary = steady.summary();
-    println!("{} of {issued} were lost", summary["lost_events"]);
-    assert_eq!(number(&summary["syncs"]) + number(&summary["lost_events"]), issued);
-    assert_eq!(fs::read_to_string("/proc/sys/kernel/tainted").unwrap(), "0\n");
 }
 
 #[test]

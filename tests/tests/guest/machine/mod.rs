@@ -2,6 +2,7 @@
 
 mod choice;
 mod cost;
+mod crowd;
 mod fentry;
 mod preemption;
 mod server;
