@@ -55,8 +55,8 @@ fn load_remedy_for(release: &str, limits_locked_memory: bool) -> &'static str {
         return "this kernel counts it as locked memory: run `ulimit -l unlimited` first, or give \
                 the service LimitMEMLOCK=infinity";
     }
-    "it needs a 64-bit kernel with BPF ring buffers (Linux 5.8) that is not locked down; --no-ebpf \
-     works without"
+    "it needs a 64-bit kernel with BPF ring buffers (Linux 5.8) that is not locked down, and on \
+     arm64 net.core.bpf_jit_enable=1; --no-ebpf works without"
 }
 
 /// Why the kernel may have refused to open a tracepoint.

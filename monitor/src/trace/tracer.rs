@@ -58,8 +58,13 @@ impl Tracer {
     pub fn attach(hook: Option<Hook>) -> Result<Self> {
         let mut probe = Probe::load()?;
         let mut hooked = Hooked::attach(&mut probe, hook);
-        if let (Err(error), Some(_)) = (&hooked, probe.kernel.cast) {
-            // A kernel refuses the cast while its compiler for eBPF is switched off.
+        // A kernel refuses the cast while its compiler for eBPF is switched off. On arm64 that
+        // refusal has to stand: Linux 6.12 oopses when it interprets `bpf_get_current_task`.
+        let may_be_interpreted = cfg!(target_arch = "x86_64");
+        if let Err(error) = &hooked
+            && probe.kernel.cast.is_some()
+            && may_be_interpreted
+        {
             info!("trying again without the cast: {error:#}");
             probe = Probe::load_for(probe.kernel.without_cast())?;
             hooked = Hooked::attach(&mut probe, hook);

@@ -20,11 +20,16 @@ fn doctor_and_the_log_name_the_hook_and_why() {
 }
 
 #[test]
-fn it_traces_with_the_kernels_compiler_for_ebpf_switched_off() {
-    let interpreted = Changed::to("/proc/sys/net/core/bpf_jit_enable", "0", "1");
-    println!("the kernel allows it: {}", interpreted.is_ok());
+fn without_the_kernels_compiler_for_ebpf_it_traces_only_where_that_is_safe() {
+    let _interpreted = Changed::to("/proc/sys/net/core/bpf_jit_enable", "0", "1").unwrap();
     let (directory, mut syncer) = (scratch(), Syncer::start(None));
-    let watch = syncer.fsynctop("").watch();
-    syncer.sync(&directory.at("file"), 9);
-    assert_eq!(syncs_by_path(&watch.summary())[&directory.at("file")], 9);
+    let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap();
+    if cfg!(target_arch = "aarch64") && release.starts_with("6.12.") {
+        syncer.fsynctop("--duration 100ms").run().failed(1, &["bpf_jit_enable=1"]);
+    } else {
+        let watch = syncer.fsynctop("").watch();
+        syncer.sync(&directory.at("file"), 9);
+        assert_eq!(syncs_by_path(&watch.summary())[&directory.at("file")], 9);
+    }
+    assert_eq!(std::fs::read_to_string("/proc/sys/kernel/tainted").unwrap(), "0\n");
 }
