@@ -58,7 +58,7 @@ enum Task {
         /// Run only these parts, such as `server` or `probe=fentry`
         parts: Vec<String>,
     },
-    /// Measure fsynctop beside bpftrace, dolphie, sysbench and fio (about 25 minutes)
+    /// Measure fsynctop beside bpftrace, dolphie, sysbench and fio (about an hour)
     Bench {
         /// Take only these measures
         measures: Vec<String>,
