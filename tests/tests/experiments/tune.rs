@@ -48,7 +48,7 @@ fn from_a_bad_setting_it_finds_one_that_sysbench_confirms() {
 
     let trials = output.of_type("trial");
     println!("{} trials", trials.len());
-    assert!((10..80).contains(&trials.len()), "the budget has room for over 200");
+    assert!((11..80).contains(&trials.len()), "the budget has room for over 200");
     for trial in trials {
         assert!(server.group_commit_in(&trial["settings"]).delay_us.is_multiple_of(10), "{trial}");
     }
