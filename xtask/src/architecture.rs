@@ -1,6 +1,6 @@
 //! The architectures that fsynctop ships for, and building for the one that this machine is not.
 
-use std::{path::PathBuf, process::Command};
+use std::{env::consts::ARCH, path::PathBuf, process::Command};
 
 use anyhow::Result;
 
@@ -18,7 +18,11 @@ pub struct Architecture {
 
 pub const AMD64: Architecture = Architecture { machine: "x86_64", debian: "amd64" };
 pub const ARM64: Architecture = Architecture { machine: "aarch64", debian: "arm64" };
-pub const NATIVE: Architecture = if cfg!(target_arch = "aarch64") { ARM64 } else { AMD64 };
+pub const NATIVE: Architecture = match ARCH.as_bytes() {
+    b"x86_64" => AMD64,
+    b"aarch64" => ARM64,
+    _ => Architecture { machine: ARCH, debian: ARCH },
+};
 
 impl Architecture {
     /// `cargo VERB`, building for this architecture.
