@@ -42,6 +42,25 @@ pub struct Work {
 }
 
 impl Work {
+    pub const WRITE_STATEMENTS: &[&str] = &[
+        "com_insert",
+        "com_insert_select",
+        "com_update",
+        "com_update_multi",
+        "com_delete",
+        "com_delete_multi",
+        "com_replace",
+        "com_replace_select",
+        "com_load",
+        "com_create_table",
+        "com_alter_table",
+        "com_drop_table",
+        "com_rename_table",
+        "com_truncate",
+        "com_create_index",
+        "com_drop_index",
+    ];
+
     /// `None` when the counters were reset.
     pub fn since(self, before: Self) -> Option<Self> {
         Some(Self {

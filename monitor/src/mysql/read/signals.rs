@@ -28,25 +28,6 @@ const BINLOG_COUNTERS: &[(Signal, &str)] = &[
     (Signal::AckMicros, "rpl_semi_sync_source_tx_wait_time"),
 ];
 
-const WRITE_STATEMENTS: &[&str] = &[
-    "com_insert",
-    "com_insert_select",
-    "com_update",
-    "com_update_multi",
-    "com_delete",
-    "com_delete_multi",
-    "com_replace",
-    "com_replace_select",
-    "com_load",
-    "com_create_table",
-    "com_alter_table",
-    "com_drop_table",
-    "com_rename_table",
-    "com_truncate",
-    "com_create_index",
-    "com_drop_index",
-];
-
 pub fn from_status(variables: &NamedValues, status: &NamedValues) -> Levels {
     let number = |name| status.number(name).map(|number| number as f64);
     let mut levels = Levels::new();
@@ -103,7 +84,7 @@ pub fn corrected(mut settings: Settings, status: &NamedValues) -> Settings {
 pub fn work(status: &NamedValues) -> Work {
     let number = |name| status.number(name).unwrap_or(0);
     Work {
-        write_statements: WRITE_STATEMENTS.iter().map(|name| number(name)).sum(),
+        write_statements: Work::WRITE_STATEMENTS.iter().map(|name| number(name)).sum(),
         prepares: number("handler_prepare"),
         rollbacks: number("handler_rollback"),
         log_writes: number("innodb_log_writes"),

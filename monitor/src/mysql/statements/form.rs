@@ -2,6 +2,8 @@
 
 use mysql_async::{Conn, Result, Row, prelude::Queryable};
 
+type Names = &'static [&'static str];
+
 /// Only this module can make one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Statement(Form);
@@ -9,12 +11,12 @@ pub struct Statement(Form);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Form {
     Fixed(&'static str),
-    Show { what: &'static str, names: &'static [&'static str] },
+    Show { what: &'static str, lists: &'static [Names] },
 }
 
 /// Variables that are read by `SELECT @@GLOBAL.name`, which fails on one that the server lacks.
 #[derive(Clone, Copy)]
-pub struct Selection(pub(super) &'static [&'static str]);
+pub struct Selection(pub(super) Names);
 
 impl Statement {
     pub async fn rows(self, conn: &mut Conn) -> Result<Vec<Row>> {
@@ -23,18 +25,19 @@ impl Statement {
 
     /// What a `SHOW` asks for, with one selection for each name.
     pub fn one_by_one(self) -> impl Iterator<Item = Selection> {
-        let names = match self.0 {
-            Form::Show { names, .. } => names,
+        let lists = match self.0 {
+            Form::Show { lists, .. } => lists,
             Form::Fixed(_) => &[],
         };
-        names.chunks(1).map(Selection)
+        lists.iter().flat_map(|names| names.chunks(1)).map(Selection)
     }
 
     pub fn text(self) -> String {
         match self.0 {
             Form::Fixed(text) => text.into(),
-            Form::Show { what, names } => {
-                format!("SHOW GLOBAL {what} WHERE Variable_name IN ('{}')", names.join("', '"))
+            Form::Show { what, lists } => {
+                let names = lists.concat().join("', '");
+                format!("SHOW GLOBAL {what} WHERE Variable_name IN ('{names}')")
             }
         }
     }
@@ -61,6 +64,6 @@ pub(super) const fn fixed(text: &'static str) -> Statement {
     Statement(Form::Fixed(text))
 }
 
-pub(super) const fn show(what: &'static str, names: &'static [&'static str]) -> Statement {
-    Statement(Form::Show { what, names })
+pub(super) const fn show(what: &'static str, lists: &'static [Names]) -> Statement {
+    Statement(Form::Show { what, lists })
 }
