@@ -37,6 +37,7 @@ pub enum Notice {
     XaStepsCounted,
     /// In some interval of this run.
     CommitsUncounted,
+    WritesMayBeUnlogged,
     NotDurable(Risk),
     /// A part of performance_schema, under the name by which it is switched on.
     SwitchedOff(String),
@@ -176,6 +177,7 @@ impl Notice {
             | Self::RollbacksCounted
             | Self::XaStepsCounted
             | Self::CommitsUncounted
+            | Self::WritesMayBeUnlogged
             | Self::DeepDoubted(_)
             | Self::Recorded(_) => Severity::Note,
         }

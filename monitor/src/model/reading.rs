@@ -32,7 +32,11 @@ pub struct Epoch {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Work {
     pub write_statements: u64,
+    pub commit_statements: u64,
+    pub changed_rows: u64,
+    /// These three count each engine and the binlog, for a statement and for its transaction.
     pub prepares: u64,
+    pub engine_commits: u64,
     pub rollbacks: u64,
     /// Of InnoDB's redo log.
     pub log_writes: u64,
@@ -42,6 +46,9 @@ pub struct Work {
 }
 
 impl Work {
+    pub const INNODB_ROWS: &[&str] =
+        &["innodb_rows_inserted", "innodb_rows_updated", "innodb_rows_deleted"];
+    pub const HANDLER_ROWS: &[&str] = &["handler_write", "handler_update", "handler_delete"];
     pub const WRITE_STATEMENTS: &[&str] = &[
         "com_insert",
         "com_insert_select",
@@ -65,6 +72,9 @@ impl Work {
     pub fn since(self, before: Self) -> Option<Self> {
         Some(Self {
             write_statements: self.write_statements.checked_sub(before.write_statements)?,
+            commit_statements: self.commit_statements.checked_sub(before.commit_statements)?,
+            changed_rows: self.changed_rows.checked_sub(before.changed_rows)?,
+            engine_commits: self.engine_commits.checked_sub(before.engine_commits)?,
             prepares: self.prepares.checked_sub(before.prepares)?,
             rollbacks: self.rollbacks.checked_sub(before.rollbacks)?,
             log_writes: self.log_writes.checked_sub(before.log_writes)?,

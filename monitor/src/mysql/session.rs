@@ -194,7 +194,7 @@ impl Session {
         let syncs =
             counts_syncs.then(|| counted_syncs::read(profile, status, file_events, &mut notices));
         notices.extend(of_waits);
-        let work = signals::work(status);
+        let work = signals::work(profile.flavor(), status);
         let settings = signals::corrected(profile.settings(), status);
         let progress = counter.map_or(work.log_writes, |counter| counter.value);
         let has_stood_still = self.progress.replace(progress) == Some(progress);

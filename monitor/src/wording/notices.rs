@@ -63,6 +63,9 @@ impl Words for Notice {
             Self::CommitsUncounted => "txn/s is marked ≥ while the syncs show commits that the counter \
                                        misses, such as unlogged writes, DDL or another engine's"
                 .into(),
+            Self::WritesMayBeUnlogged => "txn/s is marked while write statements are missing from the \
+                                          binlog, since those that changed rows are not counted"
+                .into(),
             Self::NotDurable(risk @ Risk::RedoLogDisabled) => format!(
                 "not durable: {}, and a crash loses the whole instance. ALTER INSTANCE ENABLE INNODB \
                  REDO_LOG ends that",

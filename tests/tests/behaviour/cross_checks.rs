@@ -52,6 +52,41 @@ fn commits_that_the_counter_misses_mark_it() {
 }
 
 #[test]
+fn a_few_unlogged_writes_among_many_logged_ones_mark_the_count() {
+    let transaction = format!("BEGIN; {INSERT}; {INSERT}; COMMIT");
+    let unlogged = format!("SET sql_log_bin = 0; {INSERT}; SET sql_log_bin = 1");
+    let (read, unchanging) = ("SELECT * FROM test.t LIMIT 1", "DELETE FROM test.t WHERE id = 0");
+    let two_rows = "INSERT INTO test.t (n) VALUES (1), (2)";
+    for binary in servers() {
+        let server = Server::builder(&binary).gtids().option("--binlog-format=ROW").start();
+        server.sql(&format!(
+            "CREATE TABLE test.g (n INT); \
+             CREATE TRIGGER test.copy AFTER INSERT ON test.g FOR EACH ROW {INSERT}; \
+             INSERT INTO test.g VALUES (1)"
+        ));
+        for (logged, beside, is_exact) in [
+            (INSERT, unlogged.as_str(), false),
+            (&transaction, &unlogged, false),
+            (two_rows, &unlogged, false),
+            (two_rows, read, true),
+            (&transaction, unchanging, true),
+            ("INSERT INTO test.g VALUES (1)", "DO 1", true),
+        ] {
+            let watch = server.fsynctop("").watch();
+            server.client().repeat(30, &(format!("{logged}; ").repeat(10) + beside));
+            let summary = watch.summary();
+            assert!(
+                summary["transactions"] == 300
+                    && summary["transactions_exact"] == is_exact
+                    && has_notice(&summary, "missing from the binlog") != is_exact
+                    && summary["transactions_per_sync"].is_number(),
+                "{logged} beside {beside}: {summary}"
+            );
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs --full"]
 fn ddl_and_another_engine_are_not_taken_for_idleness() {
     let ddl = "CREATE TABLE test.d (n INT); DROP TABLE test.d";

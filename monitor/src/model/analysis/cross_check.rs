@@ -1,6 +1,7 @@
 //! Sets the instruments against each other. Where the syncs contradict a counter or a setting, that
 //! one is no longer believed.
 
+use super::unlogged::UnloggedWrites;
 use crate::model::{
     Context, Interval, Notice, Role, Settings, TransactionSource, Transactions, Work, ratio,
 };
@@ -26,6 +27,8 @@ pub struct SyncCheck {
     /// Over about the last second, for intervals that are too short to tell.
     recent: LogActivity,
     has_missed_commits: bool,
+    unlogged: UnloggedWrites,
+    may_have_missed_commits: bool,
     pid: Option<u32>,
     /// In the order of `Role::LOGS`.
     silences: [Silence; 2],
@@ -62,12 +65,26 @@ impl SyncCheck {
             self.check_counter(done, settings, interval);
             self.check_logs(done, settings, interval);
             check_counted_syncs(done, settings, interval, &mut context.notices);
+            self.check_unlogged(done, settings, interval);
         }
         let silences = Role::LOGS.into_iter().zip(self.silences);
         settings.unsynced_logs =
             silences.filter(|(_, silence)| silence.is_proof()).map(|(log, _)| log).collect();
         context.notices.extend(settings.hidden_risks().map(Notice::NotDurable));
         context.notices.extend(self.has_missed_commits.then_some(Notice::CommitsUncounted));
+        context.notices.extend(self.may_have_missed_commits.then_some(Notice::WritesMayBeUnlogged));
+    }
+
+    /// Among many logged commits, the syncs of unlogged ones do not stand out.
+    fn check_unlogged(&mut self, done: Work, settings: &Settings, interval: &mut Interval) {
+        if let Some(counted) = &mut interval.transactions
+            && counts_the_binlog(counted.source, settings)
+            && self.unlogged.are_possible(done, counted.count)
+            && counted.exact
+        {
+            counted.exact = false;
+            self.may_have_missed_commits = true;
+        }
     }
 
     /// A statement that changes nothing is not counted either, and InnoDB also syncs by itself. It

@@ -17,6 +17,7 @@ mod stages;
 mod stall_watch;
 #[cfg(test)]
 mod tests;
+mod unlogged;
 mod verdict;
 mod weighing;
 

@@ -3,7 +3,7 @@
 use mysql_async::Row;
 
 use crate::{
-    model::{Levels, Settings, Signal, Work, ratio},
+    model::{Flavor, Levels, Settings, Signal, Work, ratio},
     mysql::{NamedValues, sql::column},
 };
 
@@ -81,10 +81,16 @@ pub fn corrected(mut settings: Settings, status: &NamedValues) -> Settings {
     settings
 }
 
-pub fn work(status: &NamedValues) -> Work {
+pub fn work(flavor: Flavor, status: &NamedValues) -> Work {
     let number = |name| status.number(name).unwrap_or(0);
+    let sum = |names: &[&'static str]| names.iter().copied().map(number).sum();
+    // MySQL's handlers count internal temporary tables too, and MariaDB has dropped InnoDB's count.
+    let rows = if flavor == Flavor::MariaDB { Work::HANDLER_ROWS } else { Work::INNODB_ROWS };
     Work {
-        write_statements: Work::WRITE_STATEMENTS.iter().map(|name| number(name)).sum(),
+        write_statements: sum(Work::WRITE_STATEMENTS),
+        commit_statements: number("com_commit"),
+        changed_rows: sum(rows),
+        engine_commits: number("handler_commit"),
         prepares: number("handler_prepare"),
         rollbacks: number("handler_rollback"),
         log_writes: number("innodb_log_writes"),

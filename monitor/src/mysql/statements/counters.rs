@@ -77,8 +77,12 @@ pub const STATUS: Statement = show(
             "threads_connected",
             "performance_schema_thread_instances_lost",
             "handler_prepare",
+            "handler_commit",
+            "com_commit",
         ],
         Work::WRITE_STATEMENTS,
+        Work::INNODB_ROWS,
+        Work::HANDLER_ROWS,
     ],
 );
 
