@@ -40,6 +40,8 @@ impl ChannelState {
 impl Channel {
     /// The name of the one through which a member of a replication group applies.
     pub const OF_A_GROUP: &str = "group_replication_applier";
+    /// In place of the name of one of MariaDB's named connections, which is not known.
+    pub const OF_MARIADB_NAMED: &str = "(named)";
 
     /// Every channel is connecting for a moment after its start.
     pub fn is_broken(&self) -> bool {

@@ -126,7 +126,8 @@ impl Session {
             tokio::task::spawn_blocking(move || layout::resolve(&variables, &process))
         });
         let mut errands = Errands::new(connector.clone(), profile.clone());
-        let (mut channels, allowance) = (ChannelWatch::default(), Allowance::from_now(allowance));
+        let mut channels = ChannelWatch::new(&profile, process.as_ref());
+        let allowance = Allowance::from_now(allowance);
         channels.update(&mut errands, &profile, &status, allowance).await;
         let survey = Survey::take(&mut errands, &profile, channels.is_replica, allowance).await;
         let mut session = Self {

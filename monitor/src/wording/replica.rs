@@ -11,6 +11,7 @@ impl Words for Channel {
         let name = match &*self.name {
             "" => "replication".into(),
             Self::OF_A_GROUP => "group replication".into(),
+            Self::OF_MARIADB_NAMED => "a named connection".into(),
             name => format!("replication of the channel {name}"),
         };
         let state = match self.state {

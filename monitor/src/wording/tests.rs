@@ -131,6 +131,8 @@ fn every_verdict_in_words() {
     ] {
         verdicts.push(Verdict::ReplicationStopped(Channel { state, error, ..Channel::default() }));
     }
+    let (name, state) = (Channel::OF_MARIADB_NAMED.into(), ChannelState::Stopped);
+    verdicts.push(Verdict::ReplicationStopped(Channel { name, state, ..Channel::default() }));
     let doubts = [
         Doubt::LongQueue { transactions: 19_113 },
         Doubt::TransactionsUnknown,

@@ -41,17 +41,27 @@ fn one_channel_that_is_up_to_date_does_not_speak_for_another() {
         let [idle, other, replica] = [(); 3].map(|()| source(&binary));
         replica.replicate(&idle);
         replica.replicate_with(other.port(), &other, "", "other");
-        // MariaDB does not show a named connection that has stopped.
-        let state = if replica.is_mariadb() { "unknown" } else { "stopped" };
-        if !replica.is_mariadb() {
-            replica.insert(1);
-            other.insert(1);
-        }
-        let line = replica.fsynctop("").watch().until("both channels", |line| {
-            let channels = &line["replica"]["channels"];
-            channels[0]["lag_seconds"] == 0 && channels[1]["state"] == state
-        });
+        let shows = |state: &'static str| {
+            move |line: &Value| {
+                let channels = &line["replica"]["channels"];
+                channels[0]["lag_seconds"] == 0 && channels[1]["state"] == state
+            }
+        };
+        let mut watch = replica.fsynctop("").watch();
+        let applying = if replica.is_mariadb() { "unknown" } else { "running" };
+        let line = watch.until("both channels", shows(applying));
+        assert_eq!(line["replica"]["lag_seconds"].is_null(), replica.is_mariadb(), "{line}");
+
+        replica.insert(1);
+        other.insert(1);
+        watch.until("the stop", shows("stopped"));
+        // One that comes later has not seen it run.
+        let line = replica.fsynctop("").watch().until("the stopped one", shows("stopped"));
         assert!(line["replica"]["lag_seconds"].is_null(), "{line}");
+        if replica.is_mariadb() {
+            replica.sql("STOP SLAVE 'other'; RESET SLAVE 'other' ALL");
+            watch.until("its removal", |line| line["replica"]["lag_seconds"] == 0);
+        }
     }
 }
 

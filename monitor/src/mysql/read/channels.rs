@@ -9,10 +9,12 @@ use tokio::time::Instant;
 
 use super::{
     errands::{Allowance, Errands, Unanswered, Validity},
+    named_connections::NamedConnections,
     replication,
 };
 use crate::{
-    model::{Channel, ratio},
+    host::Process,
+    model::{Channel, Flavor, ratio},
     mysql::{NamedValues, Profile, statements},
 };
 
@@ -27,6 +29,7 @@ pub struct ChannelWatch {
     pub is_replica: Option<bool>,
     /// Seconds of lag gained in a second, between the last two answers.
     lag_trend: Option<f64>,
+    named: NamedConnections,
     of_sources: Vec<Channel>,
     of_the_group: Option<Channel>,
     answered_at: Option<Instant>,
@@ -34,6 +37,12 @@ pub struct ChannelWatch {
 }
 
 impl ChannelWatch {
+    /// `process` is the server's, if that is local.
+    pub fn new(profile: &Profile, process: Option<&Process>) -> Self {
+        let process = process.filter(|_| profile.flavor() == Flavor::MariaDB).cloned();
+        Self { named: NamedConnections::of(process), ..Self::default() }
+    }
+
     /// Sends only what is due. Do not call it while the appliers are stuck.
     pub async fn update(
         &mut self,
@@ -52,8 +61,8 @@ impl ChannelWatch {
                     let answered_at = errands.answered_at(statement);
                     if answered_at != self.answered_at {
                         let mut channels = replication::channels(&rows);
-                        let unseen = replication::named_connections(&rows, status);
-                        channels.extend((0..unseen).map(|_| Channel::default()));
+                        channels
+                            .extend(self.named.channels(&rows, profile, status, allowance).await);
                         self.adopt(channels, answered_at);
                     }
                     has_source = Some(!self.of_sources.is_empty());

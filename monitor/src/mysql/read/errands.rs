@@ -44,7 +44,7 @@ pub type Answer = Result<Arc<[Row]>, Unanswered>;
 #[derive(Clone, Copy)]
 pub struct Allowance {
     length: Duration,
-    end: Instant,
+    pub end: Instant,
 }
 
 impl Allowance {

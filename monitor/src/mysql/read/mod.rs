@@ -6,6 +6,7 @@ pub mod errands;
 mod gtids;
 pub mod layout;
 mod lock_holder;
+mod named_connections;
 pub mod pace;
 pub mod replication;
 mod sessions;

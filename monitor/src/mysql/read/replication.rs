@@ -5,7 +5,7 @@ use mysql_async::Row;
 use crate::{
     model::{Channel, ChannelState, Flavor},
     mysql::{
-        NamedValues, Profile,
+        Profile,
         sql::{column, named_column},
         statements,
         statements::Statement,
@@ -63,16 +63,6 @@ fn channel(row: &Row) -> Channel {
         lag_seconds: behind.map(|behind| behind.saturating_sub(delay_seconds)),
         queued: None,
     }
-}
-
-/// MariaDB's named connections that apply, of which only the number can be had safely.
-pub fn named_connections(rows: &[Row], status: &NamedValues) -> u64 {
-    let applies =
-        |row: &&Row| named_column(row, "Slave_SQL_Running").is_some_and(|runs| runs == "Yes");
-    status
-        .number("slaves_running")
-        .unwrap_or(0)
-        .saturating_sub(rows.iter().filter(applies).count() as u64)
 }
 
 /// From `GROUP_MEMBER`, with whether it is a secondary. A primary without a queue has none.

@@ -29,6 +29,9 @@ pub fn for_channel(channel: &Channel, server: Advised) -> String {
         _ if channel.name == Channel::OF_A_GROUP => {
             "The error log says why it left the group. Mend that before it joins again.".into()
         }
+        _ if channel.name == Channel::OF_MARIADB_NAMED => format!(
+            "The error log names it, and any error to mend. Only if it is still meant to replicate, {start}."
+        ),
         (ChannelState::Connecting, _) => format!(
             "Check that the source is up, and takes the replica's login. SHOW {replica} STATUS has the message."
         ),
