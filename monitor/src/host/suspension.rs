@@ -1,4 +1,5 @@
-//! Holds back Ctrl-Z, and the stops of a job in the background, for as long as something must not be left unattended.
+//! Holds back Ctrl-Z, and the stops of a job in the background, for as long as something must not
+//! be left unattended.
 
 use std::{
     sync::atomic::{AtomicBool, Ordering::SeqCst},
