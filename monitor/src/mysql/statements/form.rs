@@ -2,7 +2,7 @@
 
 use mysql_async::{Conn, Result, Row, prelude::Queryable};
 
-type Names = &'static [&'static str];
+type NameList = &'static [&'static str];
 
 /// Only this module can make one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,12 +11,12 @@ pub struct Statement(Form);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Form {
     Fixed(&'static str),
-    Show { what: &'static str, lists: &'static [Names] },
+    Show { what: &'static str, lists: &'static [NameList] },
 }
 
 /// Variables that are read by `SELECT @@GLOBAL.name`, which fails on one that the server lacks.
 #[derive(Clone, Copy)]
-pub struct Selection(pub(super) Names);
+pub struct Selection(pub(super) NameList);
 
 impl Statement {
     pub async fn rows(self, conn: &mut Conn) -> Result<Vec<Row>> {
@@ -64,6 +64,6 @@ pub(super) const fn fixed(text: &'static str) -> Statement {
     Statement(Form::Fixed(text))
 }
 
-pub(super) const fn show(what: &'static str, lists: &'static [Names]) -> Statement {
+pub(super) const fn show(what: &'static str, lists: &'static [NameList]) -> Statement {
     Statement(Form::Show { what, lists })
 }
