@@ -91,3 +91,19 @@ impl Drop for CpuQuota {
         let _ = fs::remove_dir(&self.group);
     }
 }
+
+/// A process under SIGSTOP, which goes on when this is dropped.
+pub struct Stopped(u32);
+
+impl Stopped {
+    pub fn new(pid: u32) -> Self {
+        crate::signal(pid, Signal::STOP);
+        Self(pid)
+    }
+}
+
+impl Drop for Stopped {
+    fn drop(&mut self) {
+        crate::signal(self.0, Signal::CONT);
+    }
+}

@@ -22,6 +22,8 @@ mod syncer;
 mod sysbench;
 mod terminal;
 mod tool;
+mod traffic;
+mod volume;
 
 use std::{
     env, fs,
@@ -32,7 +34,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use background::{Background, Cores, CpuQuota};
+pub use background::{Background, Cores, CpuQuota, Stopped};
 pub use breakpoints::breakpoints;
 pub use churn::under_load_and_churn;
 pub use container::Container;
@@ -51,6 +53,8 @@ pub use syncer::Syncer;
 pub use sysbench::Sysbench;
 pub use terminal::Terminal;
 pub use tool::{Finished, Fsynctop, Running, fsynctop, program};
+pub use traffic::{Arrivals, Clients, Traffic};
+pub use volume::{Speed, Volume};
 
 pub const NOBODY: u32 = 65_534;
 
