@@ -14,6 +14,7 @@ mod release;
 mod rig;
 mod shell;
 mod test;
+mod trial;
 
 use std::{
     ffi::OsString,
@@ -46,6 +47,11 @@ enum Task {
     /// Run the checks that CI has no time for: before a release, and after a change to the probe
     /// or the statements
     CheckRelease(ReleaseChecks),
+    /// Stage the verdict's situations on real servers, save their recordings and print the score
+    Trial {
+        /// Stage only those whose names contain one of these
+        filters: Vec<String>,
+    },
     /// Measure fsynctop beside bpftrace, dolphie, sysbench and fio (about an hour)
     Bench {
         /// Take only these measures
@@ -79,6 +85,7 @@ fn main() -> ExitCode {
         Task::CheckRelease(checks) => checks.run(),
         Task::Picture { light } => picture::print(light),
         Task::Bench { measures } => bench::run(&measures),
+        Task::Trial { filters } => trial::run(&filters),
         Task::Dist => dist::build_all(),
         Task::Animation => animation::make(),
         Task::Lint => lint(),

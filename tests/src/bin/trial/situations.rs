@@ -1,0 +1,207 @@
+//! The situations, each with its truth.
+
+use rig::{Arrivals::*, *};
+
+use crate::stage::{Situation, Stage};
+
+const SHOP: Traffic = Traffic {
+    connections: 24,
+    arrivals: Random(300.0),
+    statements: "BEGIN; UPDATE account SET n = n + 1 WHERE id = ?; INSERT INTO t (n) VALUES (?); COMMIT",
+    rows: 10_000,
+};
+const fn shop(arrivals: Arrivals) -> Traffic {
+    Traffic { arrivals, ..SHOP }
+}
+const fn job(connections: u32, arrivals: Arrivals, statements: &'static str) -> Traffic {
+    Traffic { connections, arrivals, statements, ..SHOP }
+}
+
+/// 100,000 rows of a kilobyte.
+const WIDE: &str = "CREATE TABLE wide (id INT PRIMARY KEY, n INT DEFAULT 0, body VARCHAR(1000)); \
+    INSERT INTO wide SELECT id + 10000 * digit.n, 0, REPEAT('x', 1000) FROM account, digit ORDER BY 1";
+const INSERT: &str = "INSERT INTO t (n) VALUES (?)";
+const NO_BINLOG: &str = "--skip-log-bin";
+const MYSQL: Option<&str> = Some("mysql");
+const MARIADB: Option<&str> = Some("mariadb");
+
+const HEALTHY: Situation = Situation {
+    name: "",
+    only_on: None,
+    options: "",
+    preparation: "",
+    speed: Speed::CLOUD,
+    traffic: SHOP,
+    is_met_late: false,
+    is_replica: false,
+    seconds: 5,
+    trouble: |_| {},
+    cause: "healthy",
+    words: "",
+    needs_the_probe: false,
+};
+const TROUBLE: Situation = Situation { seconds: 12, ..HEALTHY };
+const TRACED: Situation = Situation { needs_the_probe: true, ..TROUBLE };
+
+fn set(stage: &mut Stage, on_mysql: &str, on_mariadb: &str) {
+    let setting = if stage.server.is_mariadb() { on_mariadb } else { on_mysql };
+    stage.server.sql(&format!("SET GLOBAL {setting}"));
+}
+
+// Laid out by hand, so that it reads as a table.
+#[rustfmt::skip]
+pub fn all() -> Vec<Situation> {
+    vec![
+        Situation { name: "cloud", ..HEALTHY },
+        Situation { name: "cloud_busy", traffic: shop(Random(700.0)), ..HEALTHY },
+        Situation { name: "fast_disk_busy", speed: Speed::FAST, traffic: shop(Random(800.0)), ..HEALTHY },
+        Situation { name: "two_ms_syncs", speed: Speed::flushing_in(1.5), traffic: shop(Random(150.0)), ..HEALTHY },
+        Situation { name: "slow_disk_no_binlog", options: NO_BINLOG, speed: Speed::flushing_in(4.0), ..HEALTHY },
+        Situation { name: "no_binlog", options: NO_BINLOG, ..HEALTHY },
+        Situation { name: "quiet", traffic: shop(Random(8.0)), ..HEALTHY },
+        Situation { name: "bursts", traffic: shop(Bursts(500.0)), ..HEALTHY },
+        Situation { name: "twelve_paced", speed: Speed::FAST, traffic: job(12, Even(430.0), INSERT), ..HEALTHY },
+        Situation { name: "after_a_bulk_load", preparation: WIDE, speed: Speed::FAST, ..HEALTHY },
+        Situation {
+            name: "reads_and_writes",
+            trouble: |stage| stage.add(job(4, Random(100.0), "SELECT SUM(n) FROM account WHERE id < ?")),
+            ..HEALTHY
+        },
+        Situation { name: "soak_steady", seconds: 600, needs_the_probe: true, ..HEALTHY },
+        Situation { name: "soak_bursts", traffic: shop(Bursts(500.0)), seconds: 600, needs_the_probe: true, ..HEALTHY },
+
+        Situation {
+            name: "disk_slows_down", cause: "slow_log", words: "up from",
+            trouble: |stage| stage.volume.set(Speed { flush_ms: 6.0, ..Speed::CLOUD }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "slow_disk_met_late", cause: "slow_log", is_met_late: true, seconds: 7,
+            trouble: |stage| stage.volume.set(Speed { flush_ms: 10.0, ..Speed::CLOUD }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "disk_stops_every_3s", cause: "stall", words: "sync",
+            trouble: |stage| stage.pause(&[300; 4], |stage, length| stage.volume.stop_for(length)),
+            ..TRACED
+        },
+        Situation {
+            name: "single_syncs_hang", cause: "stall", words: "sync", seconds: 9,
+            trouble: |stage| stage.pause(&[250, 500, 800], |stage, length| stage.volume.hang_one_flush(length)),
+            ..TRACED
+        },
+        Situation {
+            name: "global_read_locks", cause: "server_lock", seconds: 9,
+            trouble: |stage| stage.pause(&[300, 600, 800], |stage, _| {
+                let mut backup = stage.server.client();
+                backup.run("FLUSH TABLES WITH READ LOCK");
+                backup
+            }),
+            ..TRACED
+        },
+        Situation {
+            name: "stopped_by_a_signal", cause: "server_paused", words: "CONT", seconds: 7,
+            trouble: |stage| stage.keep(Stopped::new(stage.server.pid())),
+            ..TROUBLE
+        },
+        Situation {
+            name: "one_thread_group", only_on: MARIADB, cause: "admission", words: "thread_pool_size",
+            options: "--thread-handling=pool-of-threads --thread-pool-size=1",
+            trouble: |stage| stage.add(job(1, BackToBack, "DO BENCHMARK(3000000, MD5(?))")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "thread_pool_exhausted", only_on: MARIADB, cause: "admission", words: "extra_port", seconds: 8,
+            options: "--thread-handling=pool-of-threads --thread-pool-size=1 --thread-pool-max-threads=8",
+            trouble: |stage| stage.add(job(12, BackToBack, "DO SLEEP(9)")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "innodb_queue", only_on: MYSQL, cause: "admission", words: "innodb_thread_concurrency",
+            options: "--innodb-thread-concurrency=1 --innodb-concurrency-tickets=1000000",
+            trouble: |stage| stage.add(job(1, BackToBack, "SELECT SUM(a.n + b.n) FROM account a, digit b, digit c")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "working_set_outgrows", cause: "page_reads", words: "innodb_buffer_pool_size",
+            options: "--innodb-buffer-pool-size=24M --innodb-flush-method=O_DIRECT", preparation: WIDE,
+            trouble: |stage| stage.add(Traffic {
+                rows: 100_000,
+                ..job(16, Random(200.0), "UPDATE wide SET n = n + 1 WHERE id IN (?, ?, ?, ?, ?)")
+            }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "redo_log_shrunk", cause: "checkpoint", words: "Raise innodb_", preparation: WIDE,
+            traffic: Traffic { rows: 20_000, ..job(24, Random(250.0), FILL) },
+            trouble: |stage| set(stage, "innodb_redo_log_capacity = 8388608", "innodb_log_file_size = 4194304"),
+            ..TROUBLE
+        },
+        Situation {
+            name: "forgotten_transaction", cause: "row_locks", words: "session", seconds: 10,
+            trouble: |stage| {
+                stage.add(job(8, Random(20.0), "UPDATE digit SET n = n WHERE n = 1"));
+                stage.hold("BEGIN; UPDATE test.digit SET n = 11 WHERE n = 1");
+            },
+            ..TROUBLE
+        },
+        Situation {
+            name: "hot_row", cause: "row_locks", words: "hot row",
+            trouble: |stage| stage.add(job(16, BackToBack, "UPDATE account SET n = n + 1 WHERE id = 1")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "deadlocks", cause: "row_locks", words: "deadlock",
+            trouble: |stage| stage.add(Traffic { rows: 16, ..job(6, BackToBack, TRANSFER) }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "batch_job", cause: "large_transaction", preparation: WIDE,
+            trouble: |stage| stage.add(job(1, BackToBack, "UPDATE wide SET n = n + 1 WHERE id <= 4000")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "tiny_binlogs", cause: "rotation", options: "--max-binlog-size=4096",
+            speed: Speed::FAST, traffic: job(6, BackToBack, INSERT), is_met_late: true, seconds: 8,
+            ..TRACED
+        },
+        Situation {
+            name: "lone_importer", cause: "lone_client", traffic: job(1, BackToBack, INSERT),
+            is_met_late: true, seconds: 8,
+            ..TROUBLE
+        },
+        Situation {
+            name: "commit_delay", cause: "commit_delay",
+            trouble: |stage| stage.server.set_group_commit(GroupCommit { delay_us: 20_000, count: 50 }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "busy_cores", cause: "cpu", speed: Speed::FAST,
+            trouble: |stage| {
+                let core = Cores::of_this_thread().first();
+                core.confine(stage.server.pid());
+                stage.keep(core.occupy(16));
+            },
+            ..TROUBLE
+        },
+        Situation {
+            name: "cpu_quota", cause: "cpu", words: "CPU limit", speed: Speed::FAST,
+            trouble: |stage| stage.keep(CpuQuota::new(stage.server.pid(), 10)),
+            ..TROUBLE
+        },
+        Situation {
+            name: "replica_on_a_slow_disk", cause: "serial_apply", words: "s behind", is_replica: true,
+            options: "--loose-replica-parallel-workers=0", is_met_late: true, seconds: 8,
+            trouble: |stage| {
+                stage.volume.set(Speed::flushing_in(10.0));
+                std::thread::sleep(std::time::Duration::from_secs(3));
+            },
+            ..TROUBLE
+        },
+    ]
+}
+
+const FILL: &str =
+    "UPDATE wide SET body = REPEAT(CHAR(65 + ? % 26), 1000) WHERE id IN (?, ?, ?, ?)";
+const TRANSFER: &str = "BEGIN; UPDATE account SET n = n + 1 WHERE id = ?; \
+    UPDATE account SET n = n + 1 WHERE id = ?; UPDATE account SET n = n - 2 WHERE id = ?; COMMIT";

@@ -1,0 +1,166 @@
+//! Runs one situation: some seconds without its trouble, and then some with it.
+
+use std::{
+    any::Any,
+    fs,
+    path::Path,
+    thread::sleep,
+    time::{Duration, Instant, SystemTime},
+};
+
+use rig::*;
+
+const CALM: Duration = Duration::from_secs(7);
+
+#[derive(Clone, Copy)]
+pub struct Situation {
+    pub name: &'static str,
+    pub only_on: Option<&'static str>,
+    /// The server's, separated by spaces.
+    pub options: &'static str,
+    /// Statements that are run while the volume is still fast.
+    pub preparation: &'static str,
+    pub speed: Speed,
+    pub traffic: Traffic,
+    /// The watch begins only when the trouble has.
+    pub is_met_late: bool,
+    /// It is a replica that is watched, and the traffic goes to its source.
+    pub is_replica: bool,
+    pub seconds: u64,
+    pub trouble: fn(&mut Stage),
+
+    /// The truth: a cause as JSON spells it, and words that its text or remedy has to hold.
+    pub cause: &'static str,
+    pub words: &'static str,
+    /// Those that need no probe are judged in counters-only mode too.
+    pub needs_the_probe: bool,
+}
+
+pub struct Stage<'a> {
+    pub server: &'a Server,
+    pub volume: &'a Volume,
+    end: Instant,
+    /// The start and the length of each pause that was staged.
+    pauses: Vec<[u64; 2]>,
+    kept: Vec<Box<dyn Any>>,
+}
+
+fn unix_ms() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
+}
+
+impl Stage<'_> {
+    /// Until the end. The last one is dropped first.
+    pub fn keep(&mut self, thing: impl Any) {
+        self.kept.insert(0, Box::new(thing));
+    }
+
+    pub fn add(&mut self, traffic: Traffic) {
+        self.keep(traffic.start(self.server));
+    }
+
+    /// In a session that then stays open.
+    pub fn hold(&mut self, statements: &str) {
+        let mut client = self.server.client();
+        client.run(statements);
+        self.keep(client);
+    }
+
+    /// Pauses of these lengths, three seconds apart. What `begin` returns lasts as long as each.
+    pub fn pause<T>(&mut self, lengths_ms: &[u64], begin: impl Fn(&Self, Duration) -> T) {
+        for &ms in lengths_ms {
+            let (length, began) = (Duration::from_millis(ms), Instant::now());
+            self.pauses.push([unix_ms(), ms]);
+            let held = begin(self, length);
+            sleep(length);
+            drop(held);
+            let next = (began + Duration::from_secs(3)).min(self.end);
+            sleep(next.saturating_duration_since(Instant::now()));
+        }
+    }
+}
+
+impl Situation {
+    pub fn stage(&self, binary: &Path, name: &str) {
+        let source =
+            self.is_replica.then(|| Server::builder(binary).tcp().on_slow_disk(|_| 0).start());
+        let builder = Server::builder(binary).tcp();
+        let volume = Volume::over(&builder.datadir);
+        let roomy = "--innodb-log-file-size=128M --loose-innodb-redo-log-capacity=128M \
+                     --loose-innodb-io-capacity=200 --binlog-format=ROW --log-slave-updates";
+        let builder =
+            builder.options(roomy.split_whitespace().chain(self.options.split_whitespace()));
+        let server = builder.binlog(!self.options.contains("--skip-log-bin")).start();
+        if let Some(source) = &source {
+            server.replicate(source);
+        }
+        let written = source.as_ref().unwrap_or(&server);
+        written.sql(TABLES);
+        if !self.preparation.is_empty() {
+            written.sql(&format!("USE test; {}", self.preparation));
+        }
+        volume.set(self.speed);
+        let clients = self.traffic.start(written);
+        sleep(Duration::from_secs(1));
+
+        let modes = ["", "--deep", "--no-ebpf"];
+        let modes = &modes[..if self.needs_the_probe { 2 } else { 3 }];
+        let file = |mode: &str| fixture(&format!("situations/{name}{mode}.fsr"));
+        let watch = || {
+            let start = |mode: &&str| {
+                let _ = fs::remove_file(file(mode));
+                let tool = server.fsynctop(&format!("--interval 1s {mode}"));
+                tool.args(["--record".into(), file(mode)]).watch()
+            };
+            Vec::from_iter(modes.iter().map(start))
+        };
+        let mut watches = if self.is_met_late { Vec::new() } else { watch() };
+        let calm = Instant::now();
+        sleep(if self.is_met_late { Duration::ZERO } else { CALM });
+
+        let (began, mut began_ms) = (Instant::now(), unix_ms());
+        let end = began + Duration::from_secs(self.seconds);
+        let mut stage =
+            Stage { server: &server, volume: &volume, end, pauses: Vec::new(), kept: Vec::new() };
+        (self.trouble)(&mut stage);
+        if self.is_met_late {
+            sleep(Duration::from_secs(2));
+            watches = watch();
+            (stage.end, began_ms) = (Instant::now() + (end - began), unix_ms());
+        }
+        sleep(stage.end.saturating_duration_since(Instant::now()));
+        let (ended, ended_ms) = (Instant::now(), unix_ms());
+        for watch in &watches {
+            signal(watch.pid(), Signal::INT);
+        }
+        for watch in watches {
+            watch.wait().succeeded();
+        }
+        volume.set(Speed::FAST);
+        drop(stage.kept);
+        sleep(Duration::from_millis(300));
+
+        let rounded = |during| {
+            clients
+                .latency_ms(during)
+                .map(|pair: [f64; 2]| pair.map(|ms| (ms * 10.0).round() / 10.0))
+        };
+        let truth = json!({
+            "cause": self.cause,
+            "words": self.words,
+            "from_unix_ms": began_ms,
+            "to_unix_ms": ended_ms,
+            "pauses": stage.pauses,
+            "mean_and_p99_ms": { "before": rounded(calm..began), "during": rounded(began..ended) },
+        });
+        println!("{name}: {}", truth["mean_and_p99_ms"]);
+        fs::write(file("").with_extension("json"), format!("{truth}\n")).unwrap();
+    }
+}
+
+const TABLES: &str = "USE test; \
+    CREATE TABLE digit (n INT PRIMARY KEY); \
+    INSERT INTO digit VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9); \
+    CREATE TABLE account (id INT PRIMARY KEY, n INT DEFAULT 0); \
+    INSERT INTO account (id) SELECT 1 + a.n + 10 * b.n + 100 * c.n + 1000 * d.n \
+    FROM digit a, digit b, digit c, digit d";
