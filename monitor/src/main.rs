@@ -6,6 +6,8 @@
 // A dropped error is logged, or says why not: see `host::OrLog`.
 #![deny(clippy::let_underscore_must_use)]
 
+mod analysis;
+mod app;
 mod cli;
 mod commands;
 mod host;
@@ -15,20 +17,18 @@ mod mysql;
 mod output;
 mod pipeline;
 mod recording;
-mod runtime;
 #[cfg(test)]
 mod testing;
 mod trace;
 mod ui;
 mod wording;
-mod workflow;
 
 use std::process::ExitCode;
 
-use crate::{cli::Invocation, runtime::Run};
+use crate::{app::Run, cli::Invocation};
 
 fn main() -> ExitCode {
     host::use_only_built_in_name_services();
     let Invocation { command, format, yes, log_file } = cli::parse(std::env::args_os());
-    runtime::run_to_end(log_file.as_deref(), |shutdown| command.run(Run { format, yes, shutdown }))
+    app::run_to_end(log_file.as_deref(), |shutdown| command.run(Run { format, yes, shutdown }))
 }

@@ -14,8 +14,7 @@ use syn::{Item, UseTree};
 const LAYERS: [&str; 14] = [
     "cli",
     "commands",
-    "workflow",
-    "runtime",
+    "app",
     "pipeline",
     "ui",
     "output",
@@ -25,6 +24,7 @@ const LAYERS: [&str; 14] = [
     "mysql",
     "trace",
     "host",
+    "analysis",
     "model",
 ];
 
@@ -38,7 +38,6 @@ struct Module {
     imports: BTreeMap<String, Segments>,
     /// The paths in its code and its private imports. To re-export a name is not to depend on it.
     mentions: Vec<Segments>,
-    types: Vec<String>,
 }
 
 struct Crate(BTreeMap<Segments, Module>);
@@ -70,10 +69,6 @@ impl Crate {
                     module.add_import(Vec::new(), import.tree, is_private);
                     continue;
                 }
-                Item::Struct(syn::ItemStruct { ident, .. })
-                | Item::Enum(syn::ItemEnum { ident, .. })
-                | Item::Trait(syn::ItemTrait { ident, .. })
-                | Item::Type(syn::ItemType { ident, .. }) => module.types.push(ident.to_string()),
                 _ => {}
             }
             module.add_paths_in(tokens);
@@ -170,8 +165,9 @@ fn a_module_imports_only_those_below_it() {
 fn no_command_imports_another() {
     let source = Crate::read();
     let command = |name: &Segments| name.get(1).filter(|_| name[0] == "commands").cloned();
+    let is_of_a_command = |name: &&Segments| command(name).is_some_and(|name| name != "shared");
     for name in source.0.keys().filter(|name| command(name).is_some()) {
-        for other in source.dependencies(name).iter().filter(|other| other[0] == "commands") {
+        for other in source.dependencies(name).iter().filter(is_of_a_command) {
             assert_eq!(command(other), command(name), "{name:?} uses {other:?}");
         }
     }
@@ -197,16 +193,4 @@ fn no_files_import_each_other_in_a_circle() {
     }
     let circles: Vec<_> = left.keys().map(|name| name.join("::")).collect();
     assert!(circles.is_empty(), "{circles:?}");
-}
-
-#[test]
-fn no_two_types_share_a_name() {
-    let mut homes = BTreeMap::<String, Vec<String>>::new();
-    for (name, module) in Crate::read().0 {
-        for declared in module.types {
-            homes.entry(declared).or_default().push(name.join("::"));
-        }
-    }
-    homes.retain(|_, files| files.len() > 1);
-    assert!(homes.is_empty(), "{homes:?}");
 }

@@ -6,10 +6,10 @@ use clap::{Args, value_parser};
 
 use super::values;
 use crate::{
+    commands::shared::ConnectionSettings,
     mysql::options::{FileChoice, Options, Password, Secret, SslMode, TlsOptions},
     pipeline::DeepSettings,
     trace::Hook,
-    workflow::ConnectionSettings,
 };
 
 #[derive(Args, Clone, Debug, Default)]

@@ -4,9 +4,9 @@ use clap::{Args, value_parser};
 
 use super::values;
 use crate::{
+    commands::shared::LoadSettings,
     lab::load::{DEFAULT_SCHEMA, MAX_CLIENTS, MAX_COMMIT_SIZE},
     model::Shape,
-    workflow::LoadSettings,
 };
 
 const DEFAULT_CLIENTS: u32 = 16;

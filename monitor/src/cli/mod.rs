@@ -19,7 +19,7 @@ use lab::{DiskArgs, LoadCommandArgs, SweepArgs, TuneArgs};
 use recorded::{CompareArgs, ReplayArgs};
 use watching::{DemoArgs, WatchArgs};
 
-use crate::{commands::Command, runtime::Format};
+use crate::{app::Format, commands::Command};
 
 /// Shows live how many transactions ride on each fsync of a MySQL, Percona or MariaDB server.
 ///

@@ -6,10 +6,10 @@ use clap::Args;
 
 use super::values;
 use crate::{
+    app::console::{environment_variable, shows_unicode},
+    commands::shared::ViewSettings,
     pipeline::{FolderSettings, Retention, TapSettings},
-    runtime::console::{environment_variable, shows_unicode},
     ui::{Look, Page, Palette},
-    workflow::ViewSettings,
 };
 
 #[derive(Args, Clone, Debug)]

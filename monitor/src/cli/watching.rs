@@ -6,9 +6,9 @@ use clap::Args;
 
 use super::{connection::ConnectionArgs, load::CountedLoadArgs, values, view::ViewArgs};
 use crate::{
+    app::Format,
     commands::{demo::DemoSettings, watch::WatchSettings},
     pipeline::DeepSettings,
-    runtime::Format,
     trace::Hook,
 };
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    model::{Comparison, Side},
+    analysis::{Comparison, Side},
+    app::Run,
     output::comparison::{ComparisonLine, report},
     recording,
     recording::{Archive, Excerpt, Moment, Playhead},
-    runtime::Run,
 };
 
 pub struct CompareSettings {

@@ -5,14 +5,14 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Result, bail};
 
 use crate::{
+    app::{Run, console},
+    commands::shared::{LoadSettings, ViewSettings, Watching},
     host::{Invoker, Process},
     lab::demo::{SimulatedDisk, throwaway, throwaway::Throwaway},
     mysql::Connector,
     pipeline::{DeepSettings, Subject},
-    runtime::{Run, console},
     trace::Hook,
     ui::TOUR,
-    workflow::{LoadSettings, ViewSettings, Watching},
 };
 
 /// About what a cloud volume takes.

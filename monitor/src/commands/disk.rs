@@ -5,13 +5,13 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Result, ensure};
 
 use crate::{
+    app::{Format, Progress, Run, console},
     host,
     lab::disk::{Pattern, Scratch, WRITERS},
     output::{
         disk,
         disk::{DiskStepLine, DiskSummaryLine},
     },
-    runtime::{Format, Progress, Run, console},
     wording,
     wording::units,
 };

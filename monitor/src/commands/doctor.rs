@@ -4,17 +4,17 @@ use anyhow::{Result, anyhow, ensure};
 use tokio::time::timeout;
 
 use crate::{
+    app::Run,
+    commands::shared::ConnectionSettings,
     host::Process,
     model::{Notice, TransactionSource},
     mysql::{Connector, Sample, Session, Wants, grants, sql::PATIENCE},
     output::doctor::{Check, CheckStatus},
     pipeline::{Subject, process_to_trace, why_not_found},
-    runtime::Run,
     trace,
     trace::{Hook, Tracer},
     wording,
     wording::{Words, units},
-    workflow::ConnectionSettings,
 };
 
 pub async fn run(settings: ConnectionSettings, run: Run) -> Result<()> {

@@ -5,6 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::{
+    app::{Run, console},
+    commands::shared::{ConnectionSettings, LoadSettings, clean_up, print_until_done},
     lab::{
         load,
         load::{Load, Meter},
@@ -12,10 +14,8 @@ use crate::{
     model::{Report, ratio},
     output::json::SummaryLine,
     pipeline::{Monitor, Schedule, Subject},
-    runtime::{Run, console},
     wording,
     wording::Words,
-    workflow::{ConnectionSettings, LoadSettings, clean_up, print_until_done},
 };
 
 /// Less of the requested rate than this is worth a message.

@@ -6,6 +6,7 @@ pub mod disk;
 pub mod doctor;
 pub mod load;
 pub mod replay;
+pub mod shared;
 pub mod sweep;
 pub mod tune;
 pub mod watch;
@@ -15,8 +16,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::{
-    runtime::{Run, console},
-    workflow::ConnectionSettings,
+    app::{Run, console},
+    commands::shared::ConnectionSettings,
 };
 
 pub enum Command {

@@ -5,6 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::{
+    app::{Format, Progress, Run, console},
+    commands::shared::{ConnectionSettings, Experiment, LoadSettings, clean_up},
     lab::{
         load,
         load::{Load, Meter},
@@ -15,9 +17,7 @@ use crate::{
         sweep,
         sweep::{SweepStepLine, SweepSummaryLine},
     },
-    runtime::{Format, Progress, Run, console},
     wording::Words,
-    workflow::{ConnectionSettings, Experiment, LoadSettings, clean_up},
 };
 
 pub struct SweepSettings {

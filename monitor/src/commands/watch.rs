@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use crate::{
+    app::Run,
+    commands::shared::{ConnectionSettings, LoadSettings, ViewSettings, Watching},
     lab::load,
-    runtime::Run,
     wording::Words,
-    workflow::{ConnectionSettings, LoadSettings, ViewSettings, Watching},
 };
 
 pub struct WatchSettings {

@@ -16,7 +16,10 @@ use std::{
 use rustix::time::{ClockId, clock_gettime};
 
 use super::{FileId, OrLog, Process, hogs};
-use crate::model::{Hog, Layout, Sightings, Suspicions};
+use crate::{
+    analysis::Suspicions,
+    model::{Hog, Layout, Sightings},
+};
 
 const FREE_SPACE_PERIOD: Duration = Duration::from_secs(10);
 const HOG_PERIOD: Duration = Duration::from_secs(3);

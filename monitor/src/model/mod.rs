@@ -1,24 +1,20 @@
-//! Samples become intervals, and intervals become windows, summaries and findings.
+//! Samples become intervals, and intervals become windows and summaries.
 //!
 //! Here are only numbers and enums. Nothing does I/O, reads a clock or makes a sentence.
 
-mod analysis;
 mod cause;
 mod channel;
 mod collector;
 mod commits;
-mod comparison;
 mod context;
 mod estimate;
 pub mod foreign;
 mod histogram;
-mod history;
 mod interval;
 mod lock;
 mod mark;
 mod mounts;
 mod notice;
-mod overview;
 mod precision;
 mod reading;
 mod role;
@@ -31,28 +27,20 @@ mod stall;
 mod syncs;
 mod transactions;
 
-pub use analysis::{
-    Alert, CommitStatement, CommitTime, CpuShortage, Crowding, Culprit, Doubt, GroupSize, Grouping,
-    Judge, LargeWrites, LayerKind, Measured, Napkin, Replica, StageEvidence, StallWatch,
-    Suspicions, SyncCheck, Untimed, Verdict, Wait,
-};
 pub use cause::Cause;
 pub use channel::{Channel, ChannelState};
 pub use collector::{Collector, Cut, SyncEvent, Traced, Unfinished};
 pub use commits::{
     Commit, CommitWatch, Commits, Discrepancy, Function, Group, Hit, Point, ProbeSet, Probed, Stage,
 };
-pub use comparison::{Comparison, Difference, LoadShift, SettingValue, Side, Stretch, Yardstick};
 pub use context::{Context, Mode, Report};
 pub use estimate::Estimate;
 pub use histogram::{Bucket, Histogram, Latency};
-pub use history::{Change, History, Window};
 pub use interval::{InFlight, Interval, LoadStats, Paired};
 pub use lock::{LockHolder, ServerLock};
 pub use mark::{Chapter, Mark};
 pub use mounts::{DeviceCounter, MountLevels};
 pub use notice::{CounterCaveat, Fallback, LeftVariable, Notice, Remedy, Severity};
-pub use overview::{Landmark, Overview};
 pub use precision::Precision;
 pub use reading::{CountedSyncs, Epoch, Reading, Work};
 pub use role::{FileName, Layout, Place, Role, rotation_group};

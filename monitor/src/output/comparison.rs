@@ -8,7 +8,8 @@ use super::{
     json::rounded,
 };
 use crate::{
-    model::{Comparison, Difference, Precision, SettingValue, Side, Yardstick},
+    analysis::{Comparison, Difference, SettingValue, Side, Yardstick},
+    model::Precision,
     wording::{Words, comparison as words, units, units::or_unknown},
 };
 

@@ -2,7 +2,8 @@
 
 use super::table::{Table, left, right};
 use crate::{
-    model::{Context, Mode, Report, Role, Verdict, foreign::printable},
+    analysis::Verdict,
+    model::{Context, Mode, Report, Role, foreign::printable},
     wording,
     wording::{figures, units, units::or_unknown},
 };

@@ -13,9 +13,10 @@ use super::{
     surroundings::HostFigures,
 };
 use crate::{
+    analysis::{LargeWrites, StallWatch, SyncCheck},
     model::{
-        Collector, Context, Cut, Hit, LargeWrites, LoadStats, Mark, Notice, Probed, Report,
-        RunningLoad, Shape, StallWatch, SyncCheck, SyncEvent, Traced,
+        Collector, Context, Cut, Hit, LoadStats, Mark, Notice, Probed, Report, RunningLoad, Shape,
+        SyncEvent, Traced,
     },
     mysql::Sample,
     trace::SyncWrites,

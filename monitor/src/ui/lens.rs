@@ -3,7 +3,10 @@
 use std::{ops::Range, sync::Arc};
 
 use super::Step;
-use crate::model::{Commit, History, Slice};
+use crate::{
+    analysis::History,
+    model::{Commit, Slice},
+};
 
 /// Enough to see one group follow another.
 const COMMITS_IN_VIEW: f64 = 2.2;

@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use super::{Page, Palette, Step, TOUR, columns::Sort, lens::Lens, theme::Look};
 use crate::{
-    model::{
-        Chapter, Context, History, Interval, Judge, Mark, Mode, Overview, Report, Role, Verdict,
-        Window,
-    },
+    analysis::{History, Judge, Overview, Verdict, Window},
+    model::{Chapter, Context, Interval, Mark, Mode, Report, Role},
     wording::{FileRow, file_rows},
 };
 

@@ -5,7 +5,8 @@ use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
 
 use super::{Abilities, Dialog, Look, Page, Palette, Playback, TOUR, View, draw};
 use crate::{
-    model::{Mark, Overview, Report, Stall},
+    analysis::Overview,
+    model::{Mark, Report, Stall},
     testing,
     testing::{assert_snapshot, recorded},
 };

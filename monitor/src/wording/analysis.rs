@@ -6,7 +6,9 @@ use super::{
     server,
     units::{counted, factor, micros, nanos, qualifier, rate},
 };
-use crate::model::{Alert, CommitStatement, Grouping, LayerKind, Measured, Napkin, Untimed, Wait};
+use crate::analysis::{
+    Alert, CommitStatement, Grouping, LayerKind, Measured, Napkin, Untimed, Wait,
+};
 
 impl Words for Napkin {
     fn words(&self) -> String {

@@ -4,7 +4,10 @@ use super::{
     Words, units,
     units::{or_unknown, qualified},
 };
-use crate::model::{Comparison, Difference, Interval, LoadShift, SettingValue, Side, Yardstick};
+use crate::{
+    analysis::{Comparison, Difference, LoadShift, SettingValue, Side, Yardstick},
+    model::Interval,
+};
 
 impl Words for Yardstick {
     fn words(&self) -> String {

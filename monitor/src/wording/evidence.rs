@@ -4,7 +4,10 @@ use super::{
     Words, deep,
     units::{UNKNOWN, bytes, micros, percent, rate},
 };
-use crate::model::{Context, Interval, Mode, Replica, Role, Signal, ratio};
+use crate::{
+    analysis::Replica,
+    model::{Context, Interval, Mode, Role, Signal, ratio},
+};
 
 /// A row of the evidence.
 pub struct Clue {

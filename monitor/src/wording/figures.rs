@@ -1,7 +1,10 @@
 //! An interval's headline figures, each with its qualifier or as a dash.
 
 use super::{Words, units, units::qualified};
-use crate::model::{Estimate, GroupSize, Interval, Latency, Role, Window};
+use crate::{
+    analysis::{GroupSize, Window},
+    model::{Estimate, Interval, Latency, Role},
+};
 
 pub fn transaction_rate(interval: &Interval) -> String {
     qualified(interval.transaction_precision(), interval.transactions_per_second(), units::rate)

@@ -4,7 +4,10 @@ use super::{
     Words,
     units::{count, counted, length},
 };
-use crate::model::{Channel, ChannelState, Replica};
+use crate::{
+    analysis::Replica,
+    model::{Channel, ChannelState},
+};
 
 impl Words for Channel {
     fn words(&self) -> String {

@@ -2,7 +2,8 @@
 
 use super::{remedy, verdict};
 use crate::{
-    model::{Culprit::*, *},
+    analysis::{Culprit::*, *},
+    model::*,
     testing,
     testing::{assert_snapshot, hog},
 };

@@ -5,8 +5,9 @@ use super::{
     stalls::{holder_note, log_name},
     units::{bytes, counted, micros, percent, rate},
 };
-use crate::model::{
-    CommitTime, Context, CpuShortage, Crowding, Culprit, Doubt, Hog, Notice, StageEvidence, Verdict,
+use crate::{
+    analysis::{CommitTime, CpuShortage, Crowding, Culprit, Doubt, StageEvidence, Verdict},
+    model::{Context, Hog, Notice},
 };
 
 /// The word before the sentence.

@@ -9,9 +9,10 @@ use anyhow::{Result, anyhow};
 
 use super::tape::Tape;
 use crate::{
-    model::{History, Judge, Overview, Report, Window},
+    analysis::{History, Judge, Overview, Window},
+    app::Progress,
+    model::Report,
     recording::Cache,
-    runtime::Progress,
     ui::Figures,
     wording::units,
 };

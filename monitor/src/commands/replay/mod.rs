@@ -15,12 +15,12 @@ use player::Player;
 use tape::Tape;
 
 use crate::{
+    app::{Format, Run, console},
+    commands::shared::{Printer, ViewSettings},
     model::{Notice, Report},
     recording::{Archive, Excerpt},
-    runtime::{Format, Run, console},
     ui::Dialog,
     wording::Words,
-    workflow::{Printer, ViewSettings},
 };
 
 /// A dialog has no room for more.

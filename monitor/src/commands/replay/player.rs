@@ -7,9 +7,9 @@ use tokio::time::{Instant, sleep_until};
 
 use super::index::Index;
 use crate::{
-    model::Landmark,
+    analysis::Landmark,
+    app::Screen,
     pipeline::Taps,
-    runtime::Screen,
     ui::{Action, Dialog, Playback, PlaybackChange, Step, View},
 };
 

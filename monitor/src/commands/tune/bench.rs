@@ -7,6 +7,8 @@ use tracing::debug;
 
 use super::measurement::measurement;
 use crate::{
+    app::{Progress, console},
+    commands::shared::Experiment,
     lab::{
         load::Load,
         settings::Guard,
@@ -14,9 +16,7 @@ use crate::{
     },
     model::{GroupCommit, Report, Shape},
     output::tuning::TrialLine,
-    runtime::{Progress, console},
     wording,
-    workflow::Experiment,
 };
 
 /// A trial is long enough for this many commits, within the bounds below.

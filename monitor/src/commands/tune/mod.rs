@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 use bench::ServerBench;
 
 use crate::{
+    app::{Format, Run, console},
+    commands::shared::{ConnectionSettings, Experiment, LoadSettings, clean_up},
     host::suspension,
     lab::{
         load,
@@ -19,10 +21,8 @@ use crate::{
     },
     mysql::{Connector, Sample, Session, Wants},
     output::{json::RestoreLine, tuning, tuning::RecommendationLine},
-    runtime::{Format, Run, console},
     wording,
     wording::Words,
-    workflow::{ConnectionSettings, Experiment, LoadSettings, clean_up},
 };
 
 pub struct TuneSettings {

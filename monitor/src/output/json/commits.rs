@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::rounded;
 use crate::{
-    model::{CommitStatement, Context, Interval, LayerKind, Signal, Syncs},
+    analysis::{CommitStatement, LayerKind},
+    model::{Context, Interval, Signal, Syncs},
     wording::Words,
 };
 

@@ -10,7 +10,8 @@ use super::{
     verdict::{HostJson, ReplicaJson, StallJson, VerdictJson},
 };
 use crate::{
-    model::{LoadStats, Precision, Report, SyncStats, Syncs, Verdict, ratio},
+    analysis::Verdict,
+    model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio},
     wording,
     wording::units,
 };

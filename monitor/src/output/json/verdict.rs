@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::rounded;
 use crate::{
-    model::{Channel, Context, Interval, Replica, Signal, Stall, Verdict},
+    analysis::{Replica, Verdict},
+    model::{Channel, Context, Interval, Signal, Stall},
     wording,
     wording::{Words, units},
 };

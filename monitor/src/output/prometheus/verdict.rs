@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::page::{MetricsPage, Series};
-use crate::model::{Cause, ChannelState, Judge, Report, Verdict};
+use crate::{
+    analysis::{Judge, Verdict},
+    model::{Cause, ChannelState, Report},
+};
 
 /// A series for each of these is there from the start, so that the first stall is an increase.
 const STALL_CAUSES: [Cause; 7] = [

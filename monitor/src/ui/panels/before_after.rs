@@ -12,7 +12,8 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Change, Difference, LoadShift, Yardstick, foreign},
+    analysis::{Change, Difference, LoadShift, Yardstick},
+    model::foreign,
     ui::scene::Scene,
     wording::{Words, comparison, figures, units},
 };

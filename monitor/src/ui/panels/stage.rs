@@ -8,7 +8,7 @@ use tui_big_text::PixelSize;
 
 use super::{chart, notes, tiles, verdict};
 use crate::{
-    model::Verdict,
+    analysis::Verdict,
     ui::{
         scene::Scene,
         widgets::{

@@ -3,7 +3,7 @@
 use ratatui::{style::Style, text::Line};
 
 use crate::{
-    model::Verdict,
+    analysis::Verdict,
     ui::{scene::Scene, widgets::prose::labelled},
     wording,
 };

@@ -10,7 +10,8 @@ use ratatui::{
 
 use super::{chart, commit_path};
 use crate::{
-    model::{Commits, Interval, LayerKind, Wait, ratio},
+    analysis::{LayerKind, Wait},
+    model::{Commits, Interval, ratio},
     ui::{
         scene::Scene,
         widgets::{

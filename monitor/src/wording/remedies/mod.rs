@@ -10,7 +10,10 @@ mod replication;
 
 use advised::Advised;
 
-use crate::model::{Context, CpuShortage, Culprit, Hold, Role, Verdict};
+use crate::{
+    analysis::{CpuShortage, Culprit, Verdict},
+    model::{Context, Hold, Role},
+};
 
 /// `None` where nothing is wrong, or nothing is known.
 pub fn remedy(verdict: &Verdict, context: &Context) -> Option<String> {

@@ -1,7 +1,10 @@
 //! Remedies for a replica, and for a source or a cluster that waits for one.
 
 use super::Advised;
-use crate::model::{Channel, ChannelState, Replica};
+use crate::{
+    analysis::Replica,
+    model::{Channel, ChannelState},
+};
 
 pub const FOR_FLOW_CONTROL: &str = "Find the member with the longest queue to apply, and give it more applier threads or a faster disk.";
 

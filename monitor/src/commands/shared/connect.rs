@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::{
+    app::console,
     host::{Invoker, Process},
     mysql::{
         Connector, discover, listener,
         options::{FileChoice, Options, Password, SslMode},
     },
     pipeline::{DeepSettings, Subject},
-    runtime::console,
     trace::Hook,
 };
 

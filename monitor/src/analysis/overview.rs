@@ -1,6 +1,6 @@
 //! A whole recording at a glance, and the places in it that are worth a look.
 
-use super::{Chapter, Interval, Mark, Stall};
+use crate::model::{Chapter, Interval, Mark, Stall};
 
 #[derive(Default)]
 pub struct Overview {

@@ -2,7 +2,8 @@
 
 use std::{collections::VecDeque, mem::take, sync::Arc};
 
-use super::{Interval, Mark, Slice, Slices, Stall, Stretch};
+use super::Stretch;
+use crate::model::{Interval, Mark, Slice, Slices, Stall};
 
 /// File entries over all kept intervals, past which the oldest lose their quiet files.
 const FILE_BUDGET: usize = 12_000;

@@ -1,5 +1,8 @@
 use super::second::*;
-use crate::model::{Context, LargeWrites, Signal::*};
+use crate::{
+    analysis::LargeWrites,
+    model::{Context, Signal::*},
+};
 
 fn with_a_cache_of(bytes: &str) -> Context {
     let mut context = SLOW_DISK.context();

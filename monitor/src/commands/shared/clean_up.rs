@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use crate::{
+    app::{console, console::OutputClosed},
     lab::{
         load::Load,
         settings::{Guard, Release},
     },
     model::GroupCommit,
     mysql::sql::plainly,
-    runtime::{console, console::OutputClosed},
     wording::Words,
 };
 

@@ -7,10 +7,10 @@ use super::{
     controls::{Controls, Feedback, Remote},
 };
 use crate::{
+    app::Screen,
     host::OrLog,
     lab::load::Endings,
     pipeline::Monitor,
-    runtime::Screen,
     ui::{Abilities, Action, Dialog, View},
     wording::deep,
 };

@@ -6,15 +6,16 @@ use anyhow::Result;
 use tokio::sync::oneshot;
 
 use crate::{
+    analysis::{Judge, Verdict},
+    app::{Format, Run, Shutdown, console},
     host,
     lab::load::Load,
-    model::{Context, Judge, Notice, Report, Verdict},
+    model::{Context, Notice, Report},
     output::{
         json::{IntervalLine, StartLine, SummaryLine},
         summary, text,
     },
     pipeline::Monitor,
-    runtime::{Format, Run, Shutdown, console},
 };
 
 pub struct Printer {

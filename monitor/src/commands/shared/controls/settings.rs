@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 
 use super::Feedback;
 use crate::{
+    app::Shutdown,
     lab::settings::{Guard, Journal},
     model::{Assignment, Flavor, GroupCommit, Mark},
     mysql::Connector,
-    runtime::Shutdown,
     ui::{SettingsChange, Step},
     wording,
 };

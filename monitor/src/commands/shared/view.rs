@@ -5,10 +5,10 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Result;
 
 use crate::{
+    app::{Run, console},
     host::{Invoker, OrLog},
     model::Context,
     pipeline::{Loss, TapSettings, Taps},
-    runtime::{Run, console},
     ui::{Look, Page, View},
     wording::consent,
 };

@@ -1,5 +1,6 @@
 use super::second::*;
 use crate::{
+    analysis::*,
     model::{Cause::*, Signal::*, *},
     testing,
 };

@@ -1,5 +1,8 @@
 use super::second::*;
-use crate::model::{Signal::*, *};
+use crate::{
+    analysis::*,
+    model::{Signal::*, *},
+};
 
 /// All the intervals as one, with their stalls. The first ends at one second.
 fn watched(seconds: &[Second], adjust: impl Fn(usize, &mut Interval)) -> Interval {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::{
+    app::{Run, console},
     lab::load::{Endings, Load, Meter},
     model::Report,
     output::{json::StartLine, text},
     pipeline::{Monitor, Schedule, Subject},
-    runtime::{Run, console},
 };
 
 pub struct Experiment {

@@ -1,5 +1,8 @@
 use super::second::*;
-use crate::model::{Cause, Interval, Judge, Mark, Report, Signal};
+use crate::{
+    analysis::Judge,
+    model::{Cause, Interval, Mark, Report, Signal},
+};
 
 fn hot_row() -> Second {
     SLOW_DISK.with(&[(Signal::LockWaiters, 8.0)])

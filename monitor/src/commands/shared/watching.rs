@@ -10,10 +10,10 @@ use super::{
     live, print_until_done,
 };
 use crate::{
+    app::{Format, Run},
     lab::load::{Load, Meter},
     model::Mark,
     pipeline::{Monitor, Schedule, Subject, Taps},
-    runtime::{Format, Run},
 };
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
