@@ -17,7 +17,7 @@ const PATIENCE_SECONDS: f64 = 2.0;
 const KEPT_FILES: usize = 32;
 
 #[derive(Clone, Default)]
-pub struct Judge {
+pub struct VerdictSmoother {
     recent: VecDeque<Interval>,
     standing: Option<Standing>,
 }
@@ -30,13 +30,13 @@ struct Standing {
     doubted_seconds: f64,
 }
 
-impl Judge {
+impl VerdictSmoother {
     /// `None` before the first interval.
     pub fn verdict(&self) -> Option<&Verdict> {
         Some(&self.standing.as_ref()?.verdict)
     }
 
-    pub fn hear(&mut self, Report { interval, context }: &Report) -> &Verdict {
+    pub fn push(&mut self, Report { interval, context }: &Report) -> &Verdict {
         // What came before a change, the work's start or the server's end says nothing of now.
         let was_changed = self.recent.back().is_some_and(|last| !last.marks.is_empty());
         let was_idle = self.verdict().is_some_and(|verdict| verdict.cause() == Cause::Idle);

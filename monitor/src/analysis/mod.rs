@@ -27,11 +27,13 @@ mod weighing;
 pub use alerts::Alert;
 pub use breakdown::Wait;
 pub use commit_latency::{CommitStatement, Untimed};
-pub use comparison::{Comparison, Difference, LoadShift, SettingValue, Side, Stretch, Yardstick};
+pub use comparison::{
+    ComparedFigure, Comparison, Difference, LoadShift, SettingValue, Side, Stretch,
+};
 pub use cross_check::SyncCheck;
 pub use groups::GroupSize;
 pub use history::{Change, History, Window};
-pub use judge::Judge;
+pub use judge::VerdictSmoother;
 pub use large_writes::LargeWrites;
 pub use layers::LayerKind;
 pub use napkin::{Grouping, Measured, Napkin};

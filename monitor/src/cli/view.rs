@@ -8,7 +8,7 @@ use super::values;
 use crate::{
     app::console::{environment_variable, shows_unicode},
     commands::shared::ViewSettings,
-    pipeline::{FolderSettings, Retention, TapSettings},
+    pipeline::{FolderSettings, Retention, SinkSettings},
     ui::{Look, Page, Palette},
 };
 
@@ -64,7 +64,7 @@ impl ViewArgs {
         ViewSettings {
             interval: self.interval,
             duration: self.duration,
-            taps: TapSettings {
+            sinks: SinkSettings {
                 record: self.record,
                 record_directory: self.record_dir.map(folder),
                 metrics_listen: self.metrics_listen,
@@ -73,7 +73,7 @@ impl ViewArgs {
                 palette: theme.unwrap_or_else(palette_from_environment),
                 ascii: ascii || !shows_unicode(),
             },
-            page: if present { Page::Stage } else { Page::Files },
+            page: if present { Page::Presentation } else { Page::Overview },
         }
     }
 }

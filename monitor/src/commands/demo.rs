@@ -36,7 +36,7 @@ pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
     let binary = settings.server_binary.clone().map_or_else(throwaway::find_binary, Ok)?;
     settings.view.confirm_limits(&run)?;
     run.shutdown.catch_signals().await?;
-    let taps = settings.view.open_taps()?;
+    let sinks = settings.view.open_sinks()?;
     let mut server = Throwaway::new(&binary, Invoker::current())?;
     console::say(&format!(
         "starting a throwaway {} in {}",
@@ -63,7 +63,7 @@ pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
         starts_load: true,
         demo_directory,
         is_tour: settings.is_tour,
-        taps,
+        sinks,
     }
     .run(run)
     .await

@@ -24,15 +24,15 @@ pub async fn run(settings: WatchSettings, run: Run) -> Result<()> {
     } else {
         connection.resolve_once_started()?.0
     };
-    subject.is_unattended = view.taps.metrics_listen.is_some();
+    subject.is_unattended = view.sinks.metrics_listen.is_some();
     if starts_load && let Some(connector) = &subject.connector {
         let destination = load.destination(connector.clone());
         run.obtain_consent(&load::check(&destination, load.shape.clients).await?.words())?;
     }
     view.confirm_limits(&run)?;
     run.shutdown.catch_signals().await?;
-    let taps = view.open_taps()?;
+    let sinks = view.open_sinks()?;
     let watching =
-        Watching { subject, view, load, starts_load, demo_directory: None, is_tour: false, taps };
+        Watching { subject, view, load, starts_load, demo_directory: None, is_tour: false, sinks };
     watching.run(run).await
 }

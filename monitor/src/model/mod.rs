@@ -5,8 +5,8 @@
 mod cause;
 mod channel;
 mod collector;
-mod commits;
 mod context;
+mod deep;
 mod estimate;
 pub mod foreign;
 mod histogram;
@@ -30,10 +30,10 @@ mod transactions;
 pub use cause::Cause;
 pub use channel::{Channel, ChannelState};
 pub use collector::{Collector, Cut, SyncEvent, Traced, Unfinished};
-pub use commits::{
+pub use context::{Context, Mode, Report};
+pub use deep::{
     Commit, CommitWatch, Commits, Discrepancy, Function, Group, Hit, Point, ProbeSet, Probed, Stage,
 };
-pub use context::{Context, Mode, Report};
 pub use estimate::Estimate;
 pub use histogram::{Bucket, Histogram, Latency};
 pub use interval::{InFlight, Interval, LoadStats, Paired};
@@ -48,7 +48,7 @@ pub use server::{Assignment, Flavor, GroupCommit, Risk, ServerInfo, Settings};
 pub use shape::{RunningLoad, Shape};
 pub use sightings::{Hog, Sightings};
 pub use signals::{Levels, Signal, Signals, Total};
-pub use slices::{Camera, CarryingSync, Slice, Slices};
+pub use slices::{CarryingSync, Slice, SliceRecorder, Slices};
 pub use stall::{Hold, Stall};
 pub use syncs::{FileKey, SlowSync, SyncStats, SyncTime, Syncs, Waits};
 pub use transactions::{TransactionCounter, TransactionSource, Transactions};

@@ -2,7 +2,7 @@
 
 use mysql_async::Result;
 
-use super::{Session, codes, read::errands::Unanswered, replication, sql, statements};
+use super::{Session, codes, read::optional::Unanswered, replication, sql, statements};
 use crate::model::Flavor;
 
 const ACCESS_DENIED: [u16; 3] =

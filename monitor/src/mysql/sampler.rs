@@ -89,7 +89,7 @@ impl Sampler {
     pub async fn sample(&mut self) -> Result<Sample, Notice> {
         let (reply, answer) = oneshot::channel();
         let patience = self.patience.replace(MIN_PATIENCE);
-        let wants = Wants { counted_syncs: self.counts_syncs, allowance: patience / 2 };
+        let wants = Wants { counted_syncs: self.counts_syncs, deadline: patience / 2 };
         self.requests.try_send((wants, reply)).map_err(|_| Notice::NotAnswering)?;
         let asked = Instant::now();
         let mut answer = timeout(patience, answer).await.ok().and_then(Result::ok);

@@ -14,14 +14,13 @@ use super::{
     connect::Candidates,
     read::{
         channels::ChannelWatch,
-        counted_syncs,
-        errands::{Allowance, Errands},
-        layout,
+        counted_syncs, layout,
+        optional::{Deadline, OptionalQueries},
         pace::Pace,
         signals,
         survey::Survey,
         transactions,
-        waits::{Answers, Inquiry},
+        waits::{Answers, WaitQueries},
     },
     sql, statements,
 };
@@ -34,9 +33,9 @@ use crate::{
 };
 
 /// How long a login waits for what a stalled disk can hold up. It is picked up later otherwise.
-const LOGIN_ALLOWANCE: Duration = Duration::from_secs(1);
-/// The first errands make a login of their own, which takes longer from a distance.
-const LOGIN_ALLOWANCE_FACTOR: u32 = 3;
+const LOGIN_DEADLINE: Duration = Duration::from_secs(1);
+/// The first queries make a login of their own, which takes longer from a distance.
+const LOGIN_DEADLINE_FACTOR: u32 = 3;
 const OTHER_SETTINGS_PERIOD: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
@@ -44,13 +43,13 @@ pub struct Wants {
     /// Sync counts too, since nothing traces them.
     pub counted_syncs: bool,
     /// How long the optional statements may hold up the sample.
-    pub allowance: Duration,
+    pub deadline: Duration,
 }
 
 impl Wants {
     /// For a single sample, which nobody is timing.
     pub fn unhurried(counted_syncs: bool) -> Self {
-        Self { counted_syncs, allowance: Duration::from_secs(3) }
+        Self { counted_syncs, deadline: Duration::from_secs(3) }
     }
 }
 
@@ -91,7 +90,7 @@ pub struct Session {
     process: Option<Process>,
     layout: Arc<Layout>,
     unresolved_layout: Option<JoinHandle<Layout>>,
-    errands: Errands,
+    queries: OptionalQueries,
     pub survey: Survey,
     channels: ChannelWatch,
     /// As of the latest sample.
@@ -112,7 +111,7 @@ impl Session {
         let candidates = Candidates::before_connecting(chosen);
         let began = Instant::now();
         let Login { mut conn, profile, started, status } = Login::open(&connector).await?;
-        let allowance = LOGIN_ALLOWANCE + began.elapsed() * LOGIN_ALLOWANCE_FACTOR;
+        let deadline = LOGIN_DEADLINE + began.elapsed() * LOGIN_DEADLINE_FACTOR;
         let datadir = profile.variables.path("datadir").unwrap_or("".as_ref());
         let process = candidates.identify(&mut conn, &connector.endpoint, datadir).await;
         let process = process.map_err(|error| connector.explain(&error))?;
@@ -125,11 +124,11 @@ impl Session {
             let variables = profile.variables.clone();
             tokio::task::spawn_blocking(move || layout::resolve(&variables, &process))
         });
-        let mut errands = Errands::new(connector.clone(), profile.clone());
+        let mut queries = OptionalQueries::new(connector.clone(), profile.clone());
         let mut channels = ChannelWatch::new(&profile, process.as_ref());
-        let allowance = Allowance::from_now(allowance);
-        channels.update(&mut errands, &profile, &status, allowance).await;
-        let survey = Survey::take(&mut errands, &profile, channels.is_replica, allowance).await;
+        let deadline = Deadline::from_now(deadline);
+        channels.update(&mut queries, &profile, &status, deadline).await;
+        let survey = Survey::take(&mut queries, &profile, channels.is_replica, deadline).await;
         let mut session = Self {
             connector,
             conn,
@@ -139,7 +138,7 @@ impl Session {
             process,
             layout: Arc::default(),
             unresolved_layout,
-            errands,
+            queries,
             survey,
             channels,
             progress: None,
@@ -148,7 +147,7 @@ impl Session {
             pace: Pace::default(),
             others_read_at: began,
         };
-        session.await_layout(LOGIN_ALLOWANCE).await;
+        session.await_layout(LOGIN_DEADLINE).await;
         Ok(session)
     }
 
@@ -158,7 +157,7 @@ impl Session {
 
     /// After an error the session is of no more use.
     pub async fn sample(&mut self, wants: Wants) -> Result<Sample, ConnectError> {
-        let allowance = Allowance::from_now(wants.allowance);
+        let deadline = Deadline::from_now(wants.deadline);
         let began_ns = clock::kernel_ns();
         if !self.profile.refresh(&mut self.conn).await.map_err(lost)? {
             return Err(ConnectError::Unreachable(
@@ -188,10 +187,10 @@ impl Session {
 
         let mut notices = self.standing_notices(counter);
         let (profile, status) = (&self.profile, &self.status);
-        let mut inquiry = Inquiry { errands: &mut self.errands, profile, allowance };
+        let mut waits = WaitQueries { queries: &mut self.queries, profile, deadline };
         let counts_syncs = wants.counted_syncs && !profile.is_aurora();
         let Answers { mut levels, lock_holder, has_replicas, notices: of_waits, file_events } =
-            inquiry.ask(status, &self.survey, counts_syncs).await;
+            waits.ask(status, &self.survey, counts_syncs).await;
         let syncs =
             counts_syncs.then(|| counted_syncs::read(profile, status, file_events, &mut notices));
         notices.extend(of_waits);
@@ -203,12 +202,12 @@ impl Session {
         let are_appliers_stuck =
             has_stood_still && is_seen(Signal::BusyAppliers) && is_seen(Signal::Committing);
         if !are_appliers_stuck {
-            self.channels.update(&mut self.errands, profile, status, allowance).await;
+            self.channels.update(&mut self.queries, profile, status, deadline).await;
         }
         self.survey =
-            Survey::take(&mut self.errands, profile, self.channels.is_replica, allowance).await;
+            Survey::take(&mut self.queries, profile, self.channels.is_replica, deadline).await;
         levels.extend(self.channels.lag_trend().map(|trend| (Signal::LagGrowth, trend)));
-        if let Some(failure) = self.errands.login_failure() {
+        if let Some(failure) = self.queries.login_failure() {
             notices.push(Notice::NoSecondConnection { cause: failure.to_string() });
         }
         self.await_layout(Duration::ZERO).await;
@@ -244,7 +243,7 @@ impl Session {
 
     /// Says goodbye, so that the server logs no aborted connection.
     pub async fn close(self) {
-        let (farewell, ()) = tokio::join!(self.conn.disconnect(), self.errands.close());
+        let (farewell, ()) = tokio::join!(self.conn.disconnect(), self.queries.close());
         farewell.or_log("log out");
     }
 

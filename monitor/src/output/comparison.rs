@@ -8,7 +8,7 @@ use super::{
     json::rounded,
 };
 use crate::{
-    analysis::{Comparison, Difference, SettingValue, Side, Yardstick},
+    analysis::{ComparedFigure, Comparison, Difference, SettingValue, Side},
     model::Precision,
     wording::{Words, comparison as words, units, units::or_unknown},
 };
@@ -31,10 +31,10 @@ pub fn report(comparison: &Comparison) -> Document {
 
     let mut rows = vec![["figure", "A", "B", "change (95% bounds)", ""].map(String::from).into()];
     for &difference in &comparison.differences {
-        let figure = |side: &Side| words::figure(difference.yardstick, &side.stretch.total);
+        let figure = |side: &Side| words::figure(difference.figure, &side.stretch.total);
         let [a, b] = comparison.sides.each_ref().map(figure);
         let (change, judgement) = (words::change(difference), words::judgement(difference));
-        rows.push(vec![difference.yardstick.words(), a, b, change, judgement.into()]);
+        rows.push(vec![difference.figure.words(), a, b, change, judgement.into()]);
     }
     document.add(Passage::Grid { rows, left_aligned: &[0, 3, 4] });
     document
@@ -92,7 +92,7 @@ impl ComparisonLine {
             (*name, SettingJson { a: setting_json(a.as_ref()), b: setting_json(b.as_ref()) })
         });
         let figures = comparison.differences.iter().map(|&difference| {
-            (json_name(difference.yardstick), DifferenceJson::new(difference, &comparison.sides))
+            (json_name(difference.figure), DifferenceJson::new(difference, &comparison.sides))
         });
         Self {
             a,
@@ -107,7 +107,7 @@ impl ComparisonLine {
 
 impl DifferenceJson {
     fn new(difference: Difference, sides: &[Side]) -> Self {
-        let precision = |side: &Side| difference.yardstick.precision(&side.stretch.total);
+        let precision = |side: &Side| difference.figure.precision(&side.stretch.total);
         Self {
             a: difference.a.map(rounded),
             b: difference.b.map(rounded),
@@ -134,19 +134,19 @@ fn setting_json(value: Option<&SettingValue>) -> Value {
 }
 
 /// The figure's path in a `summary` line, where it has one.
-fn json_name(yardstick: Yardstick) -> &'static str {
-    match yardstick {
-        Yardstick::TransactionRate => "transactions_per_second",
-        Yardstick::SyncRate => "syncs_per_second",
-        Yardstick::TransactionsPerSync => "transactions_per_sync",
-        Yardstick::SyncMean => "latency_us.mean",
-        Yardstick::SyncP99 => "latency_us.p99",
-        Yardstick::CommitMean => "commits.latency_us",
-        Yardstick::ProbedMean => "commit_path.latency_us.mean",
-        Yardstick::ProbedP99 => "commit_path.latency_us.p99",
-        Yardstick::LoadP50 => "load.latency_us.p50",
-        Yardstick::LoadP99 => "load.latency_us.p99",
-        Yardstick::Writers => "commits.active_writers",
-        Yardstick::BytesPerTransaction => "binlog_bytes_per_transaction",
+fn json_name(figure: ComparedFigure) -> &'static str {
+    match figure {
+        ComparedFigure::TransactionRate => "transactions_per_second",
+        ComparedFigure::SyncRate => "syncs_per_second",
+        ComparedFigure::TransactionsPerSync => "transactions_per_sync",
+        ComparedFigure::SyncMean => "latency_us.mean",
+        ComparedFigure::SyncP99 => "latency_us.p99",
+        ComparedFigure::CommitMean => "commits.latency_us",
+        ComparedFigure::ProbedMean => "commit_path.latency_us.mean",
+        ComparedFigure::ProbedP99 => "commit_path.latency_us.p99",
+        ComparedFigure::LoadP50 => "load.latency_us.p50",
+        ComparedFigure::LoadP99 => "load.latency_us.p99",
+        ComparedFigure::Writers => "commits.active_writers",
+        ComparedFigure::BytesPerTransaction => "binlog_bytes_per_transaction",
     }
 }

@@ -9,8 +9,8 @@
 use std::sync::Arc;
 
 use super::{
-    commit_ledger::{CommitCut, CommitLedger},
-    surroundings::HostFigures,
+    commit_tracker::{CommitCut, CommitTracker},
+    host_sampler::HostFigures,
 };
 use crate::{
     analysis::{LargeWrites, StallWatch, SyncCheck},
@@ -24,12 +24,12 @@ use crate::{
 
 /// What one interval hands on to the next.
 #[derive(Default)]
-pub struct Ledger {
+pub struct IntervalBuilder {
     pub collector: Collector,
     pub context: Context,
     /// As of the last sample.
     writes_asynchronously: bool,
-    commits: CommitLedger,
+    commits: CommitTracker,
     cross_check: SyncCheck,
     large_writes: LargeWrites,
     stalls: StallWatch,
@@ -64,7 +64,7 @@ pub struct Tracing {
     pub sync_writes: SyncWrites,
 }
 
-impl Ledger {
+impl IntervalBuilder {
     pub fn new(context: Context) -> Self {
         Self { context, ..Self::default() }
     }
@@ -76,7 +76,7 @@ impl Ledger {
 
     /// New probes know nothing of the commits that were under way.
     pub fn forget_commits(&mut self) {
-        self.commits = CommitLedger::default();
+        self.commits = CommitTracker::default();
     }
 
     pub fn follow_commits(&mut self, hits: Vec<Hit>, now_ns: u64) {
@@ -237,30 +237,30 @@ mod tests {
         }
     }
 
-    fn begun() -> Ledger {
-        let mut ledger = Ledger::default();
-        ledger.cut(seen(0, Ok(sample(0)), &[]));
-        ledger
+    fn begun() -> IntervalBuilder {
+        let mut builder = IntervalBuilder::default();
+        builder.cut(seen(0, Ok(sample(0)), &[]));
+        builder
     }
 
     #[test]
     fn a_sync_that_ended_after_the_counter_was_read_goes_to_the_next_interval() {
-        let mut ledger = begun();
-        let first = ledger.cut(seen(1, Ok(sample(8)), &[SECOND - 1, SECOND + 1, SECOND])).interval;
-        let second = ledger.cut(seen(2, Ok(sample(11)), &[])).interval;
+        let mut builder = begun();
+        let first = builder.cut(seen(1, Ok(sample(8)), &[SECOND - 1, SECOND + 1, SECOND])).interval;
+        let second = builder.cut(seen(2, Ok(sample(11)), &[])).interval;
         assert_eq!(first.transactions_per(Role::Binlog), Some(4.0));
         assert_eq!(second.transactions_per(Role::Binlog), Some(3.0));
     }
 
     #[test]
     fn without_an_answer_the_syncs_still_count_and_the_rest_is_unknown() {
-        let mut ledger = begun();
-        let Report { interval, context } = ledger.cut(seen(1, Err(Notice::NotAnswering), &[1, 2]));
+        let mut builder = begun();
+        let Report { interval, context } = builder.cut(seen(1, Err(Notice::NotAnswering), &[1, 2]));
         assert_eq!((interval.syncs_per_second(), interval.gap_seconds), (Some(2.0), 1.0));
         assert_eq!((interval.transactions_per_second(), context.settings_in_force()), (None, None));
         assert_eq!(context.notices, [Notice::NotAnswering]);
 
-        let context = ledger.cut(seen(2, Ok(sample(9)), &[])).context;
+        let context = builder.cut(seen(2, Ok(sample(9)), &[])).context;
         assert!(context.notices.is_empty() && context.settings_in_force().is_some());
     }
 
@@ -268,11 +268,11 @@ mod tests {
     fn a_change_of_setting_is_marked_once_whoever_made_it() {
         let lax = Mark::Variable(Assignment { name: "sync_binlog", value: 0 });
         for own_marks in [vec![], vec![lax.clone()]] {
-            let mut ledger = begun();
+            let mut builder = begun();
             let mut marks_at = |second, marks| {
                 let settings = Settings { sync_binlog: Some(0), ..testing::durable_settings() };
                 let observations = seen(second, Ok(Sample { settings, ..sample(1) }), &[]);
-                ledger.cut(Observations { marks, ..observations }).interval.marks
+                builder.cut(Observations { marks, ..observations }).interval.marks
             };
             assert_eq!([marks_at(1, own_marks), marks_at(2, vec![])], [vec![lax.clone()], vec![]]);
         }

@@ -6,7 +6,7 @@ use crate::{
     trace::Tracer,
 };
 
-/// The cost is weighed over at least this long, so that a short burst is let through.
+/// The cost is measured over at least this long, so that a short burst is let through.
 const WEIGHING_NS: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -34,13 +34,13 @@ pub struct Deep {
     /// The last one on which attaching succeeded or failed. Neither is repeated.
     tried: Option<ProbedServer>,
     pub problem: Option<Notice>,
-    weighed_at_ns: u64,
-    weighed_cost_ns: u64,
+    checked_at_ns: u64,
+    checked_cost_ns: u64,
 }
 
 impl Deep {
     pub fn new(settings: DeepSettings) -> Self {
-        Self { settings, tried: None, problem: None, weighed_at_ns: 0, weighed_cost_ns: 0 }
+        Self { settings, tried: None, problem: None, checked_at_ns: 0, checked_cost_ns: 0 }
     }
 
     pub fn switch(&mut self, is_on: bool) {
@@ -67,12 +67,12 @@ impl Deep {
             Err(error) => Some(Notice::DeepUnavailable { cause: format!("{error:#}") }),
         };
         self.tried = server;
-        (self.weighed_at_ns, self.weighed_cost_ns) = (clock::kernel_ns(), 0);
+        (self.checked_at_ns, self.checked_cost_ns) = (clock::kernel_ns(), 0);
         true
     }
 
     /// Call it after each drain.
-    pub fn weigh(&mut self, tracer: &mut Tracer) {
+    pub fn enforce_budget(&mut self, tracer: &mut Tracer) {
         let Some(cost_ns) = tracer.commit_probes_cost_ns() else { return };
         if suspension::is_wanted() {
             tracer.detach_from_commits();
@@ -80,8 +80,8 @@ impl Deep {
             return;
         }
         let now_ns = clock::kernel_ns();
-        let elapsed_ns = now_ns - self.weighed_at_ns;
-        let spent_ns = (cost_ns - self.weighed_cost_ns) as f64;
+        let elapsed_ns = now_ns - self.checked_at_ns;
+        let spent_ns = (cost_ns - self.checked_cost_ns) as f64;
         let limit = self.settings.limit;
         if spent_ns > limit * elapsed_ns.max(WEIGHING_NS) as f64 {
             tracer.detach_from_commits();
@@ -89,7 +89,7 @@ impl Deep {
             self.problem =
                 Some(Notice::DeepTooCostly { cost: spent_ns / elapsed_ns as f64, limit });
         } else if elapsed_ns >= WEIGHING_NS {
-            (self.weighed_at_ns, self.weighed_cost_ns) = (now_ns, cost_ns);
+            (self.checked_at_ns, self.checked_cost_ns) = (now_ns, cost_ns);
         }
     }
 }

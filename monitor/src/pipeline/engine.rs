@@ -12,12 +12,12 @@ use tokio::{
 
 use super::{
     Schedule,
-    cut::{Ledger, Observations, Tracing},
+    cut::{IntervalBuilder, Observations, Tracing},
     deep::{Deep, DeepSettings},
+    host_sampler::HostSampler,
     left_changed::LeftChanged,
+    sinks::Sinks,
     sources::Sources,
-    surroundings::Surroundings,
-    taps::Taps,
 };
 use crate::{
     host::{OrLog, Process, clock},
@@ -63,10 +63,10 @@ pub struct Engine {
     server: Option<LocalServer>,
     deep: Deep,
     meter: Meter,
-    taps: Taps,
-    ledger: Ledger,
+    sinks: Sinks,
+    builder: IntervalBuilder,
     marks: Vec<Mark>,
-    surroundings: Surroundings,
+    host: HostSampler,
     left_changed: LeftChanged,
     /// What the last sample has asked for, and the usual time between two.
     rest: Duration,
@@ -77,7 +77,7 @@ impl Engine {
     pub fn new(
         Sources { tracer, sampler, untraced_because }: Sources,
         meter: Meter,
-        taps: Taps,
+        sinks: Sinks,
         simulated_disk: Option<Duration>,
         deep: DeepSettings,
     ) -> Self {
@@ -93,10 +93,10 @@ impl Engine {
             untraced_because,
             deep: Deep::new(deep),
             meter,
-            taps,
-            ledger: Ledger::new(context),
+            sinks,
+            builder: IntervalBuilder::new(context),
             marks: Vec::new(),
-            surroundings: Surroundings::new(),
+            host: HostSampler::new(),
             left_changed: LeftChanged::default(),
             rest: Duration::ZERO,
             interval: Duration::MAX,
@@ -113,7 +113,7 @@ impl Engine {
         let mut context = Arc::unwrap_or_clone(first.context);
         context.notices.extend(self.left_changed.first_notice().await);
         let start = Report { context: Arc::new(context), ..Report::default() };
-        self.taps.feed(&start);
+        self.sinks.feed(&start);
         start.context
     }
 
@@ -160,7 +160,7 @@ impl Engine {
             self.steer_deep();
             if is_last || was_requested || started.elapsed() >= next_cut {
                 let report = self.cut().await;
-                self.taps.feed(&report);
+                self.sinks.feed(&report);
                 let delivery = unsent.get_or_insert_default();
                 delivery.report.merge(&report);
                 delivery.was_requested |= was_requested;
@@ -185,7 +185,7 @@ impl Engine {
         if let Some(sampler) = self.sampler.take() {
             sampler.close().await;
         }
-        drop(take(&mut self.taps));
+        drop(take(&mut self.sinks));
         if let Some(delivery) = unsent {
             outbox.send(delivery).await.or_log("deliver the last report");
         }
@@ -195,15 +195,15 @@ impl Engine {
 
     fn drain(&mut self) {
         let Some(tracer) = &mut self.tracer else { return };
-        tracer.drain(|event| self.ledger.record(event));
-        self.ledger.follow_commits(tracer.take_hits(), clock::kernel_ns());
-        self.deep.weigh(tracer);
+        tracer.drain(|event| self.builder.record(event));
+        self.builder.follow_commits(tracer.take_hits(), clock::kernel_ns());
+        self.deep.enforce_budget(tracer);
     }
 
     fn steer_deep(&mut self) -> bool {
-        let is_new = self.deep.steer(self.tracer.as_mut(), &self.ledger.context);
+        let is_new = self.deep.steer(self.tracer.as_mut(), &self.builder.context);
         if is_new {
-            self.ledger.forget_commits();
+            self.builder.forget_commits();
         }
         is_new
     }
@@ -214,7 +214,7 @@ impl Engine {
             return true;
         };
         let may_come_back =
-            server.process.is_named_like_a_server() || self.ledger.context.server.is_some();
+            server.process.is_named_like_a_server() || self.builder.context.server.is_some();
         match server.current() {
             Some(process) if tracer.process() == Some(&process) => {}
             Some(process) => self.follow(process),
@@ -232,7 +232,7 @@ impl Engine {
         }
     }
 
-    /// Reads every source, and leaves the rest to the ledger.
+    /// Reads every source, and leaves the rest to the builder.
     async fn cut(&mut self) -> Report {
         let mut at_ns = clock::kernel_ns();
         let mut held = Held::default();
@@ -241,7 +241,7 @@ impl Engine {
             failed_or_absent => failed_or_absent,
         };
         let mut notices = Vec::from_iter(self.untraced_because.clone());
-        notices.extend(self.taps.problem());
+        notices.extend(self.sinks.problem());
         notices.extend(self.deep.problem.clone());
         self.rest = Duration::ZERO;
         if let Some(Ok(sample)) = &sample {
@@ -262,8 +262,8 @@ impl Engine {
             (None, Some(Ok(sample))) => sample.process.clone(),
             (None, _) => None,
         };
-        let host = process.as_ref().map(|server| self.surroundings.read(server, tracing.is_some()));
-        let report = self.ledger.cut(Observations {
+        let host = process.as_ref().map(|server| self.host.read(server, tracing.is_some()));
+        let report = self.builder.cut(Observations {
             at_ns,
             unix_ms: clock::unix_ms().saturating_sub((clock::kernel_ns() - at_ns) / 1_000_000),
             sample,
@@ -278,7 +278,7 @@ impl Engine {
             notices,
         });
         if let Some(server) = process {
-            self.surroundings.look_into(&report.interval, server, &self.ledger.collector.layout);
+            self.host.look_into(&report.interval, server, &self.builder.collector.layout);
         }
         report
     }
@@ -292,7 +292,7 @@ impl Engine {
                     if let Some(tracer) = &mut self.tracer {
                         tracer.drain(|event| held.syncs.push(event));
                         held.hits.extend(tracer.take_hits());
-                        self.deep.weigh(tracer);
+                        self.deep.enforce_budget(tracer);
                     }
                 }
             }

@@ -1,18 +1,18 @@
 //! From the probe and the server to reports, on a thread that waits for nobody.
 
-mod commit_ledger;
+mod commit_tracker;
 mod cut;
 mod deep;
 mod engine;
+mod host_sampler;
 mod left_changed;
 mod monitor;
 mod schedule;
+mod sinks;
 mod sources;
-mod surroundings;
-mod taps;
 
 pub use deep::DeepSettings;
 pub use monitor::{EngineHandle, Monitor};
 pub use schedule::Schedule;
+pub use sinks::{FolderSettings, Loss, Retention, SinkSettings, Sinks};
 pub use sources::{Subject, process_to_trace, why_not_found};
-pub use taps::{FolderSettings, Loss, Retention, TapSettings, Taps};

@@ -8,8 +8,8 @@ use tokio::sync::{mpsc, oneshot};
 use super::{
     Schedule, Subject,
     engine::{Delivery, Engine, Order},
+    sinks::Sinks,
     sources::Sources,
-    taps::Taps,
 };
 use crate::{
     host,
@@ -55,7 +55,7 @@ impl Monitor {
         subject: Subject,
         schedule: Schedule,
         meter: Meter,
-        taps: Taps,
+        sinks: Sinks,
     ) -> Result<Self> {
         let (orders, inbox) = mpsc::channel(BACKLOG);
         let (outbox, deliveries) = mpsc::channel(BACKLOG);
@@ -64,12 +64,12 @@ impl Monitor {
         host::spawn_runtime("engine", async move {
             match Sources::open(subject).await {
                 Ok(sources) => {
-                    let mut engine = Engine::new(sources, meter, taps, simulated_disk, deep);
+                    let mut engine = Engine::new(sources, meter, sinks, simulated_disk, deep);
                     host::answer(announce, Ok(engine.begin().await));
                     engine.run(schedule, inbox, outbox).await;
                 }
                 Err(error) => {
-                    drop(taps);
+                    drop(sinks);
                     host::answer(announce, Err(error));
                 }
             }

@@ -19,7 +19,7 @@ use crate::{
 
 pub struct CommitProbes {
     links: Vec<UProbeLink>,
-    /// Nobody would weigh the probes' cost while this program is suspended.
+    /// Nobody would check the probes' cost while this program is suspended.
     wakefulness: Wakefulness,
     sites: Sites,
     /// When the last of them was attached. Earlier hits come from only some.

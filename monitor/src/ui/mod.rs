@@ -3,7 +3,6 @@
 mod action;
 mod columns;
 mod keys;
-mod lens;
 mod page;
 mod panels;
 mod scene;
@@ -13,6 +12,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod viewport;
 mod widgets;
 
 pub use action::{Action, LoadChange, PlaybackChange, SettingsChange, Step};

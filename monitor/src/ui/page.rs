@@ -3,21 +3,21 @@
 /// What fills the middle of the screen.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Page {
-    Files,
-    Why,
+    Overview,
+    Commits,
     Timeline,
-    Settings,
-    Heatmap,
-    Stage,
+    Tune,
+    Latency,
+    Presentation,
 }
 
 impl Page {
     /// In the order of their number keys. Presentation mode has no tab.
     pub const TABS: [(Self, &str); 5] = [
-        (Self::Files, "overview"),
-        (Self::Why, "commits"),
+        (Self::Overview, "overview"),
+        (Self::Commits, "commits"),
         (Self::Timeline, "timeline"),
-        (Self::Heatmap, "latency"),
-        (Self::Settings, "tune"),
+        (Self::Latency, "latency"),
+        (Self::Tune, "tune"),
     ];
 }

@@ -12,8 +12,8 @@ use ratatui::{
 use super::{
     Page, View,
     panels::{
-        chart, dialog, files, footer, header, heatmap, histogram, notes, recording, settings,
-        stage, tabs, tiles, timeline, tour, verdict, why,
+        chart, commits, dialog, files, footer, header, heatmap, histogram, notes, presentation,
+        recording, settings, tabs, tiles, timeline, tour, verdict,
     },
     scene::Scene,
     theme::Theme,
@@ -35,7 +35,7 @@ pub fn draw(frame: &mut Frame, view: &View) {
     header::draw(&scene, top, buffer);
     // A stage and a tour are for an audience, who need no controls.
     if let Some(playback) = &view.playback
-        && view.page != Page::Stage
+        && view.page != Page::Presentation
         && view.tour.is_none()
     {
         let [rest, strip] = body.layout(&Layout::vertical([Fill(1), Length(recording::HEIGHT)]));
@@ -45,17 +45,17 @@ pub fn draw(frame: &mut Frame, view: &View) {
     // During the tour, its caption speaks in place of the verdict.
     if let Some(step) = view.tour {
         tour::draw(&scene, step, take_rows(&mut body, tour::HEIGHT), buffer);
-    } else if view.page != Page::Stage {
+    } else if view.page != Page::Presentation {
         tabs::draw(&scene, take_rows(&mut body, 1), buffer);
         put_lines(verdict::lines(&scene, body.width), &mut body, buffer);
     }
     match view.page {
-        Page::Files => overview(&scene, body, buffer),
-        Page::Why => why::draw(&scene, under_warnings(&scene, body, buffer), buffer),
+        Page::Overview => overview(&scene, body, buffer),
+        Page::Commits => commits::draw(&scene, under_warnings(&scene, body, buffer), buffer),
         Page::Timeline => timeline::draw(&scene, under_warnings(&scene, body, buffer), buffer),
-        Page::Heatmap => heatmap::draw(&scene, under_warnings(&scene, body, buffer), buffer),
-        Page::Settings => tune(&scene, body, buffer),
-        Page::Stage => stage::draw(&scene, body, buffer),
+        Page::Latency => heatmap::draw(&scene, under_warnings(&scene, body, buffer), buffer),
+        Page::Tune => tune(&scene, body, buffer),
+        Page::Presentation => presentation::draw(&scene, body, buffer),
     }
     footer::draw(&scene, bottom, buffer);
     dialog::draw(&scene, area, buffer);

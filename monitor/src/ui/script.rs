@@ -23,6 +23,11 @@ pub const TOUR: [TourStep; 5] = [
     TourStep { chapter: Chapter::OneClient, clients: 1, ..CROWD },
     CROWD,
     TourStep { chapter: Chapter::CommitDelay, has_delay: true, ..CROWD },
-    TourStep { chapter: Chapter::CostOfWaiting, has_delay: true, page: Page::Why, ..CROWD },
-    TourStep { chapter: Chapter::BiggerCommits, commit_size: 32, page: Page::Stage, ..CROWD },
+    TourStep { chapter: Chapter::CostOfWaiting, has_delay: true, page: Page::Commits, ..CROWD },
+    TourStep {
+        chapter: Chapter::BiggerCommits,
+        commit_size: 32,
+        page: Page::Presentation,
+        ..CROWD
+    },
 ];

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Page, Palette, Step, TOUR, columns::Sort, lens::Lens, theme::Look};
+use super::{Page, Palette, Step, TOUR, columns::Sort, theme::Look, viewport::TimelineViewport};
 use crate::{
-    analysis::{History, Judge, Overview, Verdict, Window},
+    analysis::{History, Overview, Verdict, VerdictSmoother, Window},
     model::{Chapter, Context, Interval, Mark, Mode, Report, Role},
     wording::{FileRow, file_rows},
 };
@@ -40,7 +40,7 @@ pub enum Dialog {
 pub struct Figures {
     pub history: History,
     pub context: Arc<Context>,
-    pub judge: Judge,
+    pub judge: VerdictSmoother,
 }
 
 /// One frame's worth of figures.
@@ -67,7 +67,7 @@ pub struct View {
     /// The figures at the moment of pausing. Collection goes on behind them.
     pub paused: Option<Figures>,
     pub window: Window,
-    pub lens: Lens,
+    pub viewport: TimelineViewport,
     pub sort: Sort,
     pub selected: Option<(Role, String)>,
 }
@@ -85,7 +85,7 @@ impl View {
             live: Figures { context, ..Figures::default() },
             paused: None,
             window: Window::Seconds(10),
-            lens: Lens::default(),
+            viewport: TimelineViewport::default(),
             sort: Sort::default(),
             selected: None,
         }
@@ -96,7 +96,7 @@ impl View {
         {
             self.replay_step(Some(*chapter));
         }
-        self.live.judge.hear(&report);
+        self.live.judge.push(&report);
         self.live.history.push(report.interval);
         self.live.context = report.context;
     }
@@ -119,26 +119,26 @@ impl View {
         &self.paused.as_ref().unwrap_or(&self.live).history
     }
 
-    fn adjust_lens(&mut self, adjust: impl FnOnce(&mut Lens, &History)) {
-        let mut lens = std::mem::take(&mut self.lens);
-        adjust(&mut lens, self.history());
-        self.lens = lens;
+    fn adjust_lens(&mut self, adjust: impl FnOnce(&mut TimelineViewport, &History)) {
+        let mut viewport = std::mem::take(&mut self.viewport);
+        adjust(&mut viewport, self.history());
+        self.viewport = viewport;
     }
 
     pub fn toggle_freeze(&mut self) {
-        self.adjust_lens(Lens::toggle_freeze);
+        self.adjust_lens(TimelineViewport::toggle_freeze);
     }
 
     pub fn show_slowest(&mut self) {
-        self.adjust_lens(Lens::show_slowest);
+        self.adjust_lens(TimelineViewport::show_slowest);
     }
 
     pub fn zoom(&mut self, span: Step) {
-        self.adjust_lens(|lens, history| lens.zoom(span, history));
+        self.adjust_lens(|viewport, history| viewport.zoom(span, history));
     }
 
     pub fn pan(&mut self, time: Step) {
-        self.adjust_lens(|lens, history| lens.pan(time, history));
+        self.adjust_lens(|viewport, history| viewport.pan(time, history));
     }
 
     pub fn toggle_pause(&mut self) {
@@ -146,7 +146,7 @@ impl View {
     }
 
     pub fn toggle_page(&mut self, page: Page) {
-        self.page = if self.page == page { Page::Files } else { page };
+        self.page = if self.page == page { Page::Overview } else { page };
     }
 
     pub fn next_tab(&mut self) {
@@ -155,7 +155,7 @@ impl View {
     }
 
     pub fn go_home(&mut self) {
-        self.page = Page::Files;
+        self.page = Page::Overview;
         self.selected = None;
     }
 
@@ -185,9 +185,9 @@ impl View {
 
     fn show_step(&mut self, step: usize) {
         (self.tour, self.page, self.paused) = (Some(step), TOUR[step].page, None);
-        self.lens = Lens::default();
+        self.viewport = TimelineViewport::default();
         if self.live.context.mode == Mode::Counters {
-            self.page = Page::Stage;
+            self.page = Page::Presentation;
         }
     }
 

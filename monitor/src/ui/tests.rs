@@ -18,7 +18,7 @@ const PAGES: [(&str, &str); 5] =
 /// A live view that has been given these reports.
 fn view_of(reports: &[Report]) -> View {
     let look = Look { palette: Palette::Dark, ascii: false };
-    let mut view = View::new(reports[0].context.clone(), look, Page::Files);
+    let mut view = View::new(reports[0].context.clone(), look, Page::Overview);
     view.abilities = Abilities { load: true, settings: true, durability: false };
     for report in &reports[1..] {
         view.push(report.clone());

@@ -5,11 +5,11 @@ use super::{
     units::{or_unknown, qualified},
 };
 use crate::{
-    analysis::{Comparison, Difference, LoadShift, SettingValue, Side, Yardstick},
+    analysis::{ComparedFigure, Comparison, Difference, LoadShift, SettingValue, Side},
     model::Interval,
 };
 
-impl Words for Yardstick {
+impl Words for ComparedFigure {
     fn words(&self) -> String {
         String::from(match self {
             Self::TransactionRate => "txn/s",
@@ -48,14 +48,16 @@ impl Words for LoadShift {
     }
 }
 
-pub fn figure(yardstick: Yardstick, interval: &Interval) -> String {
-    let unit = match yardstick {
-        Yardstick::TransactionRate | Yardstick::SyncRate | Yardstick::Writers => units::rate,
-        Yardstick::TransactionsPerSync => units::factor,
-        Yardstick::BytesPerTransaction => units::bytes,
+pub fn figure(figure: ComparedFigure, interval: &Interval) -> String {
+    let unit = match figure {
+        ComparedFigure::TransactionRate | ComparedFigure::SyncRate | ComparedFigure::Writers => {
+            units::rate
+        }
+        ComparedFigure::TransactionsPerSync => units::factor,
+        ComparedFigure::BytesPerTransaction => units::bytes,
         _ => units::micros,
     };
-    qualified(yardstick.precision(interval), yardstick.of(interval), unit)
+    qualified(figure.precision(interval), figure.of(interval), unit)
 }
 
 pub fn change(difference: Difference) -> String {

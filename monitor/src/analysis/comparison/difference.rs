@@ -4,14 +4,14 @@ use strum::VariantArray;
 
 use super::{
     bounds::{Scatter, estimate},
+    figure::ComparedFigure,
     stretch::Stretch,
-    yardstick::Yardstick,
 };
 use crate::model::{Estimate, Interval, ratio};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Difference {
-    pub yardstick: Yardstick,
+    pub figure: ComparedFigure,
     pub a: Option<f64>,
     pub b: Option<f64>,
     /// `None` where a stretch is too short, or the figure too rare in it.
@@ -27,15 +27,15 @@ pub enum LoadShift {
 }
 
 impl Difference {
-    /// For every yardstick.
+    /// For every figure.
     pub fn between(a: &Stretch, b: &Stretch) -> Vec<Self> {
         let (parts_of_a, parts_of_b) = (a.without_each_batch(), b.without_each_batch());
-        let difference = |&yardstick: &Yardstick| {
+        let difference = |&figure: &ComparedFigure| {
             let scatter = |parts: &[Interval]| {
-                Scatter::new(&Vec::from_iter(parts.iter().filter_map(|part| yardstick.of(part))))
+                Scatter::new(&Vec::from_iter(parts.iter().filter_map(|part| figure.of(part))))
             };
-            let (a, b) = (yardstick.of(&a.total), yardstick.of(&b.total));
-            let mut difference = Self { yardstick, a, b, estimate: None };
+            let (a, b) = (figure.of(&a.total), figure.of(&b.total));
+            let mut difference = Self { figure, a, b, estimate: None };
             if let (Some(ratio), Some(of_a), Some(of_b)) =
                 (difference.ratio(), scatter(&parts_of_a), scatter(&parts_of_b))
             {
@@ -45,12 +45,12 @@ impl Difference {
             }
             difference
         };
-        Yardstick::VARIANTS.iter().map(difference).collect()
+        ComparedFigure::VARIANTS.iter().map(difference).collect()
     }
 
-    pub fn find(all: &[Self], yardstick: Yardstick) -> Self {
-        let unknown = Self { yardstick, a: None, b: None, estimate: None };
-        all.iter().copied().find(|known| known.yardstick == yardstick).unwrap_or(unknown)
+    pub fn find(all: &[Self], figure: ComparedFigure) -> Self {
+        let unknown = Self { figure, a: None, b: None, estimate: None };
+        all.iter().copied().find(|known| known.figure == figure).unwrap_or(unknown)
     }
 
     pub fn ratio(self) -> Option<f64> {
@@ -70,12 +70,13 @@ impl LoadShift {
         const SAME_SIZE: std::ops::Range<f64> = 0.9..1.1;
         const SOME_WRITERS: f64 = 0.5;
 
-        let find = |yardstick| Difference::find(differences, yardstick);
-        let size = find(Yardstick::BytesPerTransaction).estimate;
+        let find = |figure| Difference::find(differences, figure);
+        let size = find(ComparedFigure::BytesPerTransaction).estimate;
         if size.is_some_and(|size| size.differs() && !SAME_SIZE.contains(&size.ratio)) {
             return Some(Self::TransactionSize);
         }
-        let (rate, writers) = (find(Yardstick::TransactionRate), find(Yardstick::Writers));
+        let (rate, writers) =
+            (find(ComparedFigure::TransactionRate), find(ComparedFigure::Writers));
         if (rate.a? == 0.0) != (rate.b? == 0.0) {
             // Writers that get nothing done are held, not gone.
             let held = if rate.a? == 0.0 { writers.a? } else { writers.b? };

@@ -2,13 +2,13 @@
 
 mod bounds;
 mod difference;
+mod figure;
 mod side;
 mod stretch;
 #[cfg(test)]
 mod tests;
-mod yardstick;
 
 pub use difference::{Difference, LoadShift};
+pub use figure::ComparedFigure;
 pub use side::{Comparison, SettingValue, Side};
 pub use stretch::Stretch;
-pub use yardstick::Yardstick;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{
     difference::{Difference, LoadShift},
+    figure::ComparedFigure,
     stretch::Stretch,
-    yardstick::Yardstick,
 };
 use crate::model::{Context, Report};
 
@@ -119,10 +119,10 @@ impl Comparison {
         if self.load_shift.is_some() {
             return Some(true);
         }
-        let find = |yardstick| Difference::find(&self.differences, yardstick);
-        let writers = find(Yardstick::Writers);
+        let find = |figure| Difference::find(&self.differences, figure);
+        let writers = find(ComparedFigure::Writers);
         let is_explained =
-            !find(Yardstick::TransactionRate).differs()? || writers.a.and(writers.b).is_some();
+            !find(ComparedFigure::TransactionRate).differs()? || writers.a.and(writers.b).is_some();
         is_explained.then_some(false)
     }
 }

@@ -31,7 +31,7 @@ fn changes(seconds: usize, gain: f64) -> Vec<Difference> {
             let intervals = (0..seconds).map(|_| second(rate * weather.next(), 8.0, 300.0));
             Stretch::from_iter(&intervals.collect::<Vec<_>>())
         });
-        Difference::find(&Difference::between(&a, &b), Yardstick::TransactionRate)
+        Difference::find(&Difference::between(&a, &b), ComparedFigure::TransactionRate)
     };
     (0..RUNS).map(change).collect()
 }
@@ -63,7 +63,7 @@ fn steady(a: Interval, b: Interval, seconds: usize) -> Vec<Difference> {
 #[test]
 fn a_few_seconds_give_figures_but_no_judgement() {
     let differences = steady(second(100.0, 1.0, 1.0), second(200.0, 1.0, 1.0), 7);
-    let rate = Difference::find(&differences, Yardstick::TransactionRate);
+    let rate = Difference::find(&differences, ComparedFigure::TransactionRate);
     assert_eq!((rate.ratio(), rate.differs()), (Some(2.0), None));
 }
 

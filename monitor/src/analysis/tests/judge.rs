@@ -1,6 +1,6 @@
 use super::second::*;
 use crate::{
-    analysis::Judge,
+    analysis::VerdictSmoother,
     model::{Cause, Interval, Mark, Report, Signal},
 };
 
@@ -10,8 +10,8 @@ fn hot_row() -> Second {
 
 /// The first letter of each interval's cause.
 fn causes(reports: impl IntoIterator<Item = Report>) -> String {
-    let mut judge = Judge::default();
-    reports.into_iter().map(|report| judge.hear(&report).cause().name()[..1].to_owned()).collect()
+    let mut judge = VerdictSmoother::default();
+    reports.into_iter().map(|report| judge.push(&report).cause().name()[..1].to_owned()).collect()
 }
 
 fn seconds(stretches: &[(usize, Second)]) -> Vec<Report> {
@@ -50,11 +50,11 @@ fn a_server_that_is_gone_is_not_called_healthy() {
 
 #[test]
 fn a_stall_is_not_held_back() {
-    let mut judge = Judge::default();
+    let mut judge = VerdictSmoother::default();
     for report in seconds(&[(9, FAST)]) {
-        judge.hear(&report);
+        judge.push(&report);
     }
     let hung = Second { in_flight_ms: 1_200, ..FAST };
-    assert_eq!(judge.hear(&hung.report()).cause(), Cause::Stall);
-    assert_eq!(judge.hear(&FAST.report()).cause(), Cause::Healthy);
+    assert_eq!(judge.push(&hung.report()).cause(), Cause::Stall);
+    assert_eq!(judge.push(&FAST.report()).cause(), Cause::Healthy);
 }

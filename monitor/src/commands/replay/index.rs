@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 
 use super::tape::Tape;
 use crate::{
-    analysis::{History, Judge, Overview, Window},
+    analysis::{History, Overview, VerdictSmoother, Window},
     app::Progress,
     model::Report,
     recording::Cache,
@@ -105,7 +105,7 @@ impl Index {
         let last = (position - 1) / BLOCK;
         let mut figures = Figures {
             history: histories[last / blocks_apart].clone(),
-            judge: Judge::default(),
+            judge: VerdictSmoother::default(),
             context: Arc::default(),
         };
         let checkpoint = last - last % blocks_apart;
@@ -117,7 +117,7 @@ impl Index {
             for report in self.read_at_once(blocks)?.into_iter().take(position - number) {
                 let following = position - 1 - number;
                 if following as f64 * report.interval.seconds <= JUDGED_SECONDS {
-                    figures.judge.hear(&report);
+                    figures.judge.push(&report);
                 }
                 figures.context = report.context;
                 match number < checkpoint * BLOCK {
@@ -181,10 +181,10 @@ mod tests {
         let Checkpoints { histories, blocks_apart } = &mut index.checkpoints;
         (*histories, *blocks_apart) = (histories.iter().step_by(8).cloned().collect(), 8);
 
-        let (mut history, mut judge) = (History::default(), Judge::default());
+        let (mut history, mut judge) = (History::default(), VerdictSmoother::default());
         for position in 1..=900 {
             let report = index.report(position - 1).unwrap();
-            judge.hear(&report);
+            judge.push(&report);
             history.push(report.interval);
             if ![1, 64, 65, 131, 399, 512, 513, 530, 900].contains(&position) {
                 continue;

@@ -44,7 +44,7 @@ async fn replay(
     ReplaySettings { path, excerpt, mut view }: ReplaySettings,
     run: Run,
 ) -> Result<()> {
-    if let Some(folder) = &view.taps.record_directory {
+    if let Some(folder) = &view.sinks.record_directory {
         let [source, target] = [&path, &folder.path].map(|path| path.canonicalize().ok());
         ensure!(
             target.is_none()
@@ -61,23 +61,23 @@ async fn replay(
     view.confirm_limits(&run)?;
     let start = playhead.start.clone();
     let mut tape = Tape::new(playhead, view.interval, view.duration);
-    let mut taps = view.open_taps()?;
-    taps.may_wait = true;
-    taps.feed(&Report { context: start.clone(), ..Report::default() });
+    let mut sinks = view.open_sinks()?;
+    sinks.may_wait = true;
+    sinks.feed(&Report { context: start.clone(), ..Report::default() });
     if run.format != Format::Tui {
         let mut printer = Printer::start(run.format, &start)?;
-        while let Some(report) = tape.next(|recorded| taps.feed(recorded))? {
+        while let Some(report) = tape.next(|recorded| sinks.feed(recorded))? {
             printer.interval(&report)?;
         }
         let notices = &mut Arc::make_mut(&mut printer.total.context).notices;
         notices.extend(warnings.into_iter().map(Notice::FlawedFile));
         printer.summary()?;
-        return taps.finish().map_or(Ok(()), |problem| Err(anyhow!(problem.words())));
+        return sinks.finish().map_or(Ok(()), |problem| Err(anyhow!(problem.words())));
     }
     let index = Index::build(tape)?;
     run.shutdown.catch_signals().await?;
     let mut view = view.open_view(start);
     warnings.truncate(SHOWN_WARNINGS);
     view.dialog = (!warnings.is_empty()).then(|| Dialog::Message(warnings.join(". ")));
-    run.shutdown.unless_requested(Player::new(index, view, taps).play()).await.unwrap_or(Ok(()))
+    run.shutdown.unless_requested(Player::new(index, view, sinks).play()).await.unwrap_or(Ok(()))
 }

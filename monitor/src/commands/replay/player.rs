@@ -9,7 +9,7 @@ use super::index::Index;
 use crate::{
     analysis::Landmark,
     app::Screen,
-    pipeline::Taps,
+    pipeline::Sinks,
     ui::{Action, Dialog, Playback, PlaybackChange, Step, View},
 };
 
@@ -23,16 +23,16 @@ pub struct Player {
     index: Index,
     view: View,
     state: Playback,
-    taps: Taps,
-    /// Each report goes to the taps once, however often it is played.
-    tapped: usize,
+    sinks: Sinks,
+    /// Each report goes to the sinks once, however often it is played.
+    fed: usize,
 }
 
 impl Player {
-    pub fn new(index: Index, view: View, taps: Taps) -> Self {
+    pub fn new(index: Index, view: View, sinks: Sinks) -> Self {
         let overview = index.overview.clone();
         let state = Playback { is_playing: true, speed: 1.0, unix_ms: 0, position: 0, overview };
-        Self { index, view, state, taps, tapped: 0 }
+        Self { index, view, state, sinks, fed: 0 }
     }
 
     pub async fn play(mut self) -> Result<()> {
@@ -58,9 +58,9 @@ impl Player {
                     _ => {}
                 },
             }
-            while self.taps.need_every_report() && self.tapped < self.state.position {
-                self.taps.feed(&self.index.report(self.tapped)?);
-                self.tapped += 1;
+            while self.sinks.need_every_report() && self.fed < self.state.position {
+                self.sinks.feed(&self.index.report(self.fed)?);
+                self.fed += 1;
             }
         }
     }

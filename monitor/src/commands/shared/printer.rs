@@ -6,7 +6,7 @@ use anyhow::Result;
 use tokio::sync::oneshot;
 
 use crate::{
-    analysis::{Judge, Verdict},
+    analysis::{Verdict, VerdictSmoother},
     app::{Format, Run, Shutdown, console},
     host,
     lab::load::Load,
@@ -21,14 +21,15 @@ use crate::{
 pub struct Printer {
     format: Format,
     notices: Vec<Notice>,
-    judge: Judge,
+    judge: VerdictSmoother,
     pub total: Report,
 }
 
 impl Printer {
     pub fn start(format: Format, context: &std::sync::Arc<Context>) -> Result<Self> {
         let total = Report { context: context.clone(), ..Report::default() };
-        let mut printer = Self { format, notices: Vec::new(), judge: Judge::default(), total };
+        let mut printer =
+            Self { format, notices: Vec::new(), judge: VerdictSmoother::default(), total };
         printer.say_new_notices(context);
         match format {
             Format::Json => console::print_json(&StartLine::new(context))?,
@@ -46,7 +47,7 @@ impl Printer {
         }
         let gist = |verdict: &Verdict| (verdict.cause(), verdict.ongoing_stall().is_some());
         let before = self.judge.verdict().map(gist);
-        let verdict = self.judge.hear(report);
+        let verdict = self.judge.push(report);
         if self.format == Format::Json {
             return console::print_json(&IntervalLine::new(report, verdict));
         }

@@ -8,7 +8,7 @@ use crate::{
     app::{Run, console},
     host::{Invoker, OrLog},
     model::Context,
-    pipeline::{Loss, TapSettings, Taps},
+    pipeline::{Loss, SinkSettings, Sinks},
     ui::{Look, Page, View},
     wording::consent,
 };
@@ -16,7 +16,7 @@ use crate::{
 pub struct ViewSettings {
     pub interval: Option<Duration>,
     pub duration: Option<Duration>,
-    pub taps: TapSettings,
+    pub sinks: SinkSettings,
     pub look: Look,
     pub page: Page,
 }
@@ -24,7 +24,7 @@ pub struct ViewSettings {
 impl ViewSettings {
     /// Asks before new limits remove anything. Call it before signals are caught.
     pub fn confirm_limits(&mut self, run: &Run) -> Result<()> {
-        let Some(folder) = &mut self.taps.record_directory else { return Ok(()) };
+        let Some(folder) = &mut self.sinks.record_directory else { return Ok(()) };
         // Opening the directory says what is wrong with it.
         let loss = Invoker::current().run(|| folder.loss()).or_log("look at the recordings");
         let Some(Loss { files, bytes, lowers_a_limit }) =
@@ -42,8 +42,8 @@ impl ViewSettings {
         Ok(())
     }
 
-    pub fn open_taps(&self) -> Result<Taps> {
-        Taps::open(&self.taps, console::say_notice)
+    pub fn open_sinks(&self) -> Result<Sinks> {
+        Sinks::open(&self.sinks, console::say_notice)
     }
 
     pub fn open_view(&self, context: Arc<Context>) -> View {

@@ -13,7 +13,7 @@ use crate::{
     app::{Format, Run},
     lab::load::{Load, Meter},
     model::Mark,
-    pipeline::{Monitor, Schedule, Subject, Taps},
+    pipeline::{Monitor, Schedule, Sinks, Subject},
 };
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
@@ -26,7 +26,7 @@ pub struct Watching {
     pub starts_load: bool,
     pub demo_directory: Option<PathBuf>,
     pub is_tour: bool,
-    pub taps: Taps,
+    pub sinks: Sinks,
 }
 
 impl Watching {
@@ -66,7 +66,7 @@ impl Watching {
         }
         let schedule =
             Schedule { interval: self.view.interval.unwrap_or(DEFAULT_INTERVAL), duration };
-        let mut monitor = Monitor::start(self.subject, schedule, meter, self.taps).await?;
+        let mut monitor = Monitor::start(self.subject, schedule, meter, self.sinks).await?;
         if let Some(load) = started_load {
             load.run(shape, self.load.transactions).await?;
             monitor.handle().mark(Mark::Load(shape)).await;

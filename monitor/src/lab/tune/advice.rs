@@ -2,7 +2,7 @@
 
 use super::{
     evidence::{Candidate, Evidence},
-    pairs::{Pairs, WORTHWHILE_GAIN, Weighing},
+    pairs::{Decision, Pairs, WORTHWHILE_GAIN},
     trial::{Goal, Measure},
 };
 
@@ -130,7 +130,7 @@ impl Evidence {
         let leader = ranked.first().copied();
         let gains = |pairs: &Pairs| pairs.gain(goal) >= Some(WORTHWHILE_GAIN.sqrt());
         let gains_too_dearly = |Candidate { confirmation, .. }: &Candidate| {
-            gains(confirmation) && matches!(confirmation.weigh(goal), Weighing::Costs(_))
+            gains(confirmation) && matches!(confirmation.decide(goal), Decision::Costs(_))
         };
         if self.candidates.iter().any(gains_too_dearly) {
             return ranked;
@@ -149,7 +149,7 @@ impl Evidence {
             self.baseline.waits(candidate.setting)
                 && undelayed.harm.is_none()
                 && undelayed.pairs().gain(goal) >= Some(WORTHWHILE_GAIN)
-                && matches!(undelayed.confirmation.weigh(goal), Weighing::Open | Weighing::Gain)
+                && matches!(undelayed.confirmation.decide(goal), Decision::Open | Decision::Gain)
                 && candidate.pairs().promise(goal)
                     < undelayed.pairs().promise(goal) * NO_DELAY_BONUS
         })
@@ -180,15 +180,15 @@ impl Evidence {
     fn judge(&self, index: usize, goal: Goal) -> Advice {
         let candidate = &self.candidates[index];
         let may_fall = !self.is_observed() && self.baseline.waits(candidate.setting);
-        let (reason, next) = match (candidate.confirmation.weigh(goal), candidate.worst) {
-            (Weighing::Open, _) => (Reason::TooFewTrials, Some(NextStep::Confirm(index))),
-            (Weighing::NoGain, _) => (Reason::NoGain, None),
-            (Weighing::Costs(measure), _) => (Reason::Costs(measure), None),
-            (Weighing::Gain, None) if may_fall => {
+        let (reason, next) = match (candidate.confirmation.decide(goal), candidate.worst) {
+            (Decision::Open, _) => (Reason::TooFewTrials, Some(NextStep::Confirm(index))),
+            (Decision::NoGain, _) => (Reason::NoGain, None),
+            (Decision::Costs(measure), _) => (Reason::Costs(measure), None),
+            (Decision::Gain, None) if may_fall => {
                 (Reason::NotTriedWithFewerClients, Some(NextStep::TryFewerClients(index)))
             }
-            (Weighing::Gain, Some(worst)) if worst.is_cliff() => (Reason::OnlyOnCliffs, None),
-            (Weighing::Gain, _) => (Reason::Won, None),
+            (Decision::Gain, Some(worst)) if worst.is_cliff() => (Reason::OnlyOnCliffs, None),
+            (Decision::Gain, _) => (Reason::Won, None),
         };
         Advice { goal, reason, candidate: Some(index), next }
     }

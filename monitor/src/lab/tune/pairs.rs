@@ -39,7 +39,7 @@ pub struct Pair {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Weighing {
+pub enum Decision {
     /// It takes more pairs to tell.
     Open,
     NoGain,
@@ -108,28 +108,28 @@ impl Pairs {
         self.gain(goal).unwrap_or(0.0) * shortfall.powi(CHARGE)
     }
 
-    pub(super) fn weigh(&self, goal: Goal) -> Weighing {
+    pub(super) fn decide(&self, goal: Goal) -> Decision {
         let (Some(figure), Some(throughput)) =
             (self.estimate(goal.measure()), self.estimate(Measure::Throughput))
         else {
-            return Weighing::Open;
+            return Decision::Open;
         };
         let gain = if goal == Goal::Throughput { figure } else { figure.inverse() };
         let gains = gain.low >= CERTAIN_GAIN && gain.ratio >= WORTHWHILE_GAIN;
         if !gains && gain.high < MISSABLE_GAIN {
-            return Weighing::NoGain;
+            return Decision::NoGain;
         } else if throughput.high < THROUGHPUT_KEPT {
-            return Weighing::Costs(Measure::Throughput);
+            return Decision::Costs(Measure::Throughput);
         } else if !gains {
-            return Weighing::Open;
+            return Decision::Open;
         }
         // Clients that wait longer by more than the disk is spared have made a bad trade.
         let slowing = self.estimate(Measure::CommitTime).filter(|_| goal == Goal::Syncs);
         match slowing.filter(|slowing| slowing.ratio > gain.ratio) {
-            Some(slowing) if slowing.differs() => Weighing::Costs(Measure::CommitTime),
-            Some(_) => Weighing::Open,
-            None if throughput.low < THROUGHPUT_SURELY_KEPT => Weighing::Open,
-            None => Weighing::Gain,
+            Some(slowing) if slowing.differs() => Decision::Costs(Measure::CommitTime),
+            Some(_) => Decision::Open,
+            None if throughput.low < THROUGHPUT_SURELY_KEPT => Decision::Open,
+            None => Decision::Gain,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Short stretches of single commits and syncs, for the timeline.
 
-mod camera;
+mod recorder;
 mod slice;
 
-pub use camera::Camera;
+pub use recorder::SliceRecorder;
 pub use slice::{CarryingSync, Slice, Slices};

@@ -8,8 +8,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{
-    errands::{Allowance, Errands, Unanswered, Validity},
     named_connections::NamedConnections,
+    optional::{Deadline, OptionalQueries, Unanswered, Validity},
     replication,
 };
 use crate::{
@@ -46,23 +46,23 @@ impl ChannelWatch {
     /// Sends only what is due. Do not call it while the appliers are stuck.
     pub async fn update(
         &mut self,
-        errands: &mut Errands,
+        queries: &mut OptionalQueries,
         profile: &Profile,
         status: &NamedValues,
-        allowance: Allowance,
+        deadline: Deadline,
     ) {
         let is_applying = status.is_on("slaves_running");
         let validity =
             if is_applying || self.is_replica == Some(true) { ON_A_REPLICA } else { ELSEWHERE };
         let mut has_source = None;
         for &statement in replication::channel_statements(profile) {
-            match errands.ask(statement, validity, allowance).await {
+            match queries.ask(statement, validity, deadline).await {
                 Ok(rows) => {
-                    let answered_at = errands.answered_at(statement);
+                    let answered_at = queries.answered_at(statement);
                     if answered_at != self.answered_at {
                         let mut channels = replication::channels(&rows);
                         channels
-                            .extend(self.named.channels(&rows, profile, status, allowance).await);
+                            .extend(self.named.channels(&rows, profile, status, deadline).await);
                         self.adopt(channels, answered_at);
                     }
                     has_source = Some(!self.of_sources.is_empty());
@@ -75,14 +75,14 @@ impl ChannelWatch {
 
         let mut is_secondary = false;
         if profile.variables.has("group_replication_group_name") && profile.version >= (8, 0, 0) {
-            let rows = errands.ask(statements::GROUP_MEMBER, ON_A_REPLICA, allowance).await;
+            let rows = queries.ask(statements::GROUP_MEMBER, ON_A_REPLICA, deadline).await;
             let unseen =
                 || (Channel { name: Channel::OF_A_GROUP.into(), ..Channel::default() }, false);
             let member = match rows {
                 Ok(rows) => replication::group_channel(&rows, profile),
                 Err(_) => profile.cluster().map(|_| unseen()),
             };
-            self.group_answered_at = errands.answered_at(statements::GROUP_MEMBER);
+            self.group_answered_at = queries.answered_at(statements::GROUP_MEMBER);
             is_secondary = member.as_ref().is_some_and(|&(_, is_secondary)| is_secondary);
             self.of_the_group = member.map(|(channel, _)| channel);
         }

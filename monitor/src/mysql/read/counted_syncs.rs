@@ -1,6 +1,6 @@
 //! Sync counts from the server's own counters, for when there is no probe.
 
-use super::errands::Unanswered;
+use super::optional::Unanswered;
 use crate::{
     model::{CountedSyncs, Notice, Role},
     mysql::{NamedValues, Profile},

@@ -2,11 +2,11 @@
 
 pub mod channels;
 pub mod counted_syncs;
-pub mod errands;
 mod gtids;
 pub mod layout;
 mod lock_holder;
 mod named_connections;
+pub mod optional;
 pub mod pace;
 pub mod replication;
 mod sessions;

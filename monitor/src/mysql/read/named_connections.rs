@@ -10,7 +10,7 @@ use std::{
 use mysql_async::Row;
 use tokio::{task::JoinHandle, time::timeout_at};
 
-use super::errands::Allowance;
+use super::optional::Deadline;
 use crate::{
     host::{Process, descriptor_path},
     model::{Channel, ChannelState},
@@ -41,13 +41,13 @@ impl NamedConnections {
         default: &[Row],
         profile: &Profile,
         status: &NamedValues,
-        allowance: Allowance,
+        deadline: Deadline,
     ) -> Vec<Channel> {
         let applies =
             |row: &&Row| named_column(row, "Slave_SQL_Running").is_some_and(|runs| runs == "Yes");
         let applying = status.number("slaves_running").unwrap_or(0) as usize;
         let applying = applying.saturating_sub(default.iter().filter(applies).count());
-        self.listed = self.count(profile, allowance).await.unwrap_or(self.listed);
+        self.listed = self.count(profile, deadline).await.unwrap_or(self.listed);
         let channel = |index| Channel {
             name: Channel::OF_MARIADB_NAMED.into(),
             state: if index < applying { ChannelState::Unknown } else { ChannelState::Stopped },
@@ -56,12 +56,11 @@ impl NamedConnections {
         (0..self.listed.max(applying)).map(channel).collect()
     }
 
-    async fn count(&mut self, profile: &Profile, allowance: Allowance) -> Option<usize> {
+    async fn count(&mut self, profile: &Profile, deadline: Deadline) -> Option<usize> {
         let (process, list) =
             (self.process.clone()?, profile.variables.path("datadir")?.join(LIST));
         let start = || tokio::task::spawn_blocking(move || count_lines(&process, &list));
-        let listed =
-            timeout_at(allowance.end, self.listing.get_or_insert_with(start)).await.ok()?;
+        let listed = timeout_at(deadline.end, self.listing.get_or_insert_with(start)).await.ok()?;
         self.listing = None;
         listed.ok()?.ok()
     }

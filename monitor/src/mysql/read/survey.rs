@@ -5,7 +5,7 @@ use std::time::Duration;
 use mysql_async::Row;
 
 use super::{
-    errands::{Allowance, Errands, Unanswered, Validity},
+    optional::{Deadline, OptionalQueries, Unanswered, Validity},
     replication,
 };
 use crate::{
@@ -33,21 +33,21 @@ pub struct Survey {
 impl Survey {
     /// Sends only what is due, which is mostly nothing.
     pub async fn take(
-        errands: &mut Errands,
+        queries: &mut OptionalQueries,
         profile: &Profile,
         replica: Option<bool>,
-        allowance: Allowance,
+        deadline: Deadline,
     ) -> Self {
         let mut has_commit_metric = Ok(false);
         let is_logged = binlog_has_every_commit(profile, replica == Some(true));
         if !is_logged || profile.flavor() == Flavor::MariaDB {
-            let metric = errands.ask(statements::COMMIT_METRIC, RECENT, allowance).await;
+            let metric = queries.ask(statements::COMMIT_METRIC, RECENT, deadline).await;
             has_commit_metric = metric.map(|rows| commit_metric(&rows).is_some());
         }
 
         let mut switched_off = Vec::new();
         if profile.variables.is_on("performance_schema") {
-            let rows = errands.ask(statements::SWITCHED_OFF, RECENT, allowance).await;
+            let rows = queries.ask(statements::SWITCHED_OFF, RECENT, deadline).await;
             switched_off.extend(rows.unwrap_or_default().iter().filter_map(|row| column(row, 0)));
             // Its files' instruments are not read.
             if profile.flavor() == Flavor::MariaDB {
@@ -55,11 +55,11 @@ impl Survey {
             }
         }
 
-        // Last, since it uses up the allowance while the binlog is stalled.
+        // Last, since it uses up the deadline while the binlog is stalled.
         let mut has_binlog_filters = Ok(false);
         if profile.variables.is_on("log_bin") {
             let statement = replication::binlog_statement(profile);
-            let status = errands.ask(statement, Validity::Session, allowance).await;
+            let status = queries.ask(statement, Validity::Session, deadline).await;
             has_binlog_filters = status.map(|rows| replication::has_filters(&rows));
         }
         Self { replica, has_binlog_filters, has_commit_metric, switched_off }

@@ -3,8 +3,9 @@
 use mysql_async::{Conn, Result};
 
 use super::{
-    errands::Unanswered,
-    gtids, replication,
+    gtids,
+    optional::Unanswered,
+    replication,
     survey::{Survey, binlog_has_every_commit, commit_metric},
 };
 use crate::{

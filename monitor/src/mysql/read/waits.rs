@@ -1,8 +1,9 @@
 //! Asks what the server's writers wait for. Each answer is optional, and blanks only itself.
 
 use super::{
-    errands::{Allowance, Answer, Errands, Unanswered, Validity},
-    lock_holder, sessions, signals,
+    lock_holder,
+    optional::{Answer, Deadline, OptionalQueries, Unanswered, Validity},
+    sessions, signals,
     survey::Survey,
 };
 use crate::{
@@ -11,10 +12,10 @@ use crate::{
 };
 
 /// The questions of one sample.
-pub struct Inquiry<'a> {
-    pub errands: &'a mut Errands,
+pub struct WaitQueries<'a> {
+    pub queries: &'a mut OptionalQueries,
     pub profile: &'a Profile,
-    pub allowance: Allowance,
+    pub deadline: Deadline,
 }
 
 pub struct Answers {
@@ -27,7 +28,7 @@ pub struct Answers {
     pub file_events: Result<NamedValues, Unanswered>,
 }
 
-impl Inquiry<'_> {
+impl WaitQueries<'_> {
     pub async fn ask(
         &mut self,
         status: &NamedValues,
@@ -79,7 +80,7 @@ impl Inquiry<'_> {
         }
         // Without PROCESS, the list would hold the account's own sessions, and not say so.
         survey.has_commit_metric.clone()?;
-        self.errands.ask(statements::MARIADB_SESSIONS, Validity::Moment, self.allowance).await
+        self.queries.ask(statements::MARIADB_SESSIONS, Validity::Moment, self.deadline).await
     }
 
     /// Only MySQL 8 and later keep track of metadata locks by default.
@@ -96,6 +97,6 @@ impl Inquiry<'_> {
         if !self.profile.variables.is_on("performance_schema") {
             return Err(Unanswered::Refused);
         }
-        self.errands.ask(statement, Validity::Moment, self.allowance).await
+        self.queries.ask(statement, Validity::Moment, self.deadline).await
     }
 }

@@ -91,8 +91,8 @@ pub const STATUS: Statement = show(
 /// the binlogs holds it across file I/O, and this read, with new connections behind it, then waits.
 pub const GTIDS: Statement = fixed("SELECT @@GLOBAL.gtid_executed, @@GLOBAL.gtid_purged");
 
-/// With each sample where it is the transaction counter, and otherwise as an errand. It also shows
-/// whether the account has PROCESS.
+/// With each sample where it is the transaction counter, and otherwise as an optional query. It
+/// also shows whether the account has PROCESS.
 ///
 /// Locks: none for this metric. The server works out every enabled one, for some of which it takes
 /// buffer-pool or log mutexes as `STATUS` does.

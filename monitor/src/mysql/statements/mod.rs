@@ -14,16 +14,16 @@
 //!   `LOCK_active_mi`, and so blocks everyone's `SHOW GLOBAL STATUS`.
 
 mod counters;
-mod errands;
 mod form;
 mod login;
+mod optional;
 #[cfg(test)]
 mod tests;
 
 pub use counters::{COMMIT_METRIC, GTIDS, OTHER_SETTINGS, SETTINGS, STATUS};
-pub use errands::{
+pub use form::{Selection, Statement};
+pub use login::{ACCOUNT, CLOCK, OWN_ADDRESS, PATHS, READ_LOCALLY, SET_UP_SESSION, VARIABLES};
+pub use optional::{
     BINLOG_STATUS, CHANNELS, FILE_EVENTS, FILE_TIMES, GROUP_MEMBER, LOCK_HOLDERS, MARIADB_SESSIONS,
     MASTER_STATUS, MYSQL_SESSIONS, REPLICA_STATUS, SLAVE_STATUS, STATEMENT_TIMES, SWITCHED_OFF,
 };
-pub use form::{Selection, Statement};
-pub use login::{ACCOUNT, CLOCK, OWN_ADDRESS, PATHS, READ_LOCALLY, SET_UP_SESSION, VARIABLES};

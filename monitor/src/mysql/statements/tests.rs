@@ -36,7 +36,7 @@ fn read(path: &str) -> String {
 
 #[test]
 fn the_manual_lists_every_statement() {
-    let files = ["login", "counters", "errands"];
+    let files = ["login", "counters", "optional"];
     let source = files.map(|name| read(&format!("src/mysql/statements/{name}.rs"))).concat();
     let defined = source.lines().filter(|line| line.starts_with("pub const ")).count();
     assert_eq!(defined, STATEMENTS.len() + SELECTIONS.len(), "add it to the lists above");

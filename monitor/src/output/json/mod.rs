@@ -1,7 +1,7 @@
 //! The JSON lines. Each key is the name of a field here, and is a promise: add, never rename.
 
-mod commit_path;
 mod commits;
+mod deep;
 mod figures;
 #[cfg(test)]
 mod released;
@@ -11,7 +11,7 @@ mod syncs;
 mod values;
 mod verdict;
 
-pub use commit_path::CommitPathJson;
+pub use deep::CommitPathJson;
 pub use figures::{IntervalLine, LoadJson, SummaryLine};
 pub use restore::RestoreLine;
 pub use start::StartLine;

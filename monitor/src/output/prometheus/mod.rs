@@ -3,14 +3,14 @@
 //! Labels come only from fixed sets, apart from the server's version. A figure that is unknown has
 //! no sample.
 
-mod commits;
+mod deep;
 mod histogram;
 mod page;
 mod verdict;
 
 use std::collections::BTreeMap;
 
-use commits::CommitMetrics;
+use deep::CommitMetrics;
 use histogram::durations;
 pub use page::CONTENT_TYPE;
 use page::{MetricsPage, Series};

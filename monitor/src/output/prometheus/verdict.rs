@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::page::{MetricsPage, Series};
 use crate::{
-    analysis::{Judge, Verdict},
+    analysis::{Verdict, VerdictSmoother},
     model::{Cause, ChannelState, Report},
 };
 
@@ -23,7 +23,7 @@ const STALL_CAUSES: [Cause; 7] = [
 
 #[derive(Default)]
 pub struct VerdictMetrics {
-    judge: Judge,
+    judge: VerdictSmoother,
     ended: BTreeMap<Cause, EndedStalls>,
 }
 
@@ -39,7 +39,7 @@ impl VerdictMetrics {
         if report.interval.seconds == 0.0 {
             return;
         }
-        self.judge.hear(report);
+        self.judge.push(report);
         for cause in STALL_CAUSES {
             self.ended.entry(cause).or_default();
         }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    commits::StoredCommits,
+    deep::StoredCommits,
     histogram::{StoredHistogram, plausible},
     names::{StoredName, role_named},
     sightings::StoredSightings,

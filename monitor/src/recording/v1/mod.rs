@@ -4,8 +4,8 @@
 //! and a new one needs `#[serde(default)]`. Members and names that a later release has added are
 //! skipped, so that its files open here too.
 
-mod commits;
 mod context;
+mod deep;
 mod histogram;
 mod interval;
 mod names;

@@ -73,7 +73,7 @@ impl Scope {
             Self::TourWithStepsLeft => view.tour.is_some_and(|step| step + 1 < TOUR.len()),
             Self::Replay => view.playback.is_some(),
             Self::Load => view.abilities.load,
-            Self::SettingsPanel => view.abilities.settings && view.page == Page::Settings,
+            Self::SettingsPanel => view.abilities.settings && view.page == Page::Tune,
             Self::Timeline => view.page == Page::Timeline,
             Self::Tracing => view.playback.is_none() && view.live.context.mode == Mode::Ebpf,
         }

@@ -12,7 +12,7 @@ use ratatui::{
 };
 
 use crate::{
-    analysis::{Change, Difference, LoadShift, Yardstick},
+    analysis::{Change, ComparedFigure, Difference, LoadShift},
     model::foreign,
     ui::scene::Scene,
     wording::{Words, comparison, figures, units},
@@ -21,7 +21,7 @@ use crate::{
 const WIDTH_FOR_BOUNDS: u16 = 56;
 
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
-    use Yardstick::*;
+    use ComparedFigure::*;
 
     let theme = &scene.theme;
     let Some(Change { before, mark, after }) = scene.snapshot.history.last_change() else {
@@ -29,7 +29,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         return waiting.block(theme.panel("before and after")).render(area, buffer);
     };
     let differences = Difference::between(before, after);
-    let find = |yardstick| Difference::find(&differences, yardstick);
+    let find = |figure| Difference::find(&differences, figure);
     let either = |best, other| if find(best).ratio().is_some() { best } else { other };
     let shown = [
         TransactionRate,
@@ -39,15 +39,10 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         either(LoadP99, either(ProbedP99, SyncP99)),
     ];
     let right = |text: String| Line::from(text).right_aligned();
-    let rows = shown.map(|yardstick| {
-        let [a, b] = [before, after].map(|side| comparison::figure(yardstick, &side.total));
-        let change = change(scene, find(yardstick), area.width >= WIDTH_FOR_BOUNDS);
-        Row::new([
-            Line::styled(yardstick.words(), theme.quiet()),
-            right(a),
-            right(b).bold(),
-            change,
-        ])
+    let rows = shown.map(|figure| {
+        let [a, b] = [before, after].map(|side| comparison::figure(figure, &side.total));
+        let change = change(scene, find(figure), area.width >= WIDTH_FOR_BOUNDS);
+        Row::new([Line::styled(figure.words(), theme.quiet()), right(a), right(b).bold(), change])
     });
     let heading =
         [Line::default(), right("before".into()), right("after".into()), " change".into()];

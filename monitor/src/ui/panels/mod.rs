@@ -2,7 +2,8 @@
 
 pub mod before_after;
 pub mod chart;
-pub mod commit_path;
+pub mod commits;
+pub mod deep;
 pub mod dialog;
 pub mod files;
 pub mod footer;
@@ -10,12 +11,11 @@ pub mod header;
 pub mod heatmap;
 pub mod histogram;
 pub mod notes;
+pub mod presentation;
 pub mod recording;
 pub mod settings;
-pub mod stage;
 pub mod tabs;
 pub mod tiles;
 pub mod timeline;
 pub mod tour;
 pub mod verdict;
-pub mod why;

@@ -27,7 +27,7 @@ const SAMPLE_WIDTH: u16 = 2;
 
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let (context, quiet) = (scene.snapshot.context, scene.theme.quiet());
-    let Some(slice) = scene.view.lens.slice(scene.snapshot.history) else {
+    let Some(slice) = scene.view.viewport.slice(scene.snapshot.history) else {
         let reason = match context.mode {
             Mode::Counters => "unknown: only tracing sees single syncs",
             Mode::Ebpf => "no log sync has been seen yet",
@@ -38,7 +38,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         return put_reason("needs a larger window", quiet, area, buffer);
     }
     let columns = area.x + NAME_WIDTH..area.right() - 1;
-    let (theme, time) = (&scene.theme, scene.view.lens.frame(slice));
+    let (theme, time) = (&scene.theme, scene.view.viewport.frame(slice));
     let uses_patterns = scene.view.look.ascii || !theme.has_colour;
     Lanes { scene, slice, painter: Painter { time, columns, theme, uses_patterns } }
         .draw(area, buffer);
@@ -138,7 +138,7 @@ impl Lanes<'_> {
     /// Of what can be seen, as much as fits.
     fn legend(&self, stages: &BTreeSet<Stage>, row: Rect, buffer: &mut Buffer) {
         let mut x = row.x + 1;
-        if self.scene.view.lens.is_frozen() {
+        if self.scene.view.viewport.is_frozen() {
             let frozen = format!(" FROZEN {} ", units::time_of_day(self.slice.start_unix_ms));
             x = buffer.set_span(x, row.y, &frozen.bold().reversed(), row.width - 1).0 + 1;
         }

@@ -17,14 +17,14 @@ use recorder::Recorder;
 use crate::model::{Notice, Report};
 
 #[derive(Clone)]
-pub struct TapSettings {
+pub struct SinkSettings {
     pub record: Option<PathBuf>,
     pub record_directory: Option<FolderSettings>,
     pub metrics_listen: Option<SocketAddr>,
 }
 
 #[derive(Default)]
-pub struct Taps {
+pub struct Sinks {
     recorder: Option<Recorder>,
     exporter: Option<Exporter>,
     logger: Logger,
@@ -32,9 +32,9 @@ pub struct Taps {
     pub may_wait: bool,
 }
 
-impl Taps {
+impl Sinks {
     /// `say` is for a problem that shows only after the last report.
-    pub fn open(settings: &TapSettings, say: fn(&Notice)) -> Result<Self> {
+    pub fn open(settings: &SinkSettings, say: fn(&Notice)) -> Result<Self> {
         Ok(Self {
             exporter: settings.metrics_listen.map(Exporter::listen).transpose()?,
             recorder: match (&settings.record, &settings.record_directory) {

@@ -3,7 +3,7 @@
 use crate::model::{Commits, Interval, Precision, Signal, ratio};
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
-pub enum Yardstick {
+pub enum ComparedFigure {
     TransactionRate,
     SyncRate,
     TransactionsPerSync,
@@ -20,7 +20,7 @@ pub enum Yardstick {
     BytesPerTransaction,
 }
 
-impl Yardstick {
+impl ComparedFigure {
     pub fn of(self, interval: &Interval) -> Option<f64> {
         let probed = || interval.timed_commits()?.histogram.latency();
         let load = || interval.load.as_ref()?.histogram.latency();

@@ -27,7 +27,7 @@ const HOG_PERIOD: Duration = Duration::from_secs(3);
 /// of a percent of a core, however many processes and threads there are.
 const REST_FACTOR: u32 = 300;
 
-pub struct Lookout {
+pub struct HostScanner {
     requests: mpsc::SyncSender<Request>,
     seen: Arc<Mutex<Sightings>>,
 }
@@ -53,12 +53,12 @@ struct Findings {
     disk_hog: Finding<Option<Hog>>,
 }
 
-impl Lookout {
+impl HostScanner {
     pub fn start() -> io::Result<Self> {
         let (requests, inbox) = mpsc::sync_channel::<Request>(1);
         let seen = Arc::<Mutex<Sightings>>::default();
         let board = seen.clone();
-        std::thread::Builder::new().name("lookout".into()).spawn(move || {
+        std::thread::Builder::new().name("scanner".into()).spawn(move || {
             let mut findings = Findings::default();
             for request in inbox {
                 let sightings = findings.update(&request);

@@ -14,7 +14,7 @@ const SYNCS_IN_VIEW: f64 = 10.0;
 const SHORTEST_NS: u64 = 20_000;
 
 #[derive(Default)]
-pub struct Lens {
+pub struct TimelineViewport {
     frozen: Option<Arc<Slice>>,
     /// How often the usual span is doubled.
     zoom: i32,
@@ -22,7 +22,7 @@ pub struct Lens {
     end_ns: Option<u64>,
 }
 
-impl Lens {
+impl TimelineViewport {
     pub fn is_frozen(&self) -> bool {
         self.frozen.is_some()
     }

@@ -40,20 +40,20 @@ pub enum Unanswered {
 
 pub type Answer = Result<Arc<[Row]>, Unanswered>;
 
-/// The time that the errands of one sample may take together.
+/// The time that the queries of one sample may take together.
 #[derive(Clone, Copy)]
-pub struct Allowance {
+pub struct Deadline {
     length: Duration,
     pub end: Instant,
 }
 
-impl Allowance {
+impl Deadline {
     pub fn from_now(length: Duration) -> Self {
         Self { length, end: Instant::now() + length }
     }
 }
 
-struct Errand {
+struct Query {
     validity: Validity,
     under_way: Option<JoinHandle<Attempt>>,
     /// `None` when the answer holds for good.
@@ -74,63 +74,63 @@ enum Attempt {
     NoLogin(ConnectError),
 }
 
-pub struct Errands {
+pub struct OptionalQueries {
     connector: Connector,
     profile: Profile,
     idle: Option<Conn>,
-    errands: HashMap<Statement, Errand>,
+    queries: HashMap<Statement, Query>,
     /// With the time at which to try again.
     failed_login: Option<(ConnectError, Instant)>,
     retry: Retry,
 }
 
-impl Errands {
+impl OptionalQueries {
     pub fn new(connector: Connector, profile: Profile) -> Self {
-        let (errands, retry) = (HashMap::new(), Retry::new(true));
-        Self { connector, profile, idle: None, errands, failed_login: None, retry }
+        let (queries, retry) = (HashMap::new(), Retry::new(true));
+        Self { connector, profile, idle: None, queries, failed_login: None, retry }
     }
 
-    /// Never takes longer than the allowance.
+    /// Never takes longer than the deadline.
     pub async fn ask(
         &mut self,
         statement: Statement,
         validity: Validity,
-        allowance: Allowance,
+        deadline: Deadline,
     ) -> Answer {
-        let mut errand = self.errands.remove(&statement).unwrap_or_else(|| Errand::new(validity));
-        if errand.validity != validity {
-            (errand.validity, errand.due) = (validity, Some(Instant::now()));
+        let mut query = self.queries.remove(&statement).unwrap_or_else(|| Query::new(validity));
+        if query.validity != validity {
+            (query.validity, query.due) = (validity, Some(Instant::now()));
         }
-        if let Some(late) = errand.under_way.take_if(|task| task.is_finished())
+        if let Some(late) = query.under_way.take_if(|task| task.is_finished())
             && let Ok(outcome) = late.await
         {
-            self.settle(&mut errand, outcome, allowance);
+            self.settle(&mut query, outcome, deadline);
         }
-        if validity == Validity::Moment && errand.answer.is_ok() {
-            errand.answer = Err(Unanswered::Late);
+        if validity == Validity::Moment && query.answer.is_ok() {
+            query.answer = Err(Unanswered::Late);
         }
-        if self.may_start(&errand, allowance) {
+        if self.may_start(&query, deadline) {
             // Nobody waits for one that was slow last time, until it has been quick again.
-            let conn = if self.may_share(&errand) { self.idle.take() } else { None };
-            let end = if errand.is_slow { Instant::now() } else { allowance.end };
+            let conn = if self.may_share(&query) { self.idle.take() } else { None };
+            let end = if query.is_slow { Instant::now() } else { deadline.end };
             let mut task =
                 tokio::spawn(run(statement, conn, self.connector.clone(), self.profile.clone()));
             match timeout_at(end, &mut task).await {
-                Ok(Ok(outcome)) => self.settle(&mut errand, outcome, allowance),
+                Ok(Ok(outcome)) => self.settle(&mut query, outcome, deadline),
                 Ok(Err(_panic)) => {}
                 Err(_late) => {
                     debug!(statement = statement.text(), "left to finish in the background");
-                    errand.under_way = Some(task);
+                    query.under_way = Some(task);
                 }
             }
         }
-        let answer = errand.answer.clone();
-        self.errands.insert(statement, errand);
+        let answer = query.answer.clone();
+        self.queries.insert(statement, query);
         answer
     }
 
     pub fn answered_at(&self, statement: Statement) -> Option<Instant> {
-        self.errands.get(&statement)?.answered_at
+        self.queries.get(&statement)?.answered_at
     }
 
     /// Why there is no second connection.
@@ -148,21 +148,21 @@ impl Errands {
     }
 
     /// A slow one gets a connection of its own, unless the server has refused us one.
-    fn may_share(&self, errand: &Errand) -> bool {
-        !errand.is_slow || self.failed_login.is_some()
+    fn may_share(&self, query: &Query) -> bool {
+        !query.is_slow || self.failed_login.is_some()
     }
 
-    fn may_start(&self, errand: &Errand, allowance: Allowance) -> bool {
+    fn may_start(&self, query: &Query, deadline: Deadline) -> bool {
         let now = Instant::now();
         let may_log_in = self.failed_login.as_ref().is_none_or(|(_, again)| now >= *again);
-        let has_connection = self.idle.is_some() && self.may_share(errand);
-        errand.under_way.is_none()
-            && errand.due.is_some_and(|due| due <= now)
-            && now < allowance.end
+        let has_connection = self.idle.is_some() && self.may_share(query);
+        query.under_way.is_none()
+            && query.due.is_some_and(|due| due <= now)
+            && now < deadline.end
             && (has_connection || may_log_in)
     }
 
-    fn settle(&mut self, errand: &mut Errand, outcome: Attempt, allowance: Allowance) {
+    fn settle(&mut self, query: &mut Query, outcome: Attempt, deadline: Deadline) {
         let now = Instant::now();
         let (conn, rows, took, ended_at) = match outcome {
             Attempt::Ran { conn, is_new_login, rows, time } => {
@@ -178,21 +178,21 @@ impl Errands {
                 return;
             }
         };
-        errand.is_slow = took > allowance.length;
-        let rest = if errand.is_slow { took * REST_FACTOR } else { Duration::ZERO };
+        query.is_slow = took > deadline.length;
+        let rest = if query.is_slow { took * REST_FACTOR } else { Duration::ZERO };
         match rows {
             Ok(rows) => {
-                errand.answer = Ok(rows.into());
-                errand.answered_at = Some(ended_at);
-                errand.due = match errand.validity {
+                query.answer = Ok(rows.into());
+                query.answered_at = Some(ended_at);
+                query.due = match query.validity {
                     Validity::Moment => Some(now + rest.min(REST_AFTER_REFUSAL)),
                     Validity::For(period) => Some(now + period),
                     Validity::Session => None,
                 };
             }
             Err(Error::Server(error)) if !sql::ends_the_session(error.code) => {
-                errand.answer = Err(Unanswered::Refused);
-                errand.due = Some(now + REST_AFTER_REFUSAL);
+                query.answer = Err(Unanswered::Refused);
+                query.due = Some(now + REST_AFTER_REFUSAL);
             }
             // The next sample logs in again.
             Err(_) => return,
@@ -205,7 +205,7 @@ impl Errands {
     }
 }
 
-impl Errand {
+impl Query {
     fn new(validity: Validity) -> Self {
         let answer = Err(Unanswered::Late);
         Self {
@@ -219,7 +219,7 @@ impl Errand {
     }
 }
 
-impl Drop for Errand {
+impl Drop for Query {
     fn drop(&mut self) {
         if let Some(task) = &self.under_way {
             task.abort();

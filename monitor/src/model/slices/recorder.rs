@@ -27,7 +27,7 @@ struct PastGroup {
 }
 
 #[derive(Default)]
-pub struct Camera {
+pub struct SliceRecorder {
     /// Each in the order of their ends, or nearly.
     commits: VecDeque<Commit>,
     groups: VecDeque<PastGroup>,
@@ -56,7 +56,7 @@ fn keep<T>(latest: &mut VecDeque<T>, newest: T) {
     latest.push_back(newest);
 }
 
-impl Camera {
+impl SliceRecorder {
     pub fn expect_commits(&mut self, since_ns: Option<u64>) {
         if since_ns.is_some() != self.commits_since_ns.is_some() {
             *self = Self { commits_since_ns: since_ns, ..Self::default() };

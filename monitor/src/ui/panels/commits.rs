@@ -8,7 +8,7 @@ use ratatui::{
     widgets::{Paragraph, Row, Table, Widget},
 };
 
-use super::{chart, commit_path};
+use super::{chart, deep};
 use crate::{
     analysis::{LayerKind, Wait},
     model::{Commits, Interval, ratio},
@@ -59,16 +59,16 @@ fn take_halves(area: &mut Rect) -> [Rect; 2] {
 
 /// On a narrow screen, the commits' latency takes the place of the layers.
 fn with_single_commits(scene: &Scene, commits: &Commits, area: &mut Rect, buffer: &mut Buffer) {
-    let top = take_rows(area, commit_path::HEIGHT);
+    let top = take_rows(area, deep::HEIGHT);
     let is_wide = top.width >= MIN_WIDTH_FOR_THREE_PANELS;
     let widths =
         [Constraint::Fill(3), Constraint::Fill(2), Constraint::Fill(3 * u16::from(is_wide))];
     let [stages, sizes, third] = top.layout(&Layout::horizontal(widths));
-    commit_path::stages(scene, commits, stages, buffer);
-    commit_path::group_sizes(scene, commits, sizes, buffer);
+    deep::stages(scene, commits, stages, buffer);
+    deep::group_sizes(scene, commits, sizes, buffer);
     let [left, right] = take_halves(area);
     breakdown(scene, left, buffer);
-    commit_path::latency(scene, commits, if is_wide { third } else { right }, buffer);
+    deep::latency(scene, commits, if is_wide { third } else { right }, buffer);
     if is_wide {
         layers(scene, right, buffer);
     }

@@ -1,14 +1,14 @@
 //! What the machine says of the server's process, at each cut.
 
 use crate::{
-    host::{Lookout, Mounts, OrLog, Process, Usage},
+    host::{HostScanner, Mounts, OrLog, Process, Usage},
     model::{Interval, Layout, MountLevels, Sightings, Signals},
 };
 
-pub struct Surroundings {
+pub struct HostSampler {
     mounts: Mounts,
     usage: Usage,
-    lookout: Option<Lookout>,
+    scanner: Option<HostScanner>,
 }
 
 #[derive(Default)]
@@ -18,10 +18,10 @@ pub struct HostFigures {
     pub sightings: Sightings,
 }
 
-impl Surroundings {
+impl HostSampler {
     pub fn new() -> Self {
-        let lookout = Lookout::start().or_log("start the lookout");
-        Self { mounts: Mounts::default(), usage: Usage::default(), lookout }
+        let scanner = HostScanner::start().or_log("start the scanner");
+        Self { mounts: Mounts::default(), usage: Usage::default(), scanner }
     }
 
     /// Mounts are matched to the files that were synced, so they are of use only when tracing.
@@ -29,14 +29,14 @@ impl Surroundings {
         HostFigures {
             mounts: if is_traced { self.mounts.read(server) } else { Vec::new() },
             signals: self.usage.read(server),
-            sightings: self.lookout.as_ref().map(Lookout::latest).unwrap_or_default(),
+            sightings: self.scanner.as_ref().map(HostScanner::latest).unwrap_or_default(),
         }
     }
 
     /// What it finds is in a later interval.
     pub fn look_into(&self, interval: &Interval, server: Process, layout: &Layout) {
-        if let Some(lookout) = &self.lookout {
-            lookout.ask(server, layout.clone(), interval.suspicions());
+        if let Some(scanner) = &self.scanner {
+            scanner.ask(server, layout.clone(), interval.suspicions());
         }
     }
 }

@@ -1,14 +1,14 @@
 //! The part of the cut that follows single commits: their figures, and the slices for the timeline.
 
 use crate::model::{
-    Camera, CommitWatch, Commits, Context, CounterCaveat, Hit, Interval, Layout, Notice, Precision,
-    ProbeSet, Probed, Role, Signal, SyncEvent, TransactionSource, Transactions,
+    CommitWatch, Commits, Context, CounterCaveat, Hit, Interval, Layout, Notice, Precision,
+    ProbeSet, Probed, Role, Signal, SliceRecorder, SyncEvent, TransactionSource, Transactions,
 };
 
 #[derive(Default)]
-pub struct CommitLedger {
+pub struct CommitTracker {
     watch: CommitWatch,
-    camera: Camera,
+    slices: SliceRecorder,
 }
 
 /// The end of an interval, as far as commits are concerned.
@@ -21,9 +21,9 @@ pub struct CommitCut<'a> {
     pub doubts_only_rollbacks: bool,
 }
 
-impl CommitLedger {
+impl CommitTracker {
     pub fn see_sync(&mut self, event: &SyncEvent, layout: &Layout) {
-        self.camera.see_sync(event, layout);
+        self.slices.see_sync(event, layout);
         if self.watch.needs_redo_syncs()
             && event.file.as_ref().is_some_and(|file| layout.role_of(file) == Role::Redo)
         {
@@ -36,7 +36,7 @@ impl CommitLedger {
         for hit in hits {
             self.watch.hear(hit);
         }
-        self.camera.see_groups(self.watch.settle(now_ns), layout);
+        self.slices.see_groups(self.watch.settle(now_ns), layout);
     }
 
     pub fn cut(&mut self, cut: CommitCut, interval: &mut Interval, context: &mut Context) {
@@ -45,12 +45,12 @@ impl CommitLedger {
         for hit in hits {
             self.watch.hear(hit);
         }
-        self.camera.see_groups(self.watch.settle_up_to(at_ns), layout);
-        interval.slices = self.camera.cut(at_ns, interval.end_unix_ms, layout);
+        self.slices.see_groups(self.watch.settle_up_to(at_ns), layout);
+        interval.slices = self.slices.cut(at_ns, interval.end_unix_ms, layout);
         context.is_deep = probed.is_some();
         let set = probed.as_ref().map(|probed| probed.set);
         let has_lanes = matches!(set, Some(ProbeSet::MySql | ProbeSet::MariaDb));
-        self.camera.expect_commits(has_lanes.then_some(at_ns));
+        self.slices.expect_commits(has_lanes.then_some(at_ns));
         let Some(probed) = probed else {
             self.watch = CommitWatch::default();
             return;
