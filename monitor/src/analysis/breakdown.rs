@@ -127,7 +127,7 @@ impl Interval {
     }
 
     fn demand(&self, writers: f64, path: Option<CommitPath>) -> f64 {
-        let timed = self.mean_commit_us().zip(self.transactions_per_second());
+        let timed = super::commit_latency::mean_commit_us(self).zip(self.transactions_per_second());
         let committing = timed.map_or(0.0, |(mean_us, rate)| mean_us * rate / 1e6);
         writers.max(committing).max(path.map_or(0.0, |path| path.occupancy())).min(1.0)
     }
@@ -201,7 +201,7 @@ impl Interval {
         /// On cores that are all busy, a sync of less than this may be mostly a wait for one.
         const MAYBE_QUEUED_US: f64 = 4_000.0;
 
-        if self.large_transaction_bytes().is_some() {
+        if super::large_writes::large_transaction_bytes(self).is_some() {
             let mut share = self.share_of_large_transactions(breakdown);
             for from in [Wait::Other, Wait::LogSyncs] {
                 share -= breakdown.shift(share, from, Wait::LargeTransactions);

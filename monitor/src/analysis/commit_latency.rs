@@ -50,42 +50,40 @@ impl Timed {
     }
 }
 
-impl Interval {
-    /// By the probes on the commit path, or else by the server.
-    pub fn mean_commit_us(&self) -> Option<f64> {
-        let probed = self.trusted_commits().and_then(Commits::mean_us);
-        probed.or(self.commit_latency().ok().map(|latency| latency.mean_us))
+/// By the probes on the commit path, or else by the server.
+pub fn mean_commit_us(interval: &Interval) -> Option<f64> {
+    let probed = interval.trusted_commits().and_then(Commits::mean_us);
+    probed.or(commit_latency(interval).ok().map(|latency| latency.mean_us))
+}
+
+pub fn commit_latency(interval: &Interval) -> Result<CommitLatency, Untimed> {
+    let transactions = interval.commit_rate().ok_or(Untimed::TransactionsUnknown)?;
+    let timed = |count, micros| -> Result<Timed, Untimed> {
+        let count = interval.signals.rate(count).ok_or(Untimed::NoStatementTimes)?;
+        let micros = interval.signals.rate(micros).ok_or(Untimed::NoStatementTimes)?;
+        Ok(Timed { per_transaction: count / transactions, mean_us: micros / count })
+    };
+    let commits = timed(Signal::Commits, Signal::CommitMicros)?;
+    let writes = timed(Signal::Writes, Signal::WriteMicros)?;
+    let executions = timed(Signal::Executions, Signal::ExecutionMicros)?;
+    if transactions == 0.0 {
+        return Err(Untimed::NoCommits);
     }
 
-    pub fn commit_latency(&self) -> Result<CommitLatency, Untimed> {
-        let transactions = self.commit_rate().ok_or(Untimed::TransactionsUnknown)?;
-        let timed = |count, micros| -> Result<Timed, Untimed> {
-            let count = self.signals.rate(count).ok_or(Untimed::NoStatementTimes)?;
-            let micros = self.signals.rate(micros).ok_or(Untimed::NoStatementTimes)?;
-            Ok(Timed { per_transaction: count / transactions, mean_us: micros / count })
-        };
-        let commits = timed(Signal::Commits, Signal::CommitMicros)?;
-        let writes = timed(Signal::Writes, Signal::WriteMicros)?;
-        let executions = timed(Signal::Executions, Signal::ExecutionMicros)?;
-        if transactions == 0.0 {
-            return Err(Untimed::NoCommits);
-        }
-
-        // Autocommit writes beside as many read-only transactions give the same counts as
-        // transactions of one write. Only there do the writes take longer than the COMMITs.
-        let may_autocommit = |kind: Timed| kind.is_one_each() && kind.mean_us > commits.mean_us;
-        let latency = |kind: Timed, source| Ok(CommitLatency { mean_us: kind.mean_us, source });
-        if commits.is_one_each() && !may_autocommit(writes) && !may_autocommit(executions) {
-            latency(commits, CommitStatement::Commit)
-        } else if commits.is_rare() && writes.is_one_each() {
-            latency(writes, CommitStatement::AutocommitWrite)
-        } else if commits.is_rare() && writes.is_rare() && executions.is_one_each() {
-            latency(executions, CommitStatement::PreparedStatement)
-        } else if [commits, writes, executions].iter().all(|kind| kind.is_rare()) {
-            Err(Untimed::NoClientCommits)
-        } else {
-            Err(Untimed::MixedStatements)
-        }
+    // Autocommit writes beside as many read-only transactions give the same counts as
+    // transactions of one write. Only there do the writes take longer than the COMMITs.
+    let may_autocommit = |kind: Timed| kind.is_one_each() && kind.mean_us > commits.mean_us;
+    let latency = |kind: Timed, source| Ok(CommitLatency { mean_us: kind.mean_us, source });
+    if commits.is_one_each() && !may_autocommit(writes) && !may_autocommit(executions) {
+        latency(commits, CommitStatement::Commit)
+    } else if commits.is_rare() && writes.is_one_each() {
+        latency(writes, CommitStatement::AutocommitWrite)
+    } else if commits.is_rare() && writes.is_rare() && executions.is_one_each() {
+        latency(executions, CommitStatement::PreparedStatement)
+    } else if [commits, writes, executions].iter().all(|kind| kind.is_rare()) {
+        Err(Untimed::NoClientCommits)
+    } else {
+        Err(Untimed::MixedStatements)
     }
 }
 
@@ -113,7 +111,7 @@ mod tests {
             interval.signals.add(count_signal, count, 1.0);
             interval.signals.add(micros_signal, count * mean, 1.0);
         }
-        interval.commit_latency().map(|latency| latency.mean_us)
+        commit_latency(&interval).map(|latency| latency.mean_us)
     }
 
     #[test]

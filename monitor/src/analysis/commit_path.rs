@@ -102,7 +102,8 @@ impl Interval {
         let counted = counted.and_then(|(transactions, groups)| ratio(transactions, groups));
         // A log that is synced once a second says nothing of groups.
         let is_synced = awaited_logs(context).any(|role| role == context.group_role());
-        let synced = self.group_size(context).filter(|_| is_synced).map(|size| size.mean);
+        let synced =
+            super::groups::group_size(self, context).filter(|_| is_synced).map(|size| size.mean);
         synced.or(counted).or(self.commits_a_counted_sync(context)).unwrap_or(1.0).max(1.0)
     }
 

@@ -15,40 +15,38 @@ pub struct GroupSize {
     pub precision: Precision,
 }
 
-impl Interval {
-    pub fn group_size(&self, context: &Context) -> Option<GroupSize> {
-        let role = context.group_role();
-        if let Some(mean) = self.trusted_commits().and_then(Commits::mean_group_size)
-            && role == Role::Binlog
-        {
-            return Some(GroupSize { mean, precision: Precision::Exact });
-        }
-        let per_sync = self.transactions_per(role).filter(|&per_sync| per_sync > 0.0)?;
-        let mut mean = per_sync;
-        if role == Role::Binlog
-            && let Some(syncs) = &self.syncs
-            && let Some(groups_a_second) = self.binlog_groups_a_second()
-        {
-            let syncs_a_second = ratio(syncs.of_roles(&[role]).count as f64, syncs.seconds)?;
-            mean *= ratio(syncs_a_second, groups_a_second)?.max(1.0);
-        }
-        let mean = mean.max(1.0);
-        let is_corrected = mean / per_sync > 1.0 + NEGLIGIBLE;
-        let precision = if is_corrected { Precision::Approximate } else { self.ratio_precision() };
-        Some(GroupSize { mean, precision })
+pub fn group_size(interval: &Interval, context: &Context) -> Option<GroupSize> {
+    let role = context.group_role();
+    if let Some(mean) = interval.trusted_commits().and_then(Commits::mean_group_size)
+        && role == Role::Binlog
+    {
+        return Some(GroupSize { mean, precision: Precision::Exact });
     }
+    let per_sync = interval.transactions_per(role).filter(|&per_sync| per_sync > 0.0)?;
+    let mut mean = per_sync;
+    if role == Role::Binlog
+        && let Some(syncs) = &interval.syncs
+        && let Some(groups_a_second) = binlog_groups_a_second(interval)
+    {
+        let syncs_a_second = ratio(syncs.of_roles(&[role]).count as f64, syncs.seconds)?;
+        mean *= ratio(syncs_a_second, groups_a_second)?.max(1.0);
+    }
+    let mean = mean.max(1.0);
+    let is_corrected = mean / per_sync > 1.0 + NEGLIGIBLE;
+    let precision = if is_corrected { Precision::Approximate } else { interval.ratio_precision() };
+    Some(GroupSize { mean, precision })
+}
 
-    pub fn bytes_per_binlog_sync(&self) -> Option<f64> {
-        let syncs = self.syncs.as_ref()?;
-        let per_second = ratio(syncs.binlog_groups() as f64, syncs.seconds)?;
-        ratio(self.signals.rate(Signal::BinlogBytes)?, per_second)
-    }
+pub fn bytes_per_binlog_sync(interval: &Interval) -> Option<f64> {
+    let syncs = interval.syncs.as_ref()?;
+    let per_second = ratio(syncs.binlog_groups() as f64, syncs.seconds)?;
+    ratio(interval.signals.rate(Signal::BinlogBytes)?, per_second)
+}
 
-    fn binlog_groups_a_second(&self) -> Option<f64> {
-        if let Some(counted) = self.signals.rate(Signal::CommitGroups) {
-            return Some(counted);
-        }
-        let syncs = self.syncs.as_ref()?;
-        ratio(syncs.binlog_groups() as f64, syncs.seconds)
+fn binlog_groups_a_second(interval: &Interval) -> Option<f64> {
+    if let Some(counted) = interval.signals.rate(Signal::CommitGroups) {
+        return Some(counted);
     }
+    let syncs = interval.syncs.as_ref()?;
+    ratio(syncs.binlog_groups() as f64, syncs.seconds)
 }

@@ -39,11 +39,9 @@ impl LargeWrites {
     }
 }
 
-impl Interval {
-    /// The mean size of the transactions that outgrew the binlog's cache, if they are large.
-    pub(super) fn large_transaction_bytes(&self) -> Option<f64> {
-        let bytes = self.signals.total(Signal::LargeBinlogBytes)?;
-        let spills = self.signals.total(Signal::BinlogCacheSpills)?;
-        ratio(bytes, spills).filter(|&mean| mean >= LARGE_BYTES)
-    }
+/// The mean size of the transactions that outgrew the binlog's cache, if they are large.
+pub(super) fn large_transaction_bytes(interval: &Interval) -> Option<f64> {
+    let bytes = interval.signals.total(Signal::LargeBinlogBytes)?;
+    let spills = interval.signals.total(Signal::BinlogCacheSpills)?;
+    ratio(bytes, spills).filter(|&mean| mean >= LARGE_BYTES)
 }

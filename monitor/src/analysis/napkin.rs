@@ -32,32 +32,30 @@ pub struct Grouping {
     pub log_syncs_each: Option<f64>,
 }
 
-impl Interval {
-    pub fn napkin(&self, context: &Context) -> Napkin {
-        if let Some(settings) = &context.settings
-            && !settings.commits_wait_for_syncs()
-        {
-            return Napkin::NoWait(settings.durability_risks());
-        }
-        let grouping = self.grouping(context);
-        if self.traced().is_none() {
-            return Napkin::Untraced(grouping);
-        }
-        let Some(latency) = self.sync_latency_of(&Role::LOGS) else { return Napkin::NoLogSyncs };
-        let per_second = 1e6 / latency.mean;
-        let measured = self.transactions_per_second().zip(grouping).map(|(rate, grouping)| {
-            Measured { factor: rate / per_second, precision: self.ratio_precision(), grouping }
-        });
-        Napkin::Estimate { log_sync_us: latency.mean, per_second, measured }
+pub fn napkin(interval: &Interval, context: &Context) -> Napkin {
+    if let Some(settings) = &context.settings
+        && !settings.commits_wait_for_syncs()
+    {
+        return Napkin::NoWait(settings.durability_risks());
     }
+    let grouping = grouping(interval, context);
+    if interval.traced().is_none() {
+        return Napkin::Untraced(grouping);
+    }
+    let Some(latency) = interval.sync_latency_of(&Role::LOGS) else { return Napkin::NoLogSyncs };
+    let per_second = 1e6 / latency.mean;
+    let measured = interval.transactions_per_second().zip(grouping).map(|(rate, grouping)| {
+        Measured { factor: rate / per_second, precision: interval.ratio_precision(), grouping }
+    });
+    Napkin::Estimate { log_sync_us: latency.mean, per_second, measured }
+}
 
-    fn grouping(&self, context: &Context) -> Option<Grouping> {
-        let size = self.group_size(context)?;
-        let groups = self.paired.transactions as f64 / size.mean;
-        let syncs_of = |role| self.paired.syncs.get(&role).map(|&count| count as f64);
-        let binlog = syncs_of(Role::Binlog).unwrap_or(0.0);
-        // Some servers' counters cannot tell redo syncs from others.
-        let log_syncs_each = syncs_of(Role::Redo).map(|redo| (redo + binlog) / groups);
-        Some(Grouping { size, log_syncs_each })
-    }
+fn grouping(interval: &Interval, context: &Context) -> Option<Grouping> {
+    let size = super::groups::group_size(interval, context)?;
+    let groups = interval.paired.transactions as f64 / size.mean;
+    let syncs_of = |role| interval.paired.syncs.get(&role).map(|&count| count as f64);
+    let binlog = syncs_of(Role::Binlog).unwrap_or(0.0);
+    // Some servers' counters cannot tell redo syncs from others.
+    let log_syncs_each = syncs_of(Role::Redo).map(|redo| (redo + binlog) / groups);
+    Some(Grouping { size, log_syncs_each })
 }

@@ -14,29 +14,27 @@ pub struct Replica {
     pub relay_syncs_per_second: Option<f64>,
 }
 
-impl Interval {
-    pub fn replica(&self, context: &Context) -> Option<Replica> {
-        let channels = &self.sightings.channels;
-        // Where every member of a group is a primary, each also applies.
-        let is_in_a_group = channels.iter().any(|channel| channel.name == Channel::OF_A_GROUP);
-        if context.server.as_ref()?.replica != Some(true) && !is_in_a_group {
-            return None;
-        }
-        // Only some servers count the relay log's syncs by themselves.
-        let syncs = self.syncs.as_ref().filter(|syncs| {
-            syncs.traced || syncs.files.keys().any(|file| file.role == Role::Relay)
-        });
-        Some(Replica {
-            channels: channels.clone(),
-            lag_seconds: Channel::worst_lag_seconds(channels),
-            lag_trend: self.signals.rate(Signal::LagGrowth),
-            workers: self.signals.rate(Signal::Appliers),
-            busy_workers: self.signals.rate(Signal::BusyAppliers),
-            relay_syncs_per_second: syncs.and_then(|syncs| {
-                ratio(syncs.of_roles(&[Role::Relay]).count as f64, syncs.seconds)
-            }),
-        })
+pub fn replica(interval: &Interval, context: &Context) -> Option<Replica> {
+    let channels = &interval.sightings.channels;
+    // Where every member of a group is a primary, each also applies.
+    let is_in_a_group = channels.iter().any(|channel| channel.name == Channel::OF_A_GROUP);
+    if context.server.as_ref()?.replica != Some(true) && !is_in_a_group {
+        return None;
     }
+    // Only some servers count the relay log's syncs by themselves.
+    let syncs = interval
+        .syncs
+        .as_ref()
+        .filter(|syncs| syncs.traced || syncs.files.keys().any(|file| file.role == Role::Relay));
+    Some(Replica {
+        channels: channels.clone(),
+        lag_seconds: Channel::worst_lag_seconds(channels),
+        lag_trend: interval.signals.rate(Signal::LagGrowth),
+        workers: interval.signals.rate(Signal::Appliers),
+        busy_workers: interval.signals.rate(Signal::BusyAppliers),
+        relay_syncs_per_second: syncs
+            .and_then(|syncs| ratio(syncs.of_roles(&[Role::Relay]).count as f64, syncs.seconds)),
+    })
 }
 
 impl Replica {

@@ -103,7 +103,8 @@ impl Scales<'_> {
             Wait::Checkpoint => return None,
             Wait::LargeTransactions => {
                 let is_felt = |&bytes: &f64| self.is_saturated() || bytes >= NOTICEABLE_BYTES;
-                let bytes = interval.large_transaction_bytes().filter(is_felt)?;
+                let bytes =
+                    super::large_writes::large_transaction_bytes(interval).filter(is_felt)?;
                 Culprit::LargeTransaction { bytes }
             }
             Wait::Other => self.serial_apply()?,
@@ -179,7 +180,7 @@ impl Scales<'_> {
     }
 
     fn serial_apply(&self) -> Option<Culprit> {
-        let replica = self.interval.replica(self.context)?;
+        let replica = super::replica::replica(self.interval, self.context)?;
         replica.is_serial().then_some(Culprit::SerialApply(replica))
     }
 
@@ -205,7 +206,7 @@ impl Scales<'_> {
         if self.interval.is_blank() {
             return Verdict::Unclear(Doubt::NothingSeen);
         }
-        if let Some(replica) = self.interval.replica(self.context) {
+        if let Some(replica) = super::replica::replica(self.interval, self.context) {
             if let Some(channel) = replica.broken_channel(self.interval.commit_count() > Some(0)) {
                 return Verdict::ReplicationStopped(channel.clone());
             } else if let Some(transactions @ Replica::LONG_QUEUE..) = replica.queued() {
@@ -240,7 +241,7 @@ impl Scales<'_> {
                 Some(_) => Verdict::Idle,
             };
         };
-        let timed_us = self.interval.mean_commit_us();
+        let timed_us = super::commit_latency::mean_commit_us(self.interval);
         // By Little's law.
         let transaction_us = (writers * 1e6 / rate).max(timed_us.unwrap_or(path.micros()));
         if transaction_us >= SLOW_TRANSACTION_US {

@@ -5,14 +5,7 @@ use super::{
     table::{Table, left, right},
     text::{introduction, labelled},
 };
-use crate::{
-    model::{Interval, Latency, Notice, Precision, Report, Role, Syncs, foreign::printable, ratio},
-    wording,
-    wording::{
-        FileRow, Words, deep, figures, file_rows, units,
-        units::{or_unknown, qualified},
-    },
-};
+use crate::{analysis, model::{Interval, Latency, Notice, Precision, Report, Role, Syncs, foreign::printable, ratio}, wording, wording::{FileRow, Words, deep, figures, file_rows, units, units::{or_unknown, qualified}}};
 
 const LISTED_FILES: usize = 20;
 
@@ -91,7 +84,7 @@ fn facts(Report { interval, context }: &Report) -> Vec<(&'static str, String)> {
         add("stages", deep::stages(commits));
         add("groups", deep::groups(commits));
     }
-    add("napkin", interval.napkin(context).words());
+    add("napkin", analysis::napkin(interval, context).words());
     let verdict = interval.verdict(context);
     add("verdict", labelled(&verdict, context));
     if let Some(remedy) = wording::remedy(&verdict, context) {
@@ -100,10 +93,10 @@ fn facts(Report { interval, context }: &Report) -> Vec<(&'static str, String)> {
     for stall in &interval.stalls {
         add("stall", wording::stall_entry(stall));
     }
-    if let Some(replica) = interval.replica(context) {
+    if let Some(replica) = analysis::replica(interval, context) {
         add("replica", wording::evidence::replica(replica));
     }
-    let layers = interval.layers(context).map(|layer| {
+    let layers = analysis::layers(interval, context).map(|layer| {
         let count = qualified(layer.precision, layer.count, |count| units::count(count as u64));
         let scope = if layer.kind.is_shared() { " (all processes)" } else { "" };
         format!("{count} {}{scope}", layer.kind.words())
@@ -121,7 +114,7 @@ fn facts(Report { interval, context }: &Report) -> Vec<(&'static str, String)> {
         add("load", format!("{transactions} ({rate}/s), {rows}, {errors}"));
         add("load latency", percentiles(load.histogram.latency()));
     }
-    for alert in interval.alerts() {
+    for alert in analysis::alerts(interval) {
         add("alert", alert.words());
     }
     facts

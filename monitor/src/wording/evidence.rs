@@ -5,6 +5,7 @@ use super::{
     units::{UNKNOWN, bytes, micros, percent, rate},
 };
 use crate::{
+    analysis,
     analysis::Replica,
     model::{Context, Interval, Mode, Role, Signal, ratio},
 };
@@ -26,7 +27,7 @@ const CLUES: &[(&str, Source)] = &[
     ("cores", cores),
     ("disk", disk),
     ("logs", logs),
-    ("napkin", |interval, context| Ok(vec![interval.napkin(context).words()])),
+    ("napkin", |interval, context| Ok(vec![analysis::napkin(interval, context).words()])),
 ];
 
 const NO_ANSWER: &str = "the server has not said";
@@ -39,8 +40,8 @@ pub fn clues(interval: &Interval, context: &Context) -> Vec<Clue> {
         };
         Clue { name, text }
     };
-    let replica =
-        interval.replica(context).map(|state| Clue { name: "replica", text: replica(state) });
+    let replica = analysis::replica(interval, context)
+        .map(|state| Clue { name: "replica", text: replica(state) });
     CLUES.iter().map(clue).chain(replica).collect()
 }
 
@@ -65,7 +66,7 @@ fn any_of<const N: usize>(parts: [Option<String>; N], reason: &'static str) -> P
 
 fn commits(interval: &Interval, _: &Context) -> Parts {
     let source = interval.transactions.as_ref().ok_or(NO_ANSWER)?.source.name();
-    let latency = match (interval.timed_commits(), interval.commit_latency()) {
+    let latency = match (interval.timed_commits(), analysis::commit_latency(interval)) {
         (Some(commits), _) => format!("take {} (probes)", deep::time(commits, commits.mean_us())),
         (None, Ok(latency)) => {
             format!("take {} ({})", micros(latency.mean_us), latency.source.words())
@@ -147,7 +148,8 @@ fn logs(interval: &Interval, _: &Context) -> Parts {
         [
             used.map(|used| format!("redo {} full", percent(used))),
             data_syncs.map(|syncs| format!("data files sync in {}", micros(syncs.mean))),
-            interval.bytes_per_binlog_sync().map(|size| format!("binlog {} a sync", bytes(size))),
+            analysis::bytes_per_binlog_sync(interval)
+                .map(|size| format!("binlog {} a sync", bytes(size))),
             rotations.map(|rotations| format!("{} rotations/s", rate(rotations))),
             ack_us.map(|ack_us| format!("acknowledged in {}", micros(ack_us))),
             group_triggers(interval),

@@ -1,7 +1,10 @@
 //! The tour's titles and captions. Every figure in a caption comes from the live run.
 
 use super::{Words, deep, figures, units};
-use crate::model::{Chapter, Context, Interval, Stage, ratio};
+use crate::{
+    analysis,
+    model::{Chapter, Context, Interval, Stage, ratio},
+};
 
 pub fn title(chapter: Chapter) -> &'static str {
     match chapter {
@@ -38,14 +41,17 @@ fn one_client(step: &Interval) -> Option<String> {
 }
 
 fn group_commit(step: &Interval, context: &Context) -> Option<String> {
-    let (rate, size) = (figures::transaction_rate(step), step.group_size(context)?.words());
+    let (rate, size) =
+        (figures::transaction_rate(step), analysis::group_size(step, context)?.words());
     let each = commit_time(step)?;
     Some(format!("16 clients share them, in groups of {size}: {each} a commit, {rate} txn/s."))
 }
 
 fn commit_delay(step: &Interval, context: &Context) -> Option<String> {
-    let (delay, size) =
-        (units::micros(context.commit_delay_us()? as f64), step.group_size(context)?.words());
+    let (delay, size) = (
+        units::micros(context.commit_delay_us()? as f64),
+        analysis::group_size(step, context)?.words(),
+    );
     let (rate, syncs) = (figures::transaction_rate(step), figures::sync_rate(step));
     Some(format!("Waiting {delay} gathers groups of {size}: {rate} txn/s on {syncs} syncs/s."))
 }

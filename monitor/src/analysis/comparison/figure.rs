@@ -1,6 +1,9 @@
 //! The figures by which two stretches are compared.
 
-use crate::model::{Commits, Interval, Precision, Signal, ratio};
+use crate::{
+    analysis,
+    model::{Commits, Interval, Precision, Signal, ratio},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub enum ComparedFigure {
@@ -30,7 +33,7 @@ impl ComparedFigure {
             Self::TransactionsPerSync => interval.transactions_per_sync(),
             Self::SyncMean => Some(interval.sync_latency()?.mean),
             Self::SyncP99 => Some(interval.sync_latency()?.p99),
-            Self::CommitMean => Some(interval.commit_latency().ok()?.mean_us),
+            Self::CommitMean => Some(analysis::commit_latency(interval).ok()?.mean_us),
             Self::ProbedMean => Some(probed()?.mean),
             Self::ProbedP99 => Some(probed()?.p99),
             Self::LoadP50 => Some(load()?.p50),

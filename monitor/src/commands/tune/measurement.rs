@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::{
+    analysis,
     lab::tune::Measurement,
     model::{Interval, Report, Role, Signal, Stage, Syncs, ratio},
 };
@@ -24,9 +25,9 @@ pub fn measurement(Report { interval, context }: &Report) -> Result<Measurement>
         syncs_per_transaction: syncs.and_then(|syncs| ratio(syncs as f64, transactions)),
         commit_us: own_commits.and_then(|commits| commits.mean_us()),
         writers: interval.signals.rate(Signal::ActiveWriters),
-        group_size: group_size.or(interval.group_size(context).map(|size| size.mean)),
+        group_size: group_size.or(analysis::group_size(interval, context).map(|size| size.mean)),
         sync_us: longest_shared_step_us(interval),
-        is_lagging: interval.replica(context).is_some_and(|replica| replica.is_behind()),
+        is_lagging: analysis::replica(interval, context).is_some_and(|replica| replica.is_behind()),
     })
 }
 

@@ -3,11 +3,7 @@
 use serde::Serialize;
 
 use super::rounded;
-use crate::{
-    analysis::{CommitStatement, LayerKind},
-    model::{Context, Interval, Signal, Syncs},
-    wording::Words,
-};
+use crate::{analysis, analysis::{CommitStatement, LayerKind}, model::{Context, Interval, Signal, Syncs}, wording::Words};
 
 #[derive(Serialize)]
 pub struct CommitsJson {
@@ -47,7 +43,7 @@ impl CommitsJson {
     pub fn new(interval: &Interval) -> Self {
         let mean = |signal| interval.signals.rate(signal).map(rounded);
         let total = |signal| interval.signals.total(signal).map(|total| total as u64);
-        let latency = interval.commit_latency();
+        let latency = analysis::commit_latency(interval);
         Self {
             latency_us: latency.ok().map(|latency| rounded(latency.mean_us)),
             latency_source: latency.ok().map(|latency| match latency.source {
@@ -69,7 +65,7 @@ impl CommitsJson {
             server_lock_waiters: interval.server_lock_waiters().map(rounded),
             replica_ack_us: interval.signals.per(Signal::AckMicros, Signal::Acks).map(rounded),
             flow_control_ratio: interval.flow_control_share().map(rounded),
-            bytes_per_binlog_sync: interval.bytes_per_binlog_sync().map(rounded),
+            bytes_per_binlog_sync: analysis::bytes_per_binlog_sync(interval).map(rounded),
             binlog_rotations: interval.traced().map(Syncs::rotations),
         }
     }
@@ -77,7 +73,7 @@ impl CommitsJson {
 
 impl LayersJson {
     pub fn new(interval: &Interval, context: &Context) -> Self {
-        let count = |kind| interval.layer(kind, context).count.map(|count| count as u64);
+        let count = |kind| analysis::layer(interval, kind, context).count.map(|count| count as u64);
         Self {
             transactions: count(LayerKind::Transactions),
             commit_groups: count(LayerKind::CommitGroups),

@@ -9,12 +9,7 @@ use super::{
     syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, SyncTimeJson},
     verdict::{HostJson, ReplicaJson, StallJson, VerdictJson},
 };
-use crate::{
-    analysis::Verdict,
-    model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio},
-    wording,
-    wording::units,
-};
+use crate::{analysis, analysis::Verdict, model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio}, wording, wording::units};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "interval")]
@@ -142,7 +137,7 @@ impl<'a> FiguresJson<'a> {
             commit_path: interval.commits.as_ref().map(CommitPathJson::new),
             layers: LayersJson::new(interval, context),
             host: HostJson::new(interval),
-            replica: interval.replica(context).map(ReplicaJson::new),
+            replica: analysis::replica(interval, context).map(ReplicaJson::new),
             verdict: VerdictJson::new(verdict, context),
             stalls: interval.stalls.iter().map(StallJson::new).collect(),
             marks: wording::each(&interval.marks),

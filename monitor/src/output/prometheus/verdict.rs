@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::page::{MetricsPage, Series};
-use crate::{
-    analysis::{Verdict, VerdictSmoother},
-    model::{Cause, ChannelState, Report},
-};
+use crate::{analysis, analysis::{Verdict, VerdictSmoother}, model::{Cause, ChannelState, Report}};
 
 /// A series for each of these is there from the start, so that the first stall is an increase.
 const STALL_CAUSES: [Cause; 7] = [
@@ -58,7 +55,7 @@ impl VerdictMetrics {
 
         let free = latest.interval.sightings.free_bytes.map(Series::count);
         page.gauge("free_bytes", "Free space where the data or the logs have least.", free);
-        let Some(replica) = latest.interval.replica(&latest.context) else { return };
+        let Some(replica) = analysis::replica(&latest.interval, &latest.context) else { return };
         let lag = replica.lag_seconds.map(Series::count);
         page.gauge("replica_lag_seconds", "How far the replica is behind.", lag);
         let channels = ChannelState::VARIANTS.iter().map(|&state| {

@@ -10,6 +10,7 @@ use ratatui::{
 
 use super::{chart, deep};
 use crate::{
+    analysis,
     analysis::{LayerKind, Wait},
     model::{Commits, Interval, ratio},
     ui::{
@@ -125,7 +126,7 @@ fn breakdown(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 
 fn layers(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let (window, theme) = (&scene.snapshot.window, &scene.theme);
-    let layers = window.layers(scene.snapshot.context);
+    let layers = analysis::layers(window, scene.snapshot.context);
     let highest = layers.iter().filter_map(|layer| layer.per_second).fold(0.0, f64::max);
     let room = f64::from(area.width.saturating_sub(29));
     let rows = layers.iter().map(|layer| {

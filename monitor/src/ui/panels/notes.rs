@@ -3,6 +3,7 @@
 use ratatui::{style::Style, text::Line};
 
 use crate::{
+    analysis,
     ui::{scene::Scene, widgets::prose::labelled},
     wording,
     wording::Words,
@@ -14,9 +15,9 @@ pub fn lines(scene: &Scene, width: u16, has_room: bool) -> Vec<Line<'static>> {
     let note = |label, text: String| labelled(label, theme.quiet(), &text, Style::new(), width);
     let mut lines = warnings(scene, width);
     if has_room {
-        lines.extend(note("napkin", snapshot.window.napkin(snapshot.context).words()));
+        lines.extend(note("napkin", analysis::napkin(&snapshot.window, snapshot.context).words()));
     }
-    if let Some(replica) = snapshot.window.replica(snapshot.context) {
+    if let Some(replica) = analysis::replica(&snapshot.window, snapshot.context) {
         lines.extend(note("replica", wording::evidence::replica(replica)));
     }
     lines.extend(last_stall(scene, width));
@@ -42,7 +43,7 @@ pub fn notices(scene: &Scene, width: u16) -> Vec<Line<'static>> {
 /// What every view has to show.
 pub fn warnings(scene: &Scene, width: u16) -> Vec<Line<'static>> {
     let style = scene.theme.alarming();
-    let mut alerts = wording::each(&scene.snapshot.window.alerts());
+    let mut alerts = wording::each(&analysis::alerts(&scene.snapshot.window));
     // Only the demo's keys can give durability up, and nobody should forget that they have.
     if scene.view.abilities.durability
         && let Some(settings) = &scene.view.live.context.settings

@@ -10,6 +10,7 @@ use ratatui::{
 use tui_big_text::PixelSize;
 
 use crate::{
+    analysis,
     model::{Interval, Mode, Role},
     ui::{
         scene::Scene,
@@ -60,7 +61,7 @@ pub fn headline(scene: &Scene) -> [Tile; 4] {
 
 fn transactions_detail(scene: &Scene) -> String {
     let (window, context) = (&scene.snapshot.window, scene.snapshot.context);
-    match (&window.transactions, window.mean_commit_us()) {
+    match (&window.transactions, analysis::mean_commit_us(window)) {
         (_, Some(mean_us)) => format!("{} a commit", units::micros(mean_us)),
         (Some(counted), _) if counted.exact => "writes committed".into(),
         (Some(_), _) => "an estimate".into(),
