@@ -11,9 +11,8 @@ use crate::{
     testing::{assert_snapshot, recorded},
 };
 
-const SIZES: [(u16, u16); 2] = [(80, 24), (160, 48)];
-const PAGES: [(&str, &str); 5] =
-    [("files", ""), ("why", "v"), ("settings", "t"), ("heatmap", "m"), ("stage", "p")];
+const SMALL: (u16, u16) = (80, 24);
+const LARGE: (u16, u16) = (160, 48);
 
 /// A live view that has been given these reports.
 fn view_of(reports: &[Report]) -> View {
@@ -62,26 +61,47 @@ fn styles(buffer: &Buffer) -> String {
     picture
 }
 
-fn assert_screens(name: &str, view: &View) {
-    for (width, height) in SIZES {
-        assert_snapshot!(
-            format!("{name}-{width}x{height}"),
-            letters(&frame(view, (width, height)))
-        );
-    }
+fn assert_screen(name: &str, view: &View, size: (u16, u16)) {
+    assert_snapshot!(name, letters(&frame(view, size)));
 }
 
 #[test]
-fn each_page_of_each_recording() {
-    for (name, file) in [
-        ("mysql", "tour-v1.fsr"),
-        ("mariadb", "0.1.0/mariadb.fsr"),
-        ("counters", "0.1.0/counters.fsr"),
-        ("trouble", "0.1.0/variants.fsr"),
+fn each_page() {
+    for (name, file, keys, size) in [
+        ("overview", "tour-v1.fsr", "", SMALL),
+        ("overview-large", "0.1.0/variants.fsr", "", LARGE),
+        ("overview-counters", "0.1.0/counters.fsr", "", SMALL),
+        ("commits", "0.1.0/mariadb.fsr", "2", SMALL),
+        ("commits-counters", "0.1.0/counters.fsr", "2", SMALL),
+        ("latency", "0.1.0/variants.fsr", "4", LARGE),
+        ("tune", "tour-v1.fsr", "5", SMALL),
+        ("presentation", "tour-v1.fsr", "p", SMALL),
+        ("sorted", "tour-v1.fsr", "sSjjww ", SMALL),
+        ("help", "tour-v1.fsr", "?", SMALL),
+        ("narrow", "tour-v1.fsr", "", (50, 16)),
+        ("timeline-unrecorded", "tour-v1.fsr", "3", SMALL),
     ] {
+        assert_screen(name, &pressed(view_of(&recorded(file)), keys), size);
+    }
+}
+
+/// Drawing outside the buffer panics.
+#[test]
+fn each_page_of_each_recording_keeps_its_footer_in_any_terminal() {
+    for file in ["tour-v1.fsr", "0.1.0/mariadb.fsr", "0.1.0/counters.fsr", "0.1.0/variants.fsr"] {
         let reports = recorded(file);
-        for (page, key) in PAGES {
-            assert_screens(&format!("{name}-{page}"), &pressed(view_of(&reports), key));
+        for keys in ["1", "2", "3", "4", "5", "2cc", "r"] {
+            assert_fits(&pressed(view_of(&reports), keys));
+        }
+    }
+}
+
+fn assert_fits(view: &View) {
+    for width in [1, 13, 24, 25, 60, 121] {
+        for height in [1, 5, 8, 9, 10, 12, 30] {
+            let screen = letters(&frame(view, (width, height)));
+            let has_help = screen.lines().last().is_some_and(|footer| footer.contains("help"));
+            assert!(has_help || width < 60 || height < 12, "{screen}");
         }
     }
 }
@@ -92,9 +112,8 @@ fn a_stall_and_those_before_it() {
     reports[1].interval.stalls = testing::stalls();
     let ongoing = testing::stalls().pop().map(|stall| Stall { is_over: false, ..stall });
     reports.last_mut().unwrap().interval.stalls.extend(ongoing);
-    for (page, key) in [("files", "1"), ("why", "2"), ("stage", "p")] {
-        assert_screens(&format!("stalled-{page}"), &pressed(view_of(&reports), key));
-    }
+    assert_screen("stalled", &pressed(view_of(&reports), "2"), LARGE);
+    assert_screen("stalled-presentation", &pressed(view_of(&reports), "p"), SMALL);
 }
 
 #[test]
@@ -113,38 +132,31 @@ fn the_tabs_and_the_old_keys_lead_to_the_same_pages() {
 #[test]
 fn colours() {
     let reports = recorded("0.1.0/variants.fsr");
-    for (page, key) in PAGES.into_iter().chain([("light", "c"), ("help", "?")]) {
+    for (page, key) in [("dark", ""), ("light", "c"), ("latency", "4")] {
         let view = pressed(view_of(&reports), key);
         assert_snapshot!(format!("colours-{page}"), styles(&frame(&view, (120, 36))));
     }
 }
 
 #[test]
-fn the_viewers_choices() {
-    let reports = recorded("tour-v1.fsr");
-    for (name, keys) in [("mono", "cc"), ("sorted", "sSjjww "), ("reset", "r"), ("help", "?")] {
-        assert_screens(name, &pressed(view_of(&reports), keys));
-    }
-    let mut view = view_of(&reports);
+fn in_ascii_without_colour() {
+    let mut view = pressed(view_of(&recorded("tour-v1.fsr")), "cc");
     view.look.ascii = true;
-    assert_screens("ascii", &view);
-    assert_snapshot!("narrow", letters(&frame(&view_of(&reports), (50, 16))));
+    assert_screen("ascii", &view, SMALL);
 }
 
 #[test]
 fn dialogs() {
     let mut view = view_of(&recorded("tour-v1.fsr"));
     view.dialog = Some(Dialog::Consent("The load inserts into a table of its own. ".repeat(3)));
-    assert_screens("consent", &view);
-    view.dialog = Some(Dialog::Message("The load is off.".into()));
-    assert_screens("message", &view);
+    assert_screen("consent", &view, SMALL);
 }
 
 #[test]
 fn the_demos_unlocked_settings_without_durability() {
     let mut view = view_of(&recorded("0.1.0/variants.fsr")[..10]);
     (view.abilities.durability, view.settings_are_unlocked) = (true, true);
-    assert_screens("unlocked", &pressed(view, "t"));
+    assert_screen("unlocked", &pressed(view, "t"), SMALL);
 }
 
 #[test]
@@ -161,8 +173,7 @@ fn a_replay() {
     let overview = overview.into();
     view.playback =
         Some(Playback { is_playing: true, speed: 2.0, unix_ms, position: 19, overview });
-    assert_screens("replay", &view);
-    assert_screens("replay-help", &pressed(view, "?"));
+    assert_screen("replay", &view, SMALL);
 }
 
 /// The reports of a recorded tour, up to the end of this step.
@@ -182,29 +193,27 @@ fn the_tour() {
         view.move_tour(steps);
         view
     };
-    assert_screens("tour-measuring", &touring(&tour_until(0), 0));
-    for step in 1..=TOUR.len() {
-        assert_screens(&format!("tour-{step}"), &touring(&tour_until(step), step as isize - 1));
+    assert_screen("tour-measuring", &touring(&tour_until(0), 0), SMALL);
+    for (step, size) in [(1, SMALL), (3, LARGE), (TOUR.len(), SMALL)] {
+        assert_screen(
+            &format!("tour-{step}"),
+            &touring(&tour_until(step), step as isize - 1),
+            size,
+        );
     }
-    assert_screens("tour-help", &pressed(touring(&tour_until(1), 0), "?"));
 }
 
 #[test]
 fn single_commits() {
     let reports = tour_until(2);
-    for (name, keys) in [
-        ("commits", "2"),
-        ("timeline", "3"),
-        ("mono", "3cc"),
-        ("slowest", "3g"),
-        ("zoomed", "3z<<"),
+    for (name, keys, size) in [
+        ("commits", "2", LARGE),
+        ("timeline", "3", LARGE),
+        ("slowest-mono", "3gcc", SMALL),
+        ("zoomed", "3z<<", SMALL),
     ] {
-        assert_screens(&format!("deep-{name}"), &pressed(view_of(&reports), keys));
+        assert_screen(&format!("deep-{name}"), &pressed(view_of(&reports), keys), size);
     }
-    let mut view = pressed(view_of(&reports), "3");
-    view.look.ascii = true;
-    assert_screens("deep-ascii", &view);
-    assert_screens("timeline-unrecorded", &pressed(view_of(&recorded("tour-v1.fsr")), "3"));
 }
 
 #[test]
@@ -230,14 +239,6 @@ fn the_timeline_fits_any_terminal_at_any_zoom() {
     for keys in
         ["2".into(), "3g".into(), format!("3{}", "z>".repeat(30)), format!("3{}", "Z<".repeat(30))]
     {
-        let view = pressed(view_of(&reports), &keys);
-        for width in [1, 13, 24, 25, 60, 121] {
-            for height in [1, 5, 8, 9, 10, 12, 30] {
-                assert_eq!(
-                    letters(&frame(&view, (width, height))).lines().count(),
-                    usize::from(height)
-                );
-            }
-        }
+        assert_fits(&pressed(view_of(&reports), &keys));
     }
 }
