@@ -1,98 +1,8 @@
-//! The figures beside transactions and syncs that explain what commits wait for.
+//! The values of the signals: at one moment, and added up over time.
 
 use std::collections::BTreeMap;
 
-use super::ratio;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
-pub enum Signal {
-    /// Sessions that are writing, committing or applying. Version 0.1.0 recorded readers too.
-    ActiveWriters,
-    LockWaiters,
-    /// The checkpoint's age as a share of the server's limit for it, or else of the redo log's capacity.
-    CheckpointAge,
-    /// That limit in bytes, where the server gives one.
-    CheckpointLimit,
-    LockWaits,
-    CommitGroups,
-    TriggerCount,
-    TriggerTimeout,
-    TriggerLockWait,
-    BinlogCacheSpills,
-    Commits,
-    CommitMicros,
-    Writes,
-    WriteMicros,
-    Executions,
-    ExecutionMicros,
-    JournalCommits,
-    DeviceFlushes,
-
-    /// The writers that are inside a commit, and wait for no lock or replica.
-    Committing,
-    AckWaiters,
-    GlobalLockWaiters,
-    BackupLockWaiters,
-    /// They may be readers, so they are not among the writers.
-    TableLockWaiters,
-    /// Those that commit or wait as above, and whose statement is over a second old.
-    StuckWriters,
-    /// Clients in a state that is known neither as work nor as a wait.
-    UnknownStates,
-    /// Semi-sync's waits for a replica.
-    Acks,
-    AckMicros,
-    FlowControlMicros,
-    /// Flow control as the sum over the sessions that it pauses.
-    PausedSessionMicros,
-    BinlogBytes,
-    /// The part of them that is not from ordinary transactions.
-    LargeBinlogBytes,
-    /// The logs' syncs as MySQL itself times them, with its opens and closes.
-    BinlogSyncs,
-    BinlogSyncMicros,
-    RedoSyncs,
-    RedoSyncMicros,
-    /// Likewise for the tablespaces and the doublewrite files.
-    DataSyncMicros,
-
-    Appliers,
-    BusyAppliers,
-    /// The seconds of lag that the replica gains in a second. It may be negative.
-    LagGrowth,
-
-    /// The seconds for which the cores that the server may use were busy, over their number.
-    CoresBusy,
-    ServerCpuSeconds,
-    QuotaPeriods,
-    ThrottledPeriods,
-    DeviceBytesRead,
-    DeviceBytesWritten,
-    ServerBytesRead,
-    ServerBytesWritten,
-}
-
-impl Signal {
-    fn is_gauge(self) -> bool {
-        matches!(
-            self,
-            Self::ActiveWriters
-                | Self::LockWaiters
-                | Self::CheckpointAge
-                | Self::Committing
-                | Self::CheckpointLimit
-                | Self::UnknownStates
-                | Self::AckWaiters
-                | Self::GlobalLockWaiters
-                | Self::BackupLockWaiters
-                | Self::TableLockWaiters
-                | Self::StuckWriters
-                | Self::Appliers
-                | Self::LagGrowth
-                | Self::BusyAppliers
-        )
-    }
-}
+use super::{Signal, ratio, signal::Kind};
 
 /// The signals at one moment.
 pub type Levels = BTreeMap<Signal, f64>;
@@ -120,9 +30,10 @@ impl Signals {
         let mut signals = Self::default();
         for (&signal, now) in after {
             let Some(then) = before.get(&signal) else { continue };
-            let amount = if signal.is_gauge() { then.midpoint(*now) * seconds } else { now - then };
+            let is_gauge = signal.declaration().kind == Kind::Gauge;
+            let amount = if is_gauge { then.midpoint(*now) * seconds } else { now - then };
             // A counter that has fallen was reset, and its growth is unknown.
-            if amount >= 0.0 || signal == Signal::LagGrowth {
+            if amount >= 0.0 || is_gauge {
                 signals.add(signal, amount, seconds);
             }
         }

@@ -5,7 +5,15 @@ use super::{
     table::{Table, left, right},
     text::{introduction, labelled},
 };
-use crate::{analysis, model::{Interval, Latency, Notice, Precision, Report, Role, Syncs, foreign::printable, ratio}, wording, wording::{FileRow, Words, deep, figures, file_rows, units, units::{or_unknown, qualified}}};
+use crate::{
+    analysis,
+    model::{Interval, Latency, Notice, Precision, Report, Role, Syncs, foreign::printable, ratio},
+    wording,
+    wording::{
+        FileRow, Words, deep, figures, file_rows, units,
+        units::{or_unknown, qualified},
+    },
+};
 
 const LISTED_FILES: usize = 20;
 

@@ -1,7 +1,13 @@
 //! A line per interval, for logs and pipes.
 
 use super::table::{Table, left, right};
-use crate::{analysis, analysis::Verdict, model::{Context, Mode, Report, Role, foreign::printable}, wording, wording::{figures, units, units::or_unknown}};
+use crate::{
+    analysis,
+    analysis::Verdict,
+    model::{Context, Mode, Report, Role, foreign::printable},
+    wording,
+    wording::{figures, units, units::or_unknown},
+};
 
 const INTERVALS: Table = Table(&[
     left("time UTC", 8),
@@ -48,7 +54,8 @@ pub fn interval(Report { interval, context }: &Report, news: Option<&Verdict>) -
     let latency = interval.sync_latency();
     let overall = figures::transactions_per_sync(interval);
     let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
-    let mut remarks = [wording::each(&analysis::alerts(interval)), wording::each(&interval.marks)].concat();
+    let mut remarks =
+        [wording::each(&analysis::alerts(interval)), wording::each(&interval.marks)].concat();
     let ended = interval.stalls.iter().filter(|stall| stall.is_over);
     remarks.extend(ended.map(|stall| format!("stall at {}", wording::stall_entry(stall))));
     remarks.extend(news.map(|news| match wording::remedy(news, context) {

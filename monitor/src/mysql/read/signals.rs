@@ -1,41 +1,22 @@
 //! Reads the signals behind the verdict. What a server lacks stays unknown.
 
 use mysql_async::Row;
+use strum::VariantArray;
 
 use crate::{
     model::{Flavor, Levels, Settings, Signal, Work, ratio},
     mysql::{NamedValues, sql::column},
 };
 
-/// Each with its name in `SHOW GLOBAL STATUS`, in lower case.
-const COUNTERS: &[(Signal, &str)] = &[
-    (Signal::LockWaiters, "innodb_row_lock_current_waits"),
-    (Signal::LockWaits, "innodb_row_lock_waits"),
-    (Signal::PausedSessionMicros, "gr_flow_control_throttle_time_sum"),
-];
-
-/// Without a binlog these stay at zero, which would pass for a measurement.
-const BINLOG_COUNTERS: &[(Signal, &str)] = &[
-    (Signal::CommitGroups, "binlog_group_commits"),
-    (Signal::TriggerCount, "binlog_group_commit_trigger_count"),
-    (Signal::TriggerTimeout, "binlog_group_commit_trigger_timeout"),
-    (Signal::TriggerLockWait, "binlog_group_commit_trigger_lock_wait"),
-    (Signal::BinlogCacheSpills, "binlog_cache_disk_use"),
-    (Signal::BinlogBytes, "binlog_bytes_written"),
-    (Signal::Acks, "rpl_semi_sync_master_tx_waits"),
-    (Signal::Acks, "rpl_semi_sync_source_tx_waits"),
-    (Signal::AckMicros, "rpl_semi_sync_master_tx_wait_time"),
-    (Signal::AckMicros, "rpl_semi_sync_source_tx_wait_time"),
-];
-
 pub fn from_status(variables: &NamedValues, status: &NamedValues) -> Levels {
     let number = |name| status.number(name).map(|number| number as f64);
     let mut levels = Levels::new();
-    let binlog_counters = if variables.is_on("log_bin") { BINLOG_COUNTERS } else { &[] };
-    for &(signal, name) in COUNTERS.iter().chain(binlog_counters) {
-        if let Some(level) = number(name) {
-            levels.insert(signal, level);
-        }
+    let has_binlog = variables.is_on("log_bin");
+    for &signal in Signal::VARIANTS {
+        let declared = signal.declaration();
+        let level = declared.status.iter().copied().find_map(number);
+        levels
+            .extend(level.filter(|_| has_binlog || !declared.needs_binlog).map(|it| (signal, it)));
     }
 
     if let Some(nanos) = number("wsrep_flow_control_paused_ns") {
@@ -43,10 +24,7 @@ pub fn from_status(variables: &NamedValues, status: &NamedValues) -> Levels {
     }
     let limit = number("innodb_checkpoint_max_age");
     let age = match number("innodb_checkpoint_age").zip(limit) {
-        Some((age, limit)) => {
-            levels.insert(Signal::CheckpointLimit, limit);
-            ratio(age, limit)
-        }
+        Some((age, limit)) => ratio(age, limit),
         None => share_of_the_capacity(variables, status),
     };
     levels.extend(age.map(|share| (Signal::CheckpointAge, share)));

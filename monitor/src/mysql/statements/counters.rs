@@ -1,6 +1,6 @@
 //! Sent with each sample, on the counters' connection. None of these waits for a log's sync.
 
-use super::form::{Selection, Statement, fixed, show};
+use super::form::{Selection, Statement, fixed, status};
 use crate::model::{Settings, Work};
 
 /// The first four tell which server has answered.
@@ -27,64 +27,49 @@ pub const SETTINGS: Selection = Selection(&[
 /// Locks: as `SETTINGS`. MariaDB briefly takes `LOCK_active_mi`, as it does for `STATUS`.
 pub const OTHER_SETTINGS: Selection = Selection(Settings::OTHERS);
 
+/// It also asks for every name in the table of signals.
+///
 /// Locks: both servers walk the list of sessions to add up their counters, and take
 /// `srv_innodb_monitor_mutex`. MySQL holds `LOCK_status` throughout. MariaDB read-locks
 /// `LOCK_all_status_vars`, and for a few loads each takes `LOCK_commit_ordered`,
 /// `LOCK_prepare_ordered`, `LOCK_active_mi`, `buf_pool.mutex`, `lock_sys.wait_mutex` and
 /// `log_sys.latch`. Semi-sync's counters take its own mutex, which a waiting commit has released.
 /// Percona's commits take `LOCK_status` too, so `Pace` limits how often it is asked.
-pub const STATUS: Statement = show(
-    "STATUS",
+pub const STATUS: Statement = status(&[
     &[
-        &[
-            "uptime",
-            "uptime_since_flush_status",
-            "binlog_commits",
-            "binlog_cache_use",
-            "binlog_stmt_cache_use",
-            "binlog_cache_disk_use",
-            "handler_rollback",
-            "com_xa_prepare",
-            "com_xa_rollback",
-            "com_reset",
-            "slaves_running",
-            "binlog_group_commits",
-            "binlog_group_commit_trigger_count",
-            "binlog_group_commit_trigger_timeout",
-            "binlog_group_commit_trigger_lock_wait",
-            "binlog_bytes_written",
-            "rpl_semi_sync_master_tx_waits",
-            "rpl_semi_sync_master_tx_wait_time",
-            "rpl_semi_sync_source_tx_waits",
-            "rpl_semi_sync_source_tx_wait_time",
-            "wsrep_flow_control_paused_ns",
-            "gr_flow_control_throttle_time_sum",
-            "innodb_max_trx_id",
-            "innodb_data_fsyncs",
-            "innodb_os_log_fsyncs",
-            "innodb_log_writes",
-            "innodb_os_log_written",
-            "innodb_row_lock_current_waits",
-            "innodb_row_lock_waits",
-            "innodb_checkpoint_age",
-            "innodb_checkpoint_max_age",
-            "innodb_redo_log_current_lsn",
-            "innodb_redo_log_checkpoint_lsn",
-            "innodb_redo_log_capacity_resized",
-            "innodb_redo_log_resize_status",
-            "innodb_redo_log_enabled",
-            "threads_running",
-            "threads_connected",
-            "performance_schema_thread_instances_lost",
-            "handler_prepare",
-            "handler_commit",
-            "com_commit",
-        ],
-        Work::WRITE_STATEMENTS,
-        Work::INNODB_ROWS,
-        Work::HANDLER_ROWS,
+        "uptime",
+        "uptime_since_flush_status",
+        "binlog_commits",
+        "binlog_cache_use",
+        "binlog_stmt_cache_use",
+        "handler_rollback",
+        "com_xa_prepare",
+        "com_xa_rollback",
+        "com_reset",
+        "slaves_running",
+        "wsrep_flow_control_paused_ns",
+        "innodb_max_trx_id",
+        "innodb_data_fsyncs",
+        "innodb_os_log_fsyncs",
+        "innodb_log_writes",
+        "innodb_os_log_written",
+        "innodb_checkpoint_age",
+        "innodb_redo_log_current_lsn",
+        "innodb_redo_log_checkpoint_lsn",
+        "innodb_redo_log_capacity_resized",
+        "innodb_redo_log_resize_status",
+        "innodb_redo_log_enabled",
+        "threads_running",
+        "threads_connected",
+        "performance_schema_thread_instances_lost",
+        "handler_prepare",
+        "handler_commit",
+        "com_commit",
     ],
-);
+    Work::WRITE_STATEMENTS,
+    Work::INNODB_ROWS,
+    Work::HANDLER_ROWS,
+]);
 
 /// Locks: `LOCK_global_system_variables`, and under it `global_tsid_lock` for writing while a set
 /// is printed. Commits take that lock for reading, but not across a sync. A purge or a `RESET` of

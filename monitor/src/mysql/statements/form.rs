@@ -1,6 +1,9 @@
 //! How a statement is made and sent.
 
 use mysql_async::{Conn, Result, Row, prelude::Queryable};
+use strum::VariantArray;
+
+use crate::model::Signal;
 
 type NameList = &'static [&'static str];
 
@@ -11,7 +14,8 @@ pub struct Statement(Form);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Form {
     Fixed(&'static str),
-    Show { what: &'static str, lists: &'static [NameList] },
+    Variables(&'static [NameList]),
+    Status(&'static [NameList]),
 }
 
 /// Variables that are read by `SELECT @@GLOBAL.name`, which fails on one that the server lacks.
@@ -23,23 +27,25 @@ impl Statement {
         conn.query(self.text()).await
     }
 
-    /// What a `SHOW` asks for, with one selection for each name.
+    /// What a `SHOW VARIABLES` asks for, with one selection for each name.
     pub fn one_by_one(self) -> impl Iterator<Item = Selection> {
         let lists = match self.0 {
-            Form::Show { lists, .. } => lists,
-            Form::Fixed(_) => &[],
+            Form::Variables(lists) => lists,
+            Form::Fixed(_) | Form::Status(_) => &[],
         };
         lists.iter().flat_map(|names| names.chunks(1)).map(Selection)
     }
 
     pub fn text(self) -> String {
-        match self.0 {
-            Form::Fixed(text) => text.into(),
-            Form::Show { what, lists } => {
-                let names = lists.concat().join("', '");
-                format!("SHOW GLOBAL {what} WHERE Variable_name IN ('{names}')")
+        let (what, names) = match self.0 {
+            Form::Fixed(text) => return text.into(),
+            Form::Variables(lists) => ("VARIABLES", lists.concat()),
+            Form::Status(lists) => {
+                let of_signals = Signal::VARIANTS.iter().map(|signal| signal.declaration().status);
+                ("STATUS", lists.iter().copied().chain(of_signals).flatten().copied().collect())
             }
-        }
+        };
+        format!("SHOW GLOBAL {what} WHERE Variable_name IN ('{}')", names.join("', '"))
     }
 }
 
@@ -64,6 +70,10 @@ pub(super) const fn fixed(text: &'static str) -> Statement {
     Statement(Form::Fixed(text))
 }
 
-pub(super) const fn show(what: &'static str, lists: &'static [NameList]) -> Statement {
-    Statement(Form::Show { what, lists })
+pub(super) const fn variables(lists: &'static [NameList]) -> Statement {
+    Statement(Form::Variables(lists))
+}
+
+pub(super) const fn status(lists: &'static [NameList]) -> Statement {
+    Statement(Form::Status(lists))
 }

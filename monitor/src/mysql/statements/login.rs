@@ -1,6 +1,6 @@
 //! Sent at each login.
 
-use super::form::{Selection, Statement, fixed, show};
+use super::form::{Selection, Statement, fixed, variables};
 use crate::model::Settings;
 
 /// Whatever the server's defaults and `init_connect` have left. Results stay bytes, since paths
@@ -25,40 +25,37 @@ pub const READ_LOCALLY: Statement = fixed("SET wsrep_sync_wait = 0");
 /// Locks: MySQL works out every variable, whatever the `WHERE` says. It holds `LOCK_plugin_delete`
 /// throughout, and takes those of `SETTINGS` and `GTIDS` in turn. MariaDB read-locks
 /// `LOCK_system_variables_hash`, and takes `LOCK_global_system_variables` for each match.
-pub const VARIABLES: Statement = show(
-    "VARIABLES",
+pub const VARIABLES: Statement = variables(&[
     &[
-        &[
-            "version",
-            "version_comment",
-            "aurora_version",
-            "basedir",
-            "hostname",
-            "port",
-            "socket",
-            "server_id",
-            "server_uuid",
-            "skip_networking",
-            "performance_schema",
-            "log_bin",
-            "binlog_storage_engine",
-            "gtid_mode",
-            "wsrep_on",
-            "group_replication_group_name",
-            "innodb_flush_method",
-            "innodb_use_native_aio",
-            "innodb_flush_log_at_trx_commit",
-            "innodb_log_file_write_through",
-            "sync_binlog",
-            "binlog_group_commit_sync_delay",
-            "binlog_group_commit_sync_no_delay_count",
-            "binlog_commit_wait_usec",
-            "binlog_commit_wait_count",
-        ],
-        Settings::OTHERS,
-        PATHS.0,
+        "version",
+        "version_comment",
+        "aurora_version",
+        "basedir",
+        "hostname",
+        "port",
+        "socket",
+        "server_id",
+        "server_uuid",
+        "skip_networking",
+        "performance_schema",
+        "log_bin",
+        "binlog_storage_engine",
+        "gtid_mode",
+        "wsrep_on",
+        "group_replication_group_name",
+        "innodb_flush_method",
+        "innodb_use_native_aio",
+        "innodb_flush_log_at_trx_commit",
+        "innodb_log_file_write_through",
+        "sync_binlog",
+        "binlog_group_commit_sync_delay",
+        "binlog_group_commit_sync_no_delay_count",
+        "binlog_commit_wait_usec",
+        "binlog_commit_wait_count",
     ],
-);
+    Settings::OTHERS,
+    PATHS.0,
+]);
 
 /// `SHOW` garbles a path that is not UTF-8, where `SELECT` gives its bytes.
 ///

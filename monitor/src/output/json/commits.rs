@@ -2,20 +2,25 @@
 
 use serde::Serialize;
 
-use super::rounded;
-use crate::{analysis, analysis::{CommitStatement, LayerKind}, model::{Context, Interval, Signal, Syncs}, wording::Words};
+use super::{
+    rounded,
+    signals::{SignalsJson, of_section},
+};
+use crate::{
+    analysis,
+    analysis::{CommitStatement, LayerKind},
+    model::{Context, Interval, Section, Signal, Syncs},
+    wording::Words,
+};
 
 #[derive(Serialize)]
 pub struct CommitsJson {
     latency_us: Option<f64>,
     latency_source: Option<&'static str>,
     latency_unknown_because: Option<String>,
-    active_writers: Option<f64>,
-    row_lock_waits: Option<u64>,
-    row_lock_waiters: Option<f64>,
-    checkpoint_age_ratio: Option<f64>,
+    #[serde(flatten)]
+    signals: SignalsJson,
     group_commit_triggers: Option<TriggersJson>,
-    committing: Option<f64>,
     server_lock_waiters: Option<f64>,
     replica_ack_us: Option<f64>,
     flow_control_ratio: Option<f64>,
@@ -41,7 +46,6 @@ pub struct LayersJson {
 
 impl CommitsJson {
     pub fn new(interval: &Interval) -> Self {
-        let mean = |signal| interval.signals.rate(signal).map(rounded);
         let total = |signal| interval.signals.total(signal).map(|total| total as u64);
         let latency = analysis::commit_latency(interval);
         Self {
@@ -52,16 +56,12 @@ impl CommitsJson {
                 CommitStatement::PreparedStatement => "prepared statements",
             }),
             latency_unknown_because: latency.err().map(|reason| reason.words()),
-            active_writers: mean(Signal::ActiveWriters),
-            row_lock_waits: total(Signal::LockWaits),
-            row_lock_waiters: mean(Signal::LockWaiters),
-            checkpoint_age_ratio: mean(Signal::CheckpointAge),
+            signals: of_section(Section::Commits, &interval.signals),
             group_commit_triggers: total(Signal::TriggerCount).map(|count| TriggersJson {
                 count,
                 timeout: total(Signal::TriggerTimeout),
                 lock_wait: total(Signal::TriggerLockWait),
             }),
-            committing: mean(Signal::Committing),
             server_lock_waiters: interval.server_lock_waiters().map(rounded),
             replica_ack_us: interval.signals.per(Signal::AckMicros, Signal::Acks).map(rounded),
             flow_control_ratio: interval.flow_control_share().map(rounded),

@@ -9,7 +9,13 @@ use super::{
     syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, SyncTimeJson},
     verdict::{HostJson, ReplicaJson, StallJson, VerdictJson},
 };
-use crate::{analysis, analysis::Verdict, model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio}, wording, wording::units};
+use crate::{
+    analysis,
+    analysis::Verdict,
+    model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio},
+    wording,
+    wording::units,
+};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "interval")]

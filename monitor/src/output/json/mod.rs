@@ -6,6 +6,7 @@ mod figures;
 #[cfg(test)]
 mod released;
 mod restore;
+mod signals;
 mod start;
 mod syncs;
 mod values;

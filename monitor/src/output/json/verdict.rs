@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
-use super::rounded;
+use super::{
+    rounded,
+    signals::{SignalsJson, of_section},
+};
 use crate::{
     analysis::{Replica, Verdict},
-    model::{Channel, Context, Interval, Signal, Stall},
+    model::{Channel, Context, Interval, Section, Signal, Stall},
     wording,
     wording::{Words, units},
 };
@@ -49,10 +52,9 @@ struct ChannelJson {
 
 #[derive(Serialize)]
 pub struct HostJson {
-    cores_busy_ratio: Option<f64>,
-    server_cores: Option<f64>,
+    #[serde(flatten)]
+    signals: SignalsJson,
     throttled_ratio: Option<f64>,
-    device_write_bytes_per_second: Option<f64>,
     server_write_ratio: Option<f64>,
     free_bytes: Option<u64>,
 }
@@ -109,14 +111,11 @@ impl ChannelJson {
 impl HostJson {
     pub fn new(interval: &Interval) -> Self {
         let signals = &interval.signals;
-        let rate = |signal| signals.rate(signal).map(rounded);
         Self {
-            cores_busy_ratio: rate(Signal::CoresBusy),
-            server_cores: rate(Signal::ServerCpuSeconds),
+            signals: of_section(Section::Host, signals),
             throttled_ratio: signals
                 .per(Signal::ThrottledPeriods, Signal::QuotaPeriods)
                 .map(rounded),
-            device_write_bytes_per_second: rate(Signal::DeviceBytesWritten),
             server_write_ratio: interval.share_of_device_writes().map(rounded),
             free_bytes: interval.sightings.free_bytes,
         }

@@ -6,6 +6,7 @@
 mod deep;
 mod histogram;
 mod page;
+mod signals;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -19,7 +20,7 @@ use verdict::VerdictMetrics;
 
 use super::json::mode_name;
 use crate::{
-    model::{Report, Role, SyncStats, Waits},
+    model::{Report, Role, Signals, SyncStats, Waits},
     wording,
 };
 
@@ -31,6 +32,7 @@ pub struct Metrics {
     lost: u64,
     gap_seconds: f64,
     roles: BTreeMap<Role, SyncStats>,
+    signals: Signals,
     commits: CommitMetrics,
     verdict: VerdictMetrics,
     /// Gives the gauges, and says which of the totals are known now.
@@ -57,6 +59,7 @@ impl Metrics {
             }
         }
         self.commits.add(interval.commits.as_ref());
+        self.signals.merge(&interval.signals);
         self.verdict.add(report);
         self.latest = report.clone();
     }
@@ -73,6 +76,7 @@ impl Metrics {
         page.counter("gap_seconds_total", "Time for which some figure is unknown.", [gap]);
         self.commits.write(self.latest.interval.commits.as_ref(), &mut page);
         self.write_settings(&mut page);
+        signals::write(&self.latest.interval.signals, &self.signals, &mut page);
         self.verdict.write(&self.latest, &mut page);
         page.0
     }

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::page::{MetricsPage, Series};
-use crate::{analysis, analysis::{Verdict, VerdictSmoother}, model::{Cause, ChannelState, Report}};
+use crate::{
+    analysis,
+    analysis::{Verdict, VerdictSmoother},
+    model::{Cause, ChannelState, Report},
+};
 
 /// A series for each of these is there from the start, so that the first stall is an increase.
 const STALL_CAUSES: [Cause; 7] = [

@@ -1,0 +1,222 @@
+//! The one table of signals: the figures beside transactions and syncs that explain what commits
+//! wait for. The status statement, recordings, JSON and the metrics all follow it.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// An interval keeps its growth.
+    Counter,
+    /// An interval keeps its mean.
+    Gauge,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Events,
+    Sessions,
+    Share,
+    Bytes,
+    Micros,
+    Seconds,
+}
+
+/// An object in a line of JSON.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Section {
+    Commits,
+    Host,
+}
+
+#[derive(Clone, Copy)]
+pub struct Declaration {
+    pub kind: Kind,
+    pub unit: Unit,
+    /// In recordings. It never changes.
+    pub stored_name: &'static str,
+    /// Its names in `SHOW GLOBAL STATUS`, in lower case. Without any, its reader works it out.
+    pub status: &'static [&'static str],
+    /// Without a binlog it stays at zero, which would pass for a measurement.
+    pub needs_binlog: bool,
+    /// Events are given as their number, other counters as a rate, and gauges as their mean.
+    pub json: Option<(Section, &'static str)>,
+    pub metric: Option<&'static str>,
+}
+
+const fn counter(stored_name: &'static str, unit: Unit) -> Declaration {
+    let kind = Kind::Counter;
+    Declaration {
+        kind,
+        unit,
+        stored_name,
+        status: &[],
+        needs_binlog: false,
+        json: None,
+        metric: None,
+    }
+}
+
+const fn gauge(stored_name: &'static str, unit: Unit) -> Declaration {
+    Declaration { kind: Kind::Gauge, ..counter(stored_name, unit) }
+}
+
+impl Declaration {
+    const fn status(self, status: &'static [&'static str]) -> Self {
+        Self { status, ..self }
+    }
+
+    const fn of_binlog(self, status: &'static [&'static str]) -> Self {
+        Self { status, needs_binlog: true, ..self }
+    }
+
+    const fn json(self, section: Section, name: &'static str) -> Self {
+        Self { json: Some((section, name)), ..self }
+    }
+
+    const fn metric(self, name: &'static str) -> Self {
+        Self { metric: Some(name), ..self }
+    }
+}
+
+macro_rules! signals {
+    ($(#[doc = $help:literal] $name:ident = $declaration:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
+        pub enum Signal {
+            $(#[doc = $help] $name,)*
+        }
+
+        impl Signal {
+            pub fn declaration(self) -> Declaration {
+                use Unit::*;
+                match self {
+                    $(Self::$name => $declaration,)*
+                }
+            }
+
+            pub fn help(self) -> &'static str {
+                match self {
+                    $(Self::$name => $help.trim_start(),)*
+                }
+            }
+        }
+    };
+}
+
+signals! {
+    // From the sessions' states.
+
+    /// Sessions that are writing, committing or applying. Version 0.1.0 recorded readers too.
+    ActiveWriters = gauge("active_writers", Sessions).json(Section::Commits, "active_writers");
+    /// The writers that are inside a commit, and wait for no lock or replica.
+    Committing = gauge("committing", Sessions).json(Section::Commits, "committing");
+    /// Those that wait for a semi-sync replica.
+    AckWaiters = gauge("ack_waiters", Sessions);
+    /// Those that wait for the global read lock.
+    GlobalLockWaiters = gauge("global_lock_waiters", Sessions);
+    /// Those that wait for a backup lock.
+    BackupLockWaiters = gauge("backup_lock_waiters", Sessions);
+    /// Sessions at a metadata lock. They may be readers, so they are not among the writers.
+    TableLockWaiters = gauge("table_lock_waiters", Sessions);
+    /// The writers that commit or wait as above, and whose statement is over a second old.
+    StuckWriters = gauge("stuck_writers", Sessions);
+    /// Clients in a state that is known neither as work nor as a wait.
+    UnknownStates = gauge("unknown_states", Sessions);
+    /// A replica's appliers.
+    Appliers = gauge("appliers", Sessions);
+    /// Those that are applying.
+    BusyAppliers = gauge("busy_appliers", Sessions);
+
+    // From the server's status.
+
+    /// Sessions that wait for a row lock.
+    LockWaiters = gauge("lock_waiters", Sessions)
+        .status(&["innodb_row_lock_current_waits"])
+        .json(Section::Commits, "row_lock_waiters");
+    /// Waits for a row lock.
+    LockWaits = counter("lock_waits", Events)
+        .status(&["innodb_row_lock_waits"])
+        .json(Section::Commits, "row_lock_waits")
+        .metric("row_lock_waits_total");
+    /// The checkpoint's age as a share of the server's limit for it, or else of the redo log.
+    CheckpointAge = gauge("checkpoint_age", Share).json(Section::Commits, "checkpoint_age_ratio");
+    /// That limit, where the server gives one.
+    CheckpointLimit = gauge("checkpoint_limit", Bytes).status(&["innodb_checkpoint_max_age"]);
+    /// MariaDB's commit groups.
+    CommitGroups = counter("commit_groups", Events).of_binlog(&["binlog_group_commits"]);
+    /// Those that stopped waiting because they were full.
+    TriggerCount = counter("trigger_count", Events)
+        .of_binlog(&["binlog_group_commit_trigger_count"]);
+    /// Those that waited out the delay.
+    TriggerTimeout = counter("trigger_timeout", Events)
+        .of_binlog(&["binlog_group_commit_trigger_timeout"]);
+    /// Those that stopped waiting because a member held a lock that another wanted.
+    TriggerLockWait = counter("trigger_lock_wait", Events)
+        .of_binlog(&["binlog_group_commit_trigger_lock_wait"]);
+    /// Transactions that outgrew the binlog's cache.
+    BinlogCacheSpills = counter("binlog_cache_spills", Events)
+        .of_binlog(&["binlog_cache_disk_use"]);
+    /// What was written to the binlog.
+    BinlogBytes = counter("binlog_bytes", Bytes).of_binlog(&["binlog_bytes_written"]);
+    /// The part of it that is not from ordinary transactions.
+    LargeBinlogBytes = counter("large_binlog_bytes", Bytes);
+    /// Semi-sync's waits for a replica.
+    Acks = counter("acks", Events)
+        .of_binlog(&["rpl_semi_sync_master_tx_waits", "rpl_semi_sync_source_tx_waits"]);
+    /// Their time.
+    AckMicros = counter("ack_micros", Micros)
+        .of_binlog(&["rpl_semi_sync_master_tx_wait_time", "rpl_semi_sync_source_tx_wait_time"]);
+    /// The time for which Galera has paused all writers.
+    FlowControlMicros = counter("flow_control_micros", Micros);
+    /// Group Replication's flow control, as the sum over the sessions that it pauses.
+    PausedSessionMicros = counter("paused_session_micros", Micros)
+        .status(&["gr_flow_control_throttle_time_sum"]);
+    /// The seconds of lag that the replica gains in a second. It may be negative.
+    LagGrowth = gauge("lag_growth", Seconds);
+
+    // From performance_schema.
+
+    /// COMMIT statements.
+    Commits = counter("commits", Events);
+    /// Their time.
+    CommitMicros = counter("commit_micros", Micros);
+    /// Statements that change rows.
+    Writes = counter("writes", Events);
+    /// Their time.
+    WriteMicros = counter("write_micros", Micros);
+    /// Executions of prepared statements.
+    Executions = counter("executions", Events);
+    /// Their time.
+    ExecutionMicros = counter("execution_micros", Micros);
+    /// The binlog's syncs as MySQL itself counts them, with its opens and closes.
+    BinlogSyncs = counter("binlog_syncs", Events);
+    /// Their time.
+    BinlogSyncMicros = counter("binlog_sync_micros", Micros);
+    /// Likewise for the redo log.
+    RedoSyncs = counter("redo_syncs", Events);
+    /// Their time.
+    RedoSyncMicros = counter("redo_sync_micros", Micros);
+    /// Likewise for the tablespaces and the doublewrite files.
+    DataSyncMicros = counter("data_sync_micros", Micros);
+
+    // From the host.
+
+    /// The time for which the cores that the server may use were busy, over their number.
+    CoresBusy = counter("cores_busy", Seconds).json(Section::Host, "cores_busy_ratio");
+    /// The server's time on them.
+    ServerCpuSeconds = counter("server_cpu_seconds", Seconds).json(Section::Host, "server_cores");
+    /// The periods of its cgroup's CPU quota.
+    QuotaPeriods = counter("quota_periods", Events);
+    /// Those in which the quota ran out.
+    ThrottledPeriods = counter("throttled_periods", Events);
+    /// The commits of its file systems' journals.
+    JournalCommits = counter("journal_commits", Events);
+    /// The flushes of its devices.
+    DeviceFlushes = counter("device_flushes", Events);
+    /// What they read.
+    DeviceBytesRead = counter("device_bytes_read", Bytes);
+    /// What they wrote.
+    DeviceBytesWritten = counter("device_bytes_written", Bytes)
+        .json(Section::Host, "device_write_bytes_per_second");
+    /// What the server read from any device.
+    ServerBytesRead = counter("server_bytes_read", Bytes);
+    /// What it wrote.
+    ServerBytesWritten = counter("server_bytes_written", Bytes);
+}
