@@ -113,6 +113,9 @@ fn released_recordings_replay_to_the_released_fields_and_figures() {
     let of_0_2_0 = ["../0.2.0/variants.fsr", "../0.2.0/mysql.fsr", "../0.2.0/directory"];
     for name in of_0_1_0.into_iter().chain(of_0_2_0) {
         let expected = fs::read_to_string(released(name).with_extension("jsonl")).unwrap();
+        // These two sentences claimed more than was known.
+        let expected = expected.replace("s: a full redo log", "s: most likely a full redo log");
+        let expected = expected.replace("a wait inside the commit", "a wait inside the server");
         let now = output_of(fsynctop().arg("replay").arg(released(name)).arg("--format=json"));
         assert_keeps_every_field(&parse(&now), &parse(&expected), name);
     }

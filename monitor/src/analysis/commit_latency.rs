@@ -3,7 +3,7 @@
 //! The server times statements by kind, and does not say which of them committed a write. A mean
 //! is therefore the commits' only when the counts leave no other reading.
 
-use crate::model::{Commits, Interval, Signal};
+use crate::model::{Commits, Interval, Precision, Signal};
 
 /// A kind of statement may be this much more or less frequent than transactions.
 const TOLERANCE: f64 = 0.05;
@@ -50,9 +50,18 @@ impl Timed {
     }
 }
 
+/// Only commits that passed every check, and that cover most of the interval, are argued from.
+pub fn trusted_commits(interval: &Interval) -> Option<&Commits> {
+    interval.timed_commits().filter(|commits| {
+        commits.precision() == Precision::Exact
+            && commits.blurred.is_empty()
+            && commits.seconds > interval.seconds / 2.0
+    })
+}
+
 /// By the probes on the commit path, or else by the server.
 pub fn mean_commit_us(interval: &Interval) -> Option<f64> {
-    let probed = interval.trusted_commits().and_then(Commits::mean_us);
+    let probed = trusted_commits(interval).and_then(Commits::mean_us);
     probed.or(commit_latency(interval).ok().map(|latency| latency.mean_us))
 }
 

@@ -17,7 +17,7 @@ pub struct GroupSize {
 
 pub fn group_size(interval: &Interval, context: &Context) -> Option<GroupSize> {
     let role = context.group_role();
-    if let Some(mean) = interval.trusted_commits().and_then(Commits::mean_group_size)
+    if let Some(mean) = super::trusted_commits(interval).and_then(Commits::mean_group_size)
         && role == Role::Binlog
     {
         return Some(GroupSize { mean, precision: Precision::Exact });

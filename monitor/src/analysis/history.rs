@@ -106,9 +106,9 @@ impl History {
         &self.recent
     }
 
-    /// Newest first.
-    pub fn ended_stalls(&self) -> impl Iterator<Item = &Stall> {
-        self.total.stalls.iter().rev().filter(|stall| stall.is_over)
+    /// The stalls and pauses that have ended, oldest first.
+    pub fn ended_stalls(&self) -> Vec<Stall> {
+        super::ended(&self.total)
     }
 
     pub fn last_change(&self) -> Option<&Change> {

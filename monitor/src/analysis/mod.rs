@@ -1,45 +1,56 @@
-//! What an interval's figures mean, taken together.
+//! What intervals mean: whether anything is wrong, where the time goes, and why.
+//!
+//! As in the model, nothing here does I/O, reads a clock or makes a sentence.
 
+mod account;
 mod alerts;
-mod breakdown;
+mod causes;
 mod commit_latency;
-mod commit_path;
 mod comparison;
 mod cross_check;
+mod diagnosis;
+mod flow;
 mod groups;
 mod history;
-mod judge;
 mod large_writes;
 mod layers;
 mod napkin;
 mod overview;
-mod pressure;
+mod pauses;
 mod replica;
 mod rotations;
-mod stages;
-mod stall_watch;
+mod smoother;
+mod sources;
+mod stall_finder;
+mod suspicions;
+mod symptoms;
 #[cfg(test)]
 mod tests;
 mod unlogged;
 mod verdict;
-mod weighing;
 
+pub use account::{Account, Basis, Row, Wait};
 pub use alerts::{Alert, alerts};
-pub use breakdown::Wait;
-pub use commit_latency::{CommitStatement, Untimed, commit_latency, mean_commit_us};
+pub use causes::{DiskUse, share_of_device_writes};
+pub use commit_latency::{
+    CommitStatement, Untimed, commit_latency, mean_commit_us, trusted_commits,
+};
 pub use comparison::{
     ComparedFigure, Comparison, Difference, LoadShift, SettingValue, Side, Stretch,
 };
 pub use cross_check::SyncCheck;
+pub use diagnosis::verdict;
 pub use groups::{GroupSize, bytes_per_binlog_sync, group_size};
 pub use history::{Change, History, Window};
-pub use judge::VerdictSmoother;
 pub use large_writes::LargeWrites;
 pub use layers::{LayerKind, layer, layers};
 pub use napkin::{Grouping, Measured, Napkin, napkin};
 pub use overview::{Landmark, Overview};
-pub use pressure::{CpuShortage, Crowding, Suspicions};
+pub use pauses::{Pauses, ended};
 pub use replica::{Replica, replica};
-pub use stages::StageEvidence;
-pub use stall_watch::StallWatch;
-pub use verdict::{CommitTime, Culprit, Doubt, Verdict};
+pub use smoother::VerdictSmoother;
+pub use sources::{HELD_ANSWER, account, flow_control_share, group_path, server_lock_waiters};
+pub use stall_finder::{LongSync, StallFinder};
+pub use suspicions::Suspicions;
+pub use symptoms::Symptom;
+pub use verdict::{Doubt, Slowness, State, Verdict};

@@ -23,6 +23,7 @@ pub struct Landmark {
 pub enum Sight {
     /// It lies in the last interval that ended during the stall, where the verdict tells the most.
     Stall,
+    Pause,
     Mark(Option<Chapter>),
 }
 
@@ -53,6 +54,8 @@ impl Overview {
             self.add(Sight::Stall);
         } else if ended > usize::from(earlier.is_some()) {
             self.add(Sight::Stall);
+        } else if !interval.pauses.is_empty() {
+            self.add(Sight::Pause);
         }
     }
 
@@ -66,12 +69,16 @@ impl Overview {
             self.landmarks.iter().rev().filter(|landmark| landmark.position <= position);
         passed.find_map(|landmark| match landmark.sight {
             Sight::Mark(chapter) => chapter,
-            Sight::Stall => None,
+            Sight::Stall | Sight::Pause => None,
         })
     }
 }
 
 impl Landmark {
+    pub fn stops_commits(&self) -> bool {
+        matches!(self.sight, Sight::Stall | Sight::Pause)
+    }
+
     pub fn is_stall(&self) -> bool {
         matches!(self.sight, Sight::Stall)
     }

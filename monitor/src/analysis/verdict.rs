@@ -1,78 +1,46 @@
 //! What holds commits back, with its evidence.
 
-use super::{CpuShortage, Crowding, Replica, StageEvidence};
-use crate::model::{Cause, Channel, LockHolder, Role, ServerLock, Stall};
+use super::{Pauses, Replica, Symptom, Wait};
+use crate::model::{Cause, Channel, Finding, Interval, Micros, Sessions, Stall};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub struct Verdict {
+    pub state: State,
+    pub since_unix_ms: u64,
+    /// In a summary, the end of a trouble that did not last.
+    pub until_unix_ms: Option<u64>,
+    /// This server, if it is a replica that is behind.
+    pub lagging: Option<Replica>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
     Idle,
-    Healthy(Option<CommitTime>),
-    /// It still goes on, or has taken most of the time.
-    Stalled(Stall),
-    /// `share` is how much of the writers' time the culprit explains.
-    Slow {
-        culprit: Culprit,
-        share: f64,
-        /// Where the probes on the commit path have timed the culprit.
-        stages: Option<StageEvidence>,
+    Healthy {
+        write_time: Option<Micros>,
+        /// Too few or too short to count as trouble.
+        pauses: usize,
     },
+    /// It still goes on.
+    Stalled(Stall),
+    Paused(Pauses),
+    Slow(Box<Slowness>),
     ReplicationStopped(Channel),
     Unclear(Doubt),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CommitTime {
-    /// By the server, or by the probes on its commit path.
-    Timed { micros: f64 },
-    /// Only what a commit waits for on its way through the logs.
-    Path { micros: f64 },
-}
-
 #[derive(Clone, Debug, PartialEq)]
-pub enum Culprit {
-    SlowLog {
-        log: Role,
-        sync_us: f64,
-    },
-    /// The sessions are in their commits, but nothing times the syncs.
-    SlowUntimedLog {
-        group_us: f64,
-    },
-    Neighbour {
-        sync_us: f64,
-        crowding: Crowding,
-    },
-    Cpu(CpuShortage),
-    LoneClient {
-        syncs_us: f64,
-    },
-    SerialApply(Replica),
-    RowLocks {
-        waiters: f64,
-        writers: f64,
-    },
-    ServerLock {
-        lock: ServerLock,
-        waiters: f64,
-        holder: Option<LockHolder>,
-    },
-    Checkpoint {
-        data_sync_us: Option<f64>,
-        redo_share_used: Option<f64>,
-    },
-    CommitDelay {
-        delay_us: f64,
-    },
-    ReplicaAck {
-        wait_us: f64,
-    },
-    FlowControl,
-    LargeTransaction {
-        bytes: f64,
-    },
-    Rotation {
-        per_second: f64,
-    },
+pub struct Slowness {
+    pub symptom: Symptom,
+    pub write_time: Option<Micros>,
+    /// Its cause is `Unknown` when nothing explains the wait.
+    pub finding: Finding,
+    /// The largest row that the finding explains, and that row's part of the account.
+    pub wait: Wait,
+    pub sessions: Sessions,
+    pub share: f64,
+    /// The figures that it was found in.
+    pub evidence: Interval,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,68 +50,62 @@ pub enum Doubt {
     LongQueue {
         transactions: u64,
     },
+    /// A replica is behind, and nothing that is seen of its appliers says why.
+    Lag,
     /// The logs are synced for work that the counter does not show.
     Uncounted,
     /// Nothing known holds writers, but these sessions are in states that are not known.
     UnknownStates {
-        sessions: f64,
+        sessions: Sessions,
     },
     /// Neither commits nor syncs are known, as when the server is down.
     NothingSeen,
-    /// Nothing commits, and the server does not say whether anybody is trying to.
+    /// The server does not say whether anybody waits.
     SessionsUnknown,
     /// Nothing commits, and nobody waits for anything that is known.
     LongStatements {
-        writers: f64,
-    },
-    /// They are synced most of the time, and not for lack of redo.
-    BusyDataFiles {
-        sync_us: f64,
-    },
-    /// The disk and the cores cannot be ruled out.
-    Untraced {
-        transaction_us: f64,
-    },
-    NothingStandsOut {
-        transaction_us: f64,
+        writers: Sessions,
     },
 }
 
 impl Verdict {
-    pub fn cause(&self) -> Cause {
-        match self {
-            Self::Idle => Cause::Idle,
-            Self::Healthy(_) => Cause::Healthy,
-            Self::Stalled(stall) => stall.hold.cause(),
-            Self::Slow { culprit, .. } => culprit.cause(),
-            Self::ReplicationStopped(_) => Cause::ReplicationStopped,
-            Self::Unclear(_) => Cause::Unclear,
-        }
+    /// The names that are no cause's.
+    pub const OTHER_NAMES: [&str; 4] = ["idle", "healthy", "replication_stopped", "unclear"];
+
+    /// As JSON and the metrics spell it.
+    pub fn name(&self) -> &'static str {
+        self.state.name()
     }
 
     pub fn ongoing_stall(&self) -> Option<&Stall> {
-        match self {
-            Self::Stalled(stall) if !stall.is_over => Some(stall),
+        match &self.state {
+            State::Stalled(stall) => Some(stall),
             _ => None,
         }
     }
 }
 
-impl Culprit {
-    fn cause(&self) -> Cause {
+impl State {
+    pub fn name(&self) -> &'static str {
         match self {
-            Self::SlowLog { .. } | Self::SlowUntimedLog { .. } => Cause::SlowLog,
-            Self::Neighbour { .. } => Cause::Neighbour,
-            Self::Cpu(_) => Cause::Cpu,
-            Self::LoneClient { .. } => Cause::LoneClient,
-            Self::SerialApply(_) => Cause::SerialApply,
-            Self::RowLocks { .. } => Cause::RowLocks,
-            Self::ServerLock { .. } => Cause::ServerLock,
-            Self::Checkpoint { .. } => Cause::Checkpoint,
-            Self::CommitDelay { .. } => Cause::CommitDelay,
-            Self::ReplicaAck { .. } | Self::FlowControl => Cause::ReplicaAck,
-            Self::LargeTransaction { .. } => Cause::LargeTransaction,
-            Self::Rotation { .. } => Cause::Rotation,
+            Self::Idle => "idle",
+            Self::Healthy { .. } => "healthy",
+            Self::ReplicationStopped(_) => "replication_stopped",
+            _ => self.finding().map_or("unclear", |finding| finding.cause.name()),
         }
+    }
+
+    pub fn finding(&self) -> Option<&Finding> {
+        match self {
+            Self::Stalled(stall) => Some(&stall.finding),
+            Self::Paused(pauses) => Some(&pauses.longest.finding),
+            Self::Slow(slow) => Some(&slow.finding).filter(|it| it.cause != Cause::Unknown),
+            _ => None,
+        }
+    }
+
+    /// Writers suffer, whether or not the cause is known.
+    pub fn is_trouble(&self) -> bool {
+        matches!(self, Self::Stalled(_) | Self::Paused(_) | Self::Slow(_))
     }
 }

@@ -77,6 +77,16 @@ pub fn interval(text: &str) -> Result<Duration, String> {
     if interval.as_millis() >= 100 { Ok(interval) } else { Err("give 100ms or more".into()) }
 }
 
+pub fn pause_threshold(text: &str) -> Result<Duration, String> {
+    let threshold = duration(text)?;
+    let is_possible = (20..=1_000).contains(&threshold.as_millis());
+    if is_possible {
+        Ok(threshold)
+    } else {
+        Err("give 20ms to 1s: a longer pause is a stall, and is always listed".into())
+    }
+}
+
 pub fn budget(text: &str) -> Result<Duration, String> {
     let budget = duration(text)?;
     if budget.as_secs() >= 10 { Ok(budget) } else { Err("give 10s or more".into()) }

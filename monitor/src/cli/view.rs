@@ -21,6 +21,9 @@ pub struct ViewArgs {
     /// Stop after this long
     #[arg(long, value_name = "D", value_parser = values::duration)]
     duration: Option<Duration>,
+    /// List pauses of commits from this length; stalls are those of 1s or more [default: 100ms]
+    #[arg(long, value_name = "D", value_parser = values::pause_threshold)]
+    pause_threshold: Option<Duration>,
     /// Also write a recording, to a file that does not exist yet
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -64,6 +67,7 @@ impl ViewArgs {
         ViewSettings {
             interval: self.interval,
             duration: self.duration,
+            pause_threshold: self.pause_threshold,
             sinks: SinkSettings {
                 record: self.record,
                 record_directory: self.record_dir.map(folder),

@@ -58,7 +58,7 @@ async fn measure(
     let duration = settings.duration;
     let mut monitor = Monitor::start(
         subject,
-        Schedule { interval: settings.interval, duration },
+        Schedule::new(settings.interval, duration),
         meter,
         Default::default(),
     )
@@ -71,7 +71,7 @@ async fn measure(
     if shortfall > 1.0 - RATE_KEPT {
         console::say(&wording::lab::shortfall(shortfall, target));
     }
-    let line = SummaryLine::new(&printer.total).with_pace(target, shortfall);
+    let line = SummaryLine::new(&printer.total, &printer.verdict()).with_pace(target, shortfall);
     printer.summary_as(&line)
 }
 

@@ -1,4 +1,4 @@
-//! The CPU quota that a process runs under.
+//! The limits that cgroups set on a process, in either version of them.
 
 use std::path::{Path, PathBuf};
 
@@ -6,43 +6,118 @@ use procfs_core::{FromBufRead, ProcessCGroups, process::MountInfos};
 
 use super::{Process, process::read_text};
 
-/// The `cpu.stat` of a cgroup that has a quota.
-pub struct Quota(PathBuf);
+/// Version 1 writes "no limit" as nearly the largest number.
+const UNLIMITED: u64 = 1 << 60;
+
+/// The directories of a process's cgroups, and of those above them, as far as they are mounted here.
+pub struct Cgroups {
+    /// Those with a CPU quota.
+    quotas: Vec<PathBuf>,
+    /// The one with the lowest limit on memory, and that limit.
+    memory: Option<(PathBuf, u64)>,
+    freezers: Vec<PathBuf>,
+}
 
 pub struct Periods {
     pub all: u64,
     pub throttled: u64,
 }
 
-impl Quota {
-    /// Those of the process's cgroup and of the ones above it, as far as they are mounted here.
-    pub fn all_of(process: &Process) -> Vec<Self> {
-        let Some((mount, own)) = cpu_cgroup(process) else { return Vec::new() };
-        let groups = own.ancestors().map(|group| mount.join(group));
-        let quotas = groups.map(|group| Self(group.join("cpu.stat")));
+pub struct MemoryLimit {
+    pub bytes: u64,
+    pub hits: Option<u64>,
+}
+
+impl Cgroups {
+    pub fn of(process: &Process) -> Self {
+        let groups = process
+            .read("cgroup")
+            .ok()
+            .and_then(|text| ProcessCGroups::from_buf_read(text.as_bytes()).ok());
+        let mounts = read_text("/proc/self/mountinfo")
+            .ok()
+            .and_then(|text| MountInfos::from_buf_read(text.as_bytes()).ok());
+        let of = |controller| {
+            let found = groups.as_ref().zip(mounts.as_ref());
+            found
+                .and_then(|(groups, mounts)| directories(controller, groups, mounts))
+                .unwrap_or_default()
+        };
+        let mut quotas = of("cpu");
         // Periods pass only under a quota.
-        quotas.filter(|quota| quota.periods().is_some_and(|periods| periods.all > 0)).collect()
+        quotas.retain(|group| periods(group).is_some_and(|periods| periods.all > 0));
+        let limits = of("memory")
+            .into_iter()
+            .filter_map(|group| Some((group.clone(), memory_limit(&group)?)));
+        Self { quotas, memory: limits.min_by_key(|&(_, bytes)| bytes), freezers: of("freezer") }
     }
 
+    /// Of the quota that has run out most often.
     pub fn periods(&self) -> Option<Periods> {
-        let text = read_text(&self.0).ok()?;
-        let number = |name| text.lines().find_map(|line| line.strip_prefix(name)?.parse().ok());
-        Some(Periods { all: number("nr_periods ")?, throttled: number("nr_throttled ")? })
+        self.quotas
+            .iter()
+            .filter_map(|group| periods(group))
+            .max_by_key(|periods| periods.throttled)
+    }
+
+    pub fn memory_limit(&self) -> Option<MemoryLimit> {
+        let (group, bytes) = self.memory.as_ref()?;
+        let hits = match read_text(group.join("memory.events")) {
+            Ok(events) => named_number(&events, "high ")
+                .zip(named_number(&events, "max "))
+                .map(|(high, max)| high + max),
+            Err(_) => number_in(group, "memory.failcnt"),
+        };
+        Some(MemoryLimit { bytes: *bytes, hits })
+    }
+
+    /// As by `docker pause`. A cgroup also says so when one above it is frozen.
+    pub fn is_frozen(&self) -> bool {
+        let says = |file, words| {
+            let text = self.freezers.first().and_then(|own| read_text(own.join(file)).ok());
+            text.is_some_and(|text| text.contains(words))
+        };
+        says("cgroup.events", "frozen 1") || says("freezer.state", "FROZEN")
     }
 }
 
-/// Where the hierarchy with the CPU controller is mounted, and the process's place under that.
-fn cpu_cgroup(process: &Process) -> Option<(PathBuf, PathBuf)> {
-    let groups = ProcessCGroups::from_buf_read(process.read("cgroup").ok()?.as_bytes()).ok()?.0;
-    let version_1 = groups.iter().find(|group| group.controllers.iter().any(|name| name == "cpu"));
-    let group = version_1.or(groups.iter().find(|group| group.hierarchy == 0))?;
-    let mounts = read_text("/proc/self/mountinfo").ok()?;
-    MountInfos::from_buf_read(mounts.as_bytes()).ok()?.into_iter().find_map(|mount| {
-        let has_cpu = match version_1 {
-            Some(_) => mount.fs_type == "cgroup" && mount.super_options.contains_key("cpu"),
+fn periods(group: &Path) -> Option<Periods> {
+    let text = read_text(group.join("cpu.stat")).ok()?;
+    Some(Periods {
+        all: named_number(&text, "nr_periods ")?,
+        throttled: named_number(&text, "nr_throttled ")?,
+    })
+}
+
+fn memory_limit(group: &Path) -> Option<u64> {
+    let limits =
+        ["memory.max", "memory.high", "memory.limit_in_bytes"].map(|file| number_in(group, file));
+    limits.into_iter().flatten().min().filter(|&bytes| bytes < UNLIMITED)
+}
+
+fn number_in(group: &Path, file: &str) -> Option<u64> {
+    read_text(group.join(file)).ok()?.trim_end().parse().ok()
+}
+
+fn named_number(text: &str, name: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(name)?.parse().ok())
+}
+
+/// In the hierarchy with this controller, the process's own first.
+fn directories(
+    controller: &str,
+    groups: &ProcessCGroups,
+    mounts: &MountInfos,
+) -> Option<Vec<PathBuf>> {
+    let version_1 =
+        groups.0.iter().find(|group| group.controllers.iter().any(|name| name == controller));
+    let group = version_1.or(groups.0.iter().find(|group| group.hierarchy == 0))?;
+    mounts.iter().find_map(|mount| {
+        let has_it = match version_1 {
+            Some(_) => mount.fs_type == "cgroup" && mount.super_options.contains_key(controller),
             None => mount.fs_type == "cgroup2",
         };
-        let own = Path::new(&group.pathname).strip_prefix(&mount.root).ok().filter(|_| has_cpu)?;
-        Some((mount.mount_point, own.to_owned()))
+        let own = Path::new(&group.pathname).strip_prefix(&mount.root).ok().filter(|_| has_it)?;
+        Some(own.ancestors().map(|group| mount.mount_point.join(group)).collect())
     })
 }

@@ -12,6 +12,7 @@ mod rooted;
 mod scanner;
 mod spool;
 pub mod suspension;
+mod threads;
 mod usage;
 
 pub use devices::Mounts;
@@ -21,6 +22,7 @@ pub use listed::Listed;
 pub use process::{FileId, Process, descriptor_path};
 pub use scanner::HostScanner;
 pub use spool::Spool;
+pub use threads::{ThreadState, Threads};
 pub use usage::Usage;
 
 /// A static glibc would load the host's name-service modules, which belong to another glibc and

@@ -62,9 +62,7 @@ pub struct Process {
 impl Process {
     /// `None` when there is no such process, or only its zombie.
     pub fn find(pid: u32) -> Option<Self> {
-        // The main thread's, since the process's own adds up the times of every thread.
-        let stat = read_text(format!("/proc/{pid}/task/{pid}/stat")).ok()?;
-        let stat = Stat::from_read(stat.as_bytes()).ok()?;
+        let stat = main_thread(pid)?;
         if matches!(stat.state, 'Z' | 'X') && stat.num_threads == 1 {
             return None;
         }
@@ -90,6 +88,11 @@ impl Process {
 
     pub fn is_alive(&self) -> bool {
         Self::find(self.pid).is_some_and(|now| now.start_ticks == self.start_ticks)
+    }
+
+    /// By a signal or a debugger.
+    pub fn is_stopped(&self) -> bool {
+        main_thread(self.pid).is_some_and(|stat| matches!(stat.state, 'T' | 't'))
     }
 
     pub fn path(&self, entry: impl AsRef<Path>) -> PathBuf {
@@ -157,6 +160,11 @@ impl Process {
         let (target, root) = (fs::read_link(link)?, fs::read_link(self.path("root"))?);
         Ok(Path::new("/").join(target.strip_prefix(root).unwrap_or(&target)))
     }
+}
+
+/// The process's own `stat` would add up the times of every thread.
+fn main_thread(pid: u32) -> Option<Stat> {
+    Stat::from_read(read_text(format!("/proc/{pid}/task/{pid}/stat")).ok()?.as_bytes()).ok()
 }
 
 /// In half the system calls of `fs::read`, which asks for a size that /proc does not know.

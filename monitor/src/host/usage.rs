@@ -8,7 +8,7 @@ use rustix::{
     thread::{CpuSet, sched_getaffinity},
 };
 
-use super::{Process, cgroup::Quota, process::read_text};
+use super::{Process, cgroup::Cgroups, process::read_text};
 use crate::model::{Levels, Signal, Signals, ratio};
 
 /// A quota can be set, and a process moved, at any time.
@@ -23,7 +23,7 @@ pub struct Usage {
 struct Placement {
     process: Process,
     found: Instant,
-    quotas: Vec<Quota>,
+    cgroups: Cgroups,
 }
 
 struct Tally {
@@ -50,25 +50,32 @@ impl Usage {
         let placement = self.placement.get_or_insert_with(|| Placement {
             process: process.clone(),
             found: Instant::now(),
-            quotas: Quota::all_of(process),
+            cgroups: Cgroups::of(process),
         });
         let now = Tally::take(placement);
         let signals = self.last.as_ref().map(|before| now.since(before));
         self.last = Some(now);
         signals.unwrap_or_default()
     }
+
+    pub fn is_cgroup_frozen(&self) -> bool {
+        self.placement.as_ref().is_some_and(|placement| placement.cgroups.is_frozen())
+    }
 }
 
 impl Tally {
-    fn take(Placement { process, quotas, .. }: &Placement) -> Self {
+    fn take(Placement { process, cgroups, .. }: &Placement) -> Self {
         let mut levels = Levels::new();
         levels.extend(cpu_seconds(process.pid).map(|seconds| (Signal::ServerCpuSeconds, seconds)));
         if let Some(io) = disk_use(process.pid) {
             levels.insert(Signal::ServerBytesRead, io.read_bytes as f64);
             levels.insert(Signal::ServerBytesWritten, io.write_bytes as f64);
         }
-        let periods = quotas.iter().filter_map(Quota::periods);
-        if let Some(tightest) = periods.max_by_key(|periods| periods.throttled) {
+        if let Some(limit) = cgroups.memory_limit() {
+            levels.insert(Signal::MemoryLimit, limit.bytes as f64);
+            levels.extend(limit.hits.map(|hits| (Signal::MemoryLimitHits, hits as f64)));
+        }
+        if let Some(tightest) = cgroups.periods() {
             levels.insert(Signal::QuotaPeriods, tightest.all as f64);
             levels.insert(Signal::ThrottledPeriods, tightest.throttled as f64);
         }

@@ -1,47 +1,100 @@
-//! The names of what holds commits back.
+//! What can hold commits back, whether it slows them, pauses them or stalls them.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
+use super::{Hog, LockHolder, Role, ServerLock};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
 pub enum Cause {
-    Idle,
-    Healthy,
-    Stall,
+    /// Writers wait, and nothing in sight says what for.
+    #[default]
+    Unknown,
+    HungSync,
+    Frozen,
+    Full,
     SlowLog,
+    /// Writers are in their commits, and nothing times the syncs.
+    UntimedLog,
+    BlockedWrites,
     Neighbour,
-    Cpu,
+    BusyCores,
+    CpuQuota,
     LoneClient,
     SerialApply,
-    ReplicationStopped,
-    RowLocks,
+    HotRows,
+    OpenTransaction,
+    Deadlocks,
     ServerLock,
     Checkpoint,
     CommitDelay,
     ReplicaAck,
+    FlowControl,
     LargeTransaction,
     Rotation,
-    Unclear,
+    ThreadPool,
+    InnodbQueue,
+    Signalled,
+    FrozenCgroup,
+    PageReads,
+    Paging,
 }
 
 impl Cause {
-    /// JSON and the metrics spell a cause this way, so these names are a promise.
+    /// As JSON and the metrics spell it, which is a promise. Related causes share one.
     pub fn name(self) -> &'static str {
+        self.names().0
+    }
+
+    /// In recordings. It never changes.
+    pub fn stored_name(self) -> &'static str {
+        self.names().1
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
         match self {
-            Self::Idle => "idle",
-            Self::Healthy => "healthy",
-            Self::Stall => "stall",
-            Self::SlowLog => "slow_log",
-            Self::Neighbour => "neighbour",
-            Self::Cpu => "cpu",
-            Self::LoneClient => "lone_client",
-            Self::SerialApply => "serial_apply",
-            Self::ReplicationStopped => "replication_stopped",
-            Self::RowLocks => "row_locks",
-            Self::ServerLock => "server_lock",
-            Self::Checkpoint => "checkpoint",
-            Self::CommitDelay => "commit_delay",
-            Self::ReplicaAck => "replica_ack",
-            Self::LargeTransaction => "large_transaction",
-            Self::Rotation => "rotation",
-            Self::Unclear => "unclear",
+            Self::Unknown => ("stall", "unknown"),
+            Self::HungSync => ("stall", "sync"),
+            Self::Frozen => ("stall", "frozen"),
+            Self::Full => ("stall", "full"),
+            Self::SlowLog => ("slow_log", "slow_log"),
+            Self::UntimedLog => ("slow_log", "untimed_log"),
+            Self::BlockedWrites => ("slow_log", "blocked_writes"),
+            Self::Neighbour => ("neighbour", "neighbour"),
+            Self::BusyCores => ("cpu", "busy_cores"),
+            Self::CpuQuota => ("cpu", "cpu_quota"),
+            Self::LoneClient => ("lone_client", "lone_client"),
+            Self::SerialApply => ("serial_apply", "serial_apply"),
+            Self::HotRows => ("row_locks", "hot_rows"),
+            Self::OpenTransaction => ("row_locks", "row_locks"),
+            Self::Deadlocks => ("row_locks", "deadlocks"),
+            Self::ServerLock => ("server_lock", "lock"),
+            Self::Checkpoint => ("checkpoint", "checkpoint"),
+            Self::CommitDelay => ("commit_delay", "commit_delay"),
+            Self::ReplicaAck => ("replica_ack", "replica_ack"),
+            Self::FlowControl => ("replica_ack", "flow_control"),
+            Self::LargeTransaction => ("large_transaction", "large_transaction"),
+            Self::Rotation => ("rotation", "rotation"),
+            Self::ThreadPool => ("admission", "thread_pool"),
+            Self::InnodbQueue => ("admission", "innodb_queue"),
+            Self::Signalled => ("server_paused", "signalled"),
+            Self::FrozenCgroup => ("server_paused", "frozen_cgroup"),
+            Self::PageReads => ("page_reads", "page_reads"),
+            Self::Paging => ("page_reads", "paging"),
         }
+    }
+}
+
+/// A cause, with whatever is known of what is behind it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Finding {
+    pub cause: Cause,
+    pub file: Option<Role>,
+    pub lock: Option<ServerLock>,
+    pub holder: Option<LockHolder>,
+    pub hog: Option<Hog>,
+    pub bytes: Option<u64>,
+}
+
+impl From<Cause> for Finding {
+    fn from(cause: Cause) -> Self {
+        Self { cause, ..Self::default() }
     }
 }

@@ -45,6 +45,20 @@ impl Context {
         }
     }
 
+    /// The logs whose syncs commits wait for.
+    pub fn awaited_logs(&self) -> impl Iterator<Item = Role> {
+        Role::LOGS.into_iter().filter(|&role| {
+            self.settings.as_ref().is_some_and(|settings| match role {
+                Role::Binlog => settings.has_binlog_files() && settings.sync_binlog > Some(0),
+                _ => settings.redo_is_durable() == Some(true),
+            })
+        })
+    }
+
+    pub fn has_thread_pool(&self) -> bool {
+        self.settings.as_ref().is_some_and(Settings::has_thread_pool)
+    }
+
     /// The group-commit wait in force, if there is a binlog to wait for.
     pub fn commit_delay_us(&self) -> Option<u64> {
         let settings = self.settings.as_ref().filter(|settings| settings.log_bin)?;

@@ -76,6 +76,12 @@ impl Histogram {
         self.buckets.iter().map(|bucket| bucket.count).sum()
     }
 
+    /// In square microseconds.
+    pub fn sum_of_squares(&self) -> f64 {
+        let square = |bucket: &Bucket| Self::micros_at(f64::from(bucket.number) + 0.5).powi(2);
+        self.buckets.iter().map(|bucket| square(bucket) * bucket.count as f64).sum()
+    }
+
     pub fn sum_ns(&self) -> u64 {
         self.sum_ns
     }

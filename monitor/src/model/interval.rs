@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Commits, FileKey, Histogram, Latency, Mark, Precision, Role, Sightings, Signals, Slices, Stall,
-    Syncs, Transactions, ratio,
+    Cause, Commits, FileKey, Finding, Histogram, Latency, Mark, Precision, Role, Sightings,
+    Signals, Slices, Stall, Syncs, Transactions, ratio,
 };
 
 /// Transactions and syncs from only the time in which both are fully known.
@@ -51,6 +51,8 @@ pub struct Interval {
     pub sightings: Sightings,
     /// Those that ended in it, and last the one that still goes on.
     pub stalls: Vec<Stall>,
+    /// In order. Of too many, the longest are kept.
+    pub pauses: Vec<Stall>,
     pub marks: Vec<Mark>,
 }
 
@@ -103,6 +105,12 @@ impl Interval {
         }
         self.stalls.extend_from_slice(&next.stalls);
         self.stalls.drain(..self.stalls.len().saturating_sub(Self::MAX_STALLS));
+        self.pauses.extend_from_slice(&next.pauses);
+        if self.pauses.len() > Self::MAX_STALLS {
+            self.pauses.sort_by(|left, right| right.seconds.total_cmp(&left.seconds));
+            self.pauses.truncate(Self::MAX_STALLS);
+            self.pauses.sort_by_key(|pause| pause.start_unix_ms);
+        }
         self.marks.extend_from_slice(&next.marks);
         self.marks.drain(..self.marks.len().saturating_sub(Self::MAX_MARKS));
     }
@@ -135,6 +143,27 @@ impl Interval {
 
     pub fn start_unix_ms(&self) -> u64 {
         self.end_unix_ms.saturating_sub((self.seconds * 1e3) as u64)
+    }
+
+    /// Version 0.1.0 recorded no stalls, but it did record the syncs that hung.
+    pub fn ongoing_stall(&self) -> Option<Stall> {
+        let recorded = self.stalls.last().filter(|stall| !stall.is_over);
+        recorded.cloned().or_else(|| {
+            let hung = self.in_flight.iter().find(|call| Role::LOGS.contains(&call.file.role))?;
+            let stall = Stall {
+                start_unix_ms: self.end_unix_ms.saturating_sub(hung.age_ns / 1_000_000),
+                seconds: hung.age_ns as f64 / 1e9,
+                is_exact: true,
+                is_over: false,
+                finding: Finding { file: Some(hung.file.role), ..Cause::HungSync.into() },
+            };
+            let has_commits = self.commit_count() > Some(0) && self.seconds <= stall.seconds;
+            (!stall.is_a_pause() && !has_commits).then_some(stall)
+        })
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.syncs.is_none() && self.transactions.is_none() && self.signals.iter().next().is_none()
     }
 
     pub fn transactions_per_second(&self) -> Option<f64> {

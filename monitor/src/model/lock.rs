@@ -12,15 +12,17 @@ pub enum ServerLock {
     Table,
 }
 
-/// The session that holds the lock for which most others wait.
-#[derive(Clone, Debug, PartialEq)]
+/// The session that holds the lock for which most others wait, be it the server's or a row's.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct LockHolder {
     pub session: u64,
     pub user: Option<String>,
-    /// `None` in a recording of version 0.2.0, which could take a writer for a backup.
+    /// `None` for row locks, and from version 0.2.0, which could take a writer for a backup.
     pub lock: Option<ServerLock>,
     /// It waits for a statement that still runs, and the others queue behind its request.
     pub is_waiting: bool,
+    /// Its transaction has been open for at least so long.
+    pub open_seconds: Option<u64>,
 }
 
 impl ServerLock {

@@ -24,11 +24,13 @@ mod sightings;
 mod signal;
 mod signals;
 mod slices;
+mod snapshot;
 mod stall;
 mod syncs;
 mod transactions;
+mod units;
 
-pub use cause::Cause;
+pub use cause::{Cause, Finding};
 pub use channel::{Channel, ChannelState};
 pub use collector::{Collector, Cut, SyncEvent, Traced, Unfinished};
 pub use context::{Context, Mode, Report};
@@ -51,9 +53,11 @@ pub use sightings::{Hog, Sightings};
 pub use signal::{Kind, Section, Signal, Unit};
 pub use signals::{Levels, Signals, Total};
 pub use slices::{CarryingSync, Slice, SliceRecorder, Slices};
-pub use stall::{Hold, Stall};
+pub use snapshot::{Snapshot, SnapshotMean};
+pub use stall::Stall;
 pub use syncs::{FileKey, SlowSync, SyncStats, SyncTime, Syncs, Waits};
 pub use transactions::{TransactionCounter, TransactionSource, Transactions};
+pub use units::{Micros, PerSecond, Sessions};
 
 /// A quotient that is unknown, rather than infinite, when there is nothing to divide by.
 pub fn ratio(dividend: f64, divisor: f64) -> Option<f64> {

@@ -42,6 +42,7 @@ pub enum Notice {
     /// A part of performance_schema, under the name by which it is switched on.
     SwitchedOff(String),
     ThreadsUntracked,
+    ThreadsHidden,
     NoDevice,
     RedoSyncsCountedAsOther,
     BinlogSyncsUnknown,
@@ -156,6 +157,7 @@ impl Notice {
             | Self::Aurora
             | Self::SwitchedOff(_)
             | Self::ThreadsUntracked
+            | Self::ThreadsHidden
             | Self::NoDevice
             | Self::FlawedFile(_)
             | Self::RedoSyncsCountedAsOther

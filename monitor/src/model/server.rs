@@ -146,7 +146,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The variables against which remedies are checked.
+    /// The variables against which causes and remedies are checked.
     pub const OTHERS: &[&str] = &[
         "innodb_redo_log_capacity",
         "innodb_log_file_size",
@@ -164,10 +164,22 @@ impl Settings {
         "slave_parallel_mode",
         "rpl_semi_sync_source_timeout",
         "rpl_semi_sync_master_timeout",
+        "innodb_buffer_pool_size",
+        "innodb_thread_concurrency",
+        "thread_handling",
+        "thread_pool_size",
+        "thread_pool_max_threads",
+        "extra_port",
     ];
 
     pub fn number(&self, name: &str) -> Option<u64> {
         self.others.get(name)?.parse().ok()
+    }
+
+    /// MySQL Enterprise's is a plugin, and so is "loaded-dynamically".
+    pub fn has_thread_pool(&self) -> bool {
+        let handling = self.others.get("thread_handling").map(String::as_str);
+        matches!(handling, Some("pool-of-threads" | "loaded-dynamically"))
     }
 
     /// MariaDB's 3 syncs at prepare and at commit.

@@ -10,6 +10,8 @@ pub struct Sightings {
     /// A thread of the server waits for a frozen file system.
     pub is_frozen: bool,
     pub lock_holder: Option<LockHolder>,
+    /// The open transaction behind long waits for row locks. On MySQL it is only the likeliest.
+    pub blocker: Option<LockHolder>,
     /// Its rate is in cores.
     pub cpu_hog: Option<Hog>,
     /// Its rate is in bytes a second, read and written.
@@ -32,6 +34,7 @@ impl Sightings {
         *self = Self {
             channels: next.channels.clone(),
             lock_holder: next.lock_holder.clone().or(self.lock_holder.take()),
+            blocker: next.blocker.clone().or(self.blocker.take()),
             cpu_hog: next.cpu_hog.clone().or(self.cpu_hog.take()),
             disk_hog: next.disk_hog.clone().or(self.disk_hog.take()),
             ..*next

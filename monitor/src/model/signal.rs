@@ -16,6 +16,7 @@ pub enum Unit {
     Share,
     Bytes,
     Micros,
+    Millis,
     Seconds,
 }
 
@@ -76,6 +77,13 @@ impl Declaration {
     }
 }
 
+impl Signal {
+    /// It comes from the snapshots of the sessions, which the table lists first.
+    pub fn is_of_a_snapshot(self) -> bool {
+        self < Self::Pauses
+    }
+}
+
 macro_rules! signals {
     ($(#[doc = $help:literal] $name:ident = $declaration:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
@@ -119,13 +127,61 @@ signals! {
     StuckWriters = gauge("stuck_writers", Sessions);
     /// Clients in a state that is known neither as work nor as a wait.
     UnknownStates = gauge("unknown_states", Sessions);
+    /// The clients that are in any statement, reads included.
+    ActiveClients = gauge("active_clients", Sessions);
+    /// The writers in all the snapshots together, which says how far their mean can be trusted.
+    WritersSeen = counter("writers_seen", Events);
+    /// The writers that the snapshot before found writing too.
+    RepeatWriters = gauge("repeat_writers", Sessions);
+    /// The time for which the only writer is the one that was seen last.
+    LoneWriter = gauge("lone_writer", Share);
+    /// The time for which one session stays at work in a statement while others write.
+    BatchJob = gauge("batch_job", Share);
+    /// How much longer than its shortest the server takes to answer fsynctop.
+    AnswerDelay = gauge("answer_delay", Micros).metric("answer_delay_seconds");
     /// A replica's appliers.
     Appliers = gauge("appliers", Sessions);
     /// Those that are applying.
     BusyAppliers = gauge("busy_appliers", Sessions);
 
+    // From those sessions' threads.
+
+    /// The writers in a statement whose thread runs.
+    StatementsRunning = gauge("statements_running", Sessions);
+    /// Those that wait for a core.
+    StatementsAwaitingCpu = gauge("statements_awaiting_cpu", Sessions);
+    /// Those that read a page.
+    StatementsReading = gauge("statements_reading", Sessions);
+    /// Those that wait for the server's own memory to be paged in.
+    StatementsPaging = gauge("statements_paging", Sessions);
+    /// Those that are blocked in a write.
+    StatementsWriting = gauge("statements_writing", Sessions);
+    /// Those that are in a sync.
+    StatementsSyncing = gauge("statements_syncing", Sessions);
+    /// Those that wait for another of the server's threads.
+    StatementsInside = gauge("statements_inside", Sessions);
+    /// The writers in a commit whose thread runs.
+    CommitsRunning = gauge("commits_running", Sessions);
+    /// Those that wait for a core.
+    CommitsAwaitingCpu = gauge("commits_awaiting_cpu", Sessions);
+    /// Those that are blocked in a write.
+    CommitsWriting = gauge("commits_writing", Sessions);
+    /// The time for which a signal or a debugger has stopped the process.
+    Signalled = gauge("signalled", Share);
+    /// The time for which its cgroup is frozen.
+    CgroupFrozen = gauge("cgroup_frozen", Share);
+
+    // From the stream of syncs.
+
+    /// Pauses of commits that ended within a second. It is unknown where they cannot be seen.
+    Pauses = counter("pauses", Events);
+    /// Their length.
+    PauseSeconds = counter("pause_seconds", Seconds);
+
     // From the server's status.
 
+    /// All sessions, idle ones included.
+    Connections = gauge("connections", Sessions).status(&["threads_connected"]);
     /// Sessions that wait for a row lock.
     LockWaiters = gauge("lock_waiters", Sessions)
         .status(&["innodb_row_lock_current_waits"])
@@ -135,6 +191,20 @@ signals! {
         .status(&["innodb_row_lock_waits"])
         .json(Section::Commits, "row_lock_waits")
         .metric("row_lock_waits_total");
+    /// The time of those that have ended.
+    LockWaitMillis = counter("lock_wait_millis", Millis).status(&["innodb_row_lock_time"]);
+    /// Transactions that InnoDB has rolled back to end a deadlock.
+    Deadlocks = counter("deadlocks", Events)
+        .status(&["innodb_deadlocks"])
+        .json(Section::Commits, "deadlocks")
+        .metric("deadlocks_total");
+    /// Pages that a statement needed, and that were not in the buffer pool.
+    PageReads = counter("page_reads", Events)
+        .status(&["innodb_buffer_pool_reads"])
+        .json(Section::Commits, "page_reads")
+        .metric("page_reads_total");
+    /// Pages that were written to the data files.
+    PageWrites = counter("page_writes", Events).status(&["innodb_pages_written"]);
     /// The checkpoint's age as a share of the server's limit for it, or else of the redo log.
     CheckpointAge = gauge("checkpoint_age", Share).json(Section::Commits, "checkpoint_age_ratio");
     /// That limit, where the server gives one.
@@ -206,6 +276,12 @@ signals! {
     QuotaPeriods = counter("quota_periods", Events);
     /// Those in which the quota ran out.
     ThrottledPeriods = counter("throttled_periods", Events);
+    /// The lowest limit that a cgroup sets on the server's memory.
+    MemoryLimit = gauge("memory_limit", Bytes).json(Section::Host, "memory_limit_bytes");
+    /// The times that the server's cgroup has run into that limit.
+    MemoryLimitHits = counter("memory_limit_hits", Events)
+        .json(Section::Host, "memory_limit_hits")
+        .metric("memory_limit_hits_total");
     /// The commits of its file systems' journals.
     JournalCommits = counter("journal_commits", Events);
     /// The flushes of its devices.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Signal, ratio, signal::Kind};
+use super::{Sessions, Signal, ratio, signal::Kind};
 
 /// The signals at one moment.
 pub type Levels = BTreeMap<Signal, f64>;
@@ -67,6 +67,10 @@ impl Signals {
     /// A counter's growth a second, or a gauge's mean.
     pub fn rate(&self, signal: Signal) -> Option<f64> {
         self.get(signal)?.per_second()
+    }
+
+    pub fn sessions(&self, signal: Signal) -> Option<Sessions> {
+        self.rate(signal).map(Sessions)
     }
 
     /// One counter's growth for each step of another.

@@ -15,6 +15,6 @@ pub use connect::{
     StartTime, discover, listener, options,
 };
 pub use read::replication;
-pub use sampler::Sampler;
+pub use sampler::{Look, Sampler};
 pub use session::{Peer, Sample, Session, Wants};
 pub use values::NamedValues;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::{Notify, mpsc, oneshot},
     time::timeout,
 };
 use tracing::warn;
@@ -17,7 +17,7 @@ use super::{ConnectError, Connector, Peer, Sample, Session, Wants, connect::Retr
 use crate::{
     host,
     host::{OrLog, Process},
-    model::Notice,
+    model::{Notice, Snapshot},
 };
 
 const MIN_PATIENCE: Duration = Duration::from_secs(1);
@@ -31,10 +31,15 @@ const GOODBYE_PATIENCE: Duration = Duration::from_millis(200);
 type Reply = oneshot::Sender<Result<Sample, Notice>>;
 pub type FirstLogin = oneshot::Receiver<Result<Peer, ConnectError>>;
 
+/// What a look at the sessions has found, and the least time until the next.
+pub type Look = (Vec<Snapshot>, Duration);
+
 pub struct Sampler {
     /// Sync counts too, since nothing traces them.
     pub counts_syncs: bool,
     requests: mpsc::Sender<(Wants, Reply)>,
+    look_wanted: Arc<Notify>,
+    pub looks: mpsc::Receiver<Look>,
     closed: oneshot::Receiver<()>,
     patience: Patience,
 }
@@ -64,9 +69,12 @@ impl Sampler {
         let (requests, inbox) = mpsc::channel(1);
         let (announce, first_login) = oneshot::channel();
         let (announce_close, closed) = oneshot::channel();
+        let (look_wanted, (send_look, looks)) = (Arc::<Notify>::default(), mpsc::channel(1));
         let patience = Patience(Arc::new(Mutex::new(2 * MIN_PATIENCE)));
         let mut worker = SessionKeeper {
             patience: patience.clone(),
+            look_wanted: look_wanted.clone(),
+            looks: send_look,
             connector,
             chosen,
             session: Err(Notice::NotAnswering),
@@ -81,7 +89,7 @@ impl Sampler {
             worker.serve(inbox).await;
             host::answer(announce_close, ());
         })?;
-        let sampler = Self { counts_syncs: false, requests, closed, patience };
+        let sampler = Self { counts_syncs: false, requests, look_wanted, looks, closed, patience };
         Ok((sampler, first_login))
     }
 
@@ -100,6 +108,11 @@ impl Sampler {
         answer.unwrap_or(Err(Notice::NotAnswering))
     }
 
+    /// The answer comes through `looks`, if only to say that there is none.
+    pub fn ask_for_a_look(&self) {
+        self.look_wanted.notify_one();
+    }
+
     pub async fn close(self) {
         drop(self.requests);
         timeout(GOODBYE_PATIENCE, self.closed).await.or_log("log out in time");
@@ -114,12 +127,24 @@ struct SessionKeeper {
     /// `None` for never.
     next_login: Option<Instant>,
     patience: Patience,
+    look_wanted: Arc<Notify>,
+    looks: mpsc::Sender<Look>,
 }
 
 impl SessionKeeper {
     async fn serve(mut self, mut inbox: mpsc::Receiver<(Wants, Reply)>) {
         let (mut abandon_after, mut took) = (FIRST_ABANDONMENT, Duration::ZERO);
-        while let Some((wants, reply)) = inbox.recv().await {
+        loop {
+            let request = tokio::select! {
+                biased;
+                request = inbox.recv() => request,
+                () = self.look_wanted.notified() => {
+                    let look = self.look(abandon_after).await;
+                    self.looks.try_send(look).or_log("hand over a snapshot");
+                    continue;
+                }
+            };
+            let Some((wants, reply)) = request else { break };
             if reply.is_closed() {
                 continue;
             }
@@ -143,6 +168,17 @@ impl SessionKeeper {
         if let Ok(session) = self.session {
             session.close().await;
         }
+    }
+
+    async fn look(&mut self, abandon_after: Duration) -> Look {
+        if let Ok(session) = &mut self.session {
+            self.session = Err(match timeout(abandon_after, session.snapshots()).await {
+                Ok(Ok(look)) => return look,
+                Ok(Err(error)) => no_connection(&error),
+                Err(_) => Notice::NotAnswering,
+            });
+        }
+        (Vec::new(), MIN_PATIENCE)
     }
 
     async fn answer(&mut self, wants: Wants) -> Result<Sample, Notice> {

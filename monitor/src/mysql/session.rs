@@ -20,15 +20,16 @@ use super::{
         signals,
         survey::Survey,
         transactions,
-        waits::{Answers, WaitQueries},
+        waits::{Answers, WaitMemory, WaitQueries},
     },
     sql, statements,
 };
 use crate::{
+    analysis::HELD_ANSWER,
     host::{OrLog, Process, clock},
     model::{
-        CounterCaveat, Epoch, Layout, Notice, Reading, ServerInfo, Settings, Sightings, Signal,
-        TransactionCounter,
+        CounterCaveat, Epoch, Flavor, Layout, Notice, Reading, ServerInfo, Settings, Sightings,
+        Signal, Snapshot, TransactionCounter,
     },
 };
 
@@ -36,6 +37,11 @@ use crate::{
 const LOGIN_DEADLINE: Duration = Duration::from_secs(1);
 /// The first queries make a login of their own, which takes longer from a distance.
 const LOGIN_DEADLINE_FACTOR: u32 = 3;
+/// On Percona Server each commit group takes `LOCK_status`, which `SHOW GLOBAL STATUS` holds while it
+/// walks the sessions. The lock is ours for at most this share of the time.
+const STATUS_SHARE: f64 = 0.02;
+/// For the sessions between two samples, which must not hold the next one up for long.
+const SNAPSHOT_DEADLINE: Duration = Duration::from_millis(500);
 const OTHER_SETTINGS_PERIOD: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
@@ -57,6 +63,7 @@ pub struct Sample {
     /// When the transaction counter was read, on the probe's clock.
     pub at_ns: u64,
     pub reading: Reading,
+    pub snapshots: Vec<Snapshot>,
     pub sightings: Sightings,
     pub server: ServerInfo,
     pub started: StartTime,
@@ -99,6 +106,9 @@ pub struct Session {
     /// A counter that moves with each commit, as of the last sample.
     progress: Option<u64>,
     pace: Pace,
+    waits: WaitMemory,
+    /// The shortest so far.
+    round_trip_ns: u64,
     others_read_at: Instant,
 }
 
@@ -135,6 +145,8 @@ impl Session {
             profile,
             opened_ns: clock::kernel_ns(),
             started,
+            waits: WaitMemory::of(process.clone()),
+            round_trip_ns: u64::MAX,
             process,
             layout: Arc::default(),
             unresolved_layout,
@@ -172,7 +184,11 @@ impl Session {
         let mut after_ns = clock::kernel_ns();
         self.status = NamedValues::read(&mut self.conn, statements::STATUS).await.map_err(lost)?;
         let status_ns = (clock::kernel_ns() - after_ns).saturating_sub(round_trip_ns);
-        let rest = self.pace.rest_after(Duration::from_nanos(status_ns), &self.profile);
+        let asked = self.time_the_answer(began_ns, round_trip_ns);
+        let mut rest = Duration::ZERO;
+        if self.profile.flavor() == Flavor::Percona && self.profile.variables.is_on("log_bin") {
+            rest = self.pace.rest_after(Duration::from_nanos(status_ns), STATUS_SHARE);
+        }
         if queried.is_none() {
             (before_ns, after_ns) = (after_ns, clock::kernel_ns());
         }
@@ -186,11 +202,17 @@ impl Session {
         }
 
         let mut notices = self.standing_notices(counter);
+        let counts_syncs = wants.counted_syncs && !self.profile.is_aurora();
+        let Answers {
+            mut levels,
+            snapshot,
+            lock_holder,
+            blocker,
+            has_replicas,
+            notices: of_waits,
+            file_events,
+        } = self.wait_queries(deadline).ask(counts_syncs).await;
         let (profile, status) = (&self.profile, &self.status);
-        let mut waits = WaitQueries { queries: &mut self.queries, profile, deadline };
-        let counts_syncs = wants.counted_syncs && !profile.is_aurora();
-        let Answers { mut levels, lock_holder, has_replicas, notices: of_waits, file_events } =
-            waits.ask(status, &self.survey, counts_syncs).await;
         let syncs =
             counts_syncs.then(|| counted_syncs::read(profile, status, file_events, &mut notices));
         notices.extend(of_waits);
@@ -198,7 +220,7 @@ impl Session {
         let settings = signals::corrected(profile.settings(), status);
         let progress = counter.map_or(work.log_writes, |counter| counter.value);
         let has_stood_still = self.progress.replace(progress) == Some(progress);
-        let is_seen = |signal| levels.get(&signal) > Some(&0.0);
+        let is_seen = |signal| snapshot.levels.get(&signal) > Some(&0.0);
         let are_appliers_stuck =
             has_stood_still && is_seen(Signal::BusyAppliers) && is_seen(Signal::Committing);
         if !are_appliers_stuck {
@@ -222,9 +244,11 @@ impl Session {
                 levels,
                 work,
             },
+            snapshots: with_the_delay(asked, snapshot),
             sightings: Sightings {
                 channels: self.channels.channels(),
                 lock_holder,
+                blocker,
                 ..Sightings::default()
             },
             server,
@@ -239,6 +263,28 @@ impl Session {
             notices,
             rest,
         })
+    }
+
+    /// Between two samples. It comes with the least time until the next.
+    pub async fn snapshots(&mut self) -> Result<(Vec<Snapshot>, Duration), ConnectError> {
+        let began_ns = clock::kernel_ns();
+        statements::ping(&mut self.conn).await.map_err(lost)?;
+        let asked = self.time_the_answer(began_ns, clock::kernel_ns() - began_ns);
+        let (snapshot, _) =
+            self.wait_queries(Deadline::from_now(SNAPSHOT_DEADLINE)).snapshot().await;
+        Ok((with_the_delay(asked, snapshot), self.waits.rest))
+    }
+
+    fn wait_queries(&mut self, deadline: Deadline) -> WaitQueries<'_> {
+        let Self { queries, profile, survey, status, waits: memory, .. } = self;
+        WaitQueries { queries, profile, survey, status, deadline, memory }
+    }
+
+    /// A snapshot of the moment at which the server was asked.
+    fn time_the_answer(&mut self, at_ns: u64, took_ns: u64) -> Snapshot {
+        self.round_trip_ns = self.round_trip_ns.min(took_ns);
+        let delay_us = (took_ns - self.round_trip_ns) as f64 / 1e3;
+        Snapshot { at_ns, levels: [(Signal::AnswerDelay, delay_us)].into() }
     }
 
     /// Says goodbye, so that the server logs no aborted connection.
@@ -288,6 +334,13 @@ impl Session {
         }
         notices
     }
+}
+
+/// An answer that came at once needs no snapshot of its own.
+fn with_the_delay(asked: Snapshot, mut answered: Snapshot) -> Vec<Snapshot> {
+    answered.levels.extend(&asked.levels);
+    let was_held = asked.levels[&Signal::AnswerDelay] >= HELD_ANSWER.0;
+    was_held.then_some(asked).into_iter().chain([answered]).collect()
 }
 
 fn lost(error: mysql_async::Error) -> ConnectError {

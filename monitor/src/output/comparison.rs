@@ -10,6 +10,7 @@ use super::{
 use crate::{
     analysis::{ComparedFigure, Comparison, Difference, SettingValue, Side},
     model::Precision,
+    wording,
     wording::{Words, comparison as words, units, units::or_unknown},
 };
 
@@ -37,6 +38,13 @@ pub fn report(comparison: &Comparison) -> Document {
         rows.push(vec![difference.figure.words(), a, b, change, judgement.into()]);
     }
     document.add(Passage::Grid { rows, left_aligned: &[0, 3, 4] });
+    for (letter, side) in ["A", "B"].into_iter().zip(&comparison.sides) {
+        let moments = wording::worst_moments(&side.stretch.total);
+        if !moments.is_empty() {
+            let heading = format!("The worst moments of {letter}:");
+            document.add(Passage::Lines([heading].into_iter().chain(moments).collect()));
+        }
+    }
     document
 }
 

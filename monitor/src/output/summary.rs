@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     analysis,
+    analysis::Verdict,
     model::{Interval, Latency, Notice, Precision, Report, Role, Syncs, foreign::printable, ratio},
     wording,
     wording::{
@@ -27,10 +28,12 @@ const FILES: Table = Table(&[
     left(" file", 0),
 ]);
 
-pub fn text(report: &Report) -> String {
+pub fn text(report: &Report, verdict: &Verdict) -> String {
     let mut lines = vec![String::new()];
     lines.extend(
-        facts(report).iter().map(|(label, text)| format!("{label:<14}{}", printable(text))),
+        facts(report, verdict)
+            .iter()
+            .map(|(label, text)| format!("{label:<14}{}", printable(text))),
     );
     let flaws =
         report.context.notices.iter().filter(|notice| matches!(notice, Notice::FlawedFile(_)));
@@ -43,11 +46,11 @@ pub fn text(report: &Report) -> String {
     lines.join("\n")
 }
 
-pub fn document(report: &Report) -> Document {
+pub fn document(report: &Report, verdict: &Verdict) -> Document {
     let mut document = Document::new(introduction(&report.context));
     let end = format!("{} UTC", units::date_and_time(report.interval.end_unix_ms));
     let mut rows = vec![vec!["until".into(), end]];
-    rows.extend(facts(report).into_iter().map(|(label, text)| vec![label.into(), text]));
+    rows.extend(facts(report, verdict).into_iter().map(|(label, text)| vec![label.into(), text]));
     document.add(Passage::Grid { rows, left_aligned: &[0, 1] });
     let (files, remark) = files(report);
     let rows = [FILES.headings().collect()].into_iter().chain(files).collect();
@@ -58,7 +61,7 @@ pub fn document(report: &Report) -> Document {
 }
 
 /// Each with its label.
-fn facts(Report { interval, context }: &Report) -> Vec<(&'static str, String)> {
+fn facts(Report { interval, context }: &Report, verdict: &Verdict) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
     let mut add = |label, text| facts.push((label, text));
     let gap = match interval.gap_seconds {
@@ -93,13 +96,19 @@ fn facts(Report { interval, context }: &Report) -> Vec<(&'static str, String)> {
         add("groups", deep::groups(commits));
     }
     add("napkin", analysis::napkin(interval, context).words());
-    let verdict = interval.verdict(context);
-    add("verdict", labelled(&verdict, context));
-    if let Some(remedy) = wording::remedy(&verdict, context) {
+    let account = analysis::account(interval, context);
+    if !account.rows().is_empty() {
+        add("writers' time", account.words());
+    }
+    add("verdict", labelled(verdict, context));
+    if let Some(remedy) = wording::remedy(verdict, context) {
         add("try", remedy);
     }
-    for stall in &interval.stalls {
-        add("stall", wording::stall_entry(stall));
+    if let Some(pauses) = wording::all_pauses(interval) {
+        add("pauses", pauses);
+    }
+    for (rank, moment) in wording::worst_moments(interval).into_iter().enumerate() {
+        add(if rank == 0 { "worst moments" } else { "" }, moment);
     }
     if let Some(replica) = analysis::replica(interval, context) {
         add("replica", wording::evidence::replica(replica));

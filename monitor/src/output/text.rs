@@ -56,8 +56,10 @@ pub fn interval(Report { interval, context }: &Report, news: Option<&Verdict>) -
     let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
     let mut remarks =
         [wording::each(&analysis::alerts(interval)), wording::each(&interval.marks)].concat();
-    let ended = interval.stalls.iter().filter(|stall| stall.is_over);
-    remarks.extend(ended.map(|stall| format!("stall at {}", wording::stall_entry(stall))));
+    let entry = |stall: &_| {
+        format!("{} at {}", wording::stall_or_pause(stall), wording::stall_entry(stall))
+    };
+    remarks.extend(analysis::ended(interval).iter().map(entry));
     remarks.extend(news.map(|news| match wording::remedy(news, context) {
         Some(remedy) => format!("{} Try: {remedy}", labelled(news, context)),
         None => labelled(news, context),

@@ -6,24 +6,24 @@
 //!
 //! Nothing here does I/O or reads a clock.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use super::{
     commit_tracker::{CommitCut, CommitTracker},
     host_sampler::HostFigures,
 };
 use crate::{
-    analysis::{LargeWrites, StallWatch, SyncCheck},
+    analysis::{LargeWrites, LongSync, StallFinder, SyncCheck},
     model::{
-        Collector, Context, Cut, Hit, LoadStats, Mark, Notice, Probed, Report, RunningLoad, Shape,
-        SyncEvent, Traced,
+        Collector, Context, Cut, FileName, Hit, Interval, LoadStats, Mark, Notice, Point,
+        Precision, Probed, Report, Role, RunningLoad, Shape, Snapshot, SnapshotMean, SyncEvent,
+        Traced,
     },
     mysql::Sample,
     trace::SyncWrites,
 };
 
 /// What one interval hands on to the next.
-#[derive(Default)]
 pub struct IntervalBuilder {
     pub collector: Collector,
     pub context: Context,
@@ -32,7 +32,12 @@ pub struct IntervalBuilder {
     commits: CommitTracker,
     cross_check: SyncCheck,
     large_writes: LargeWrites,
-    stalls: StallWatch,
+    snapshots: SnapshotMean,
+    stalls: StallFinder,
+    /// The log whose syncs mark commits. Without one, only the commit probes do.
+    marker: Option<Role>,
+    /// Of the logs that were synced in this interval.
+    roles: Vec<(Arc<str>, Role)>,
 }
 
 #[derive(Default)]
@@ -65,13 +70,88 @@ pub struct Tracing {
 }
 
 impl IntervalBuilder {
-    pub fn new(context: Context) -> Self {
-        Self { context, ..Self::default() }
+    pub fn new(context: Context, pause_threshold: Duration) -> Self {
+        let (collector, commits, cross_check, large_writes, snapshots) = Default::default();
+        let stalls = StallFinder::new(pause_threshold);
+        Self {
+            collector,
+            context,
+            writes_asynchronously: false,
+            commits,
+            cross_check,
+            large_writes,
+            snapshots,
+            stalls,
+            marker: None,
+            roles: Vec::new(),
+        }
     }
 
     pub fn record(&mut self, event: SyncEvent) {
+        let time = event.start_ns..event.end_ns;
+        if let Some(role) = self.role_of(event.file.as_ref()) {
+            if Some(role) == self.marker {
+                self.stalls.flow.see_commit(time.end);
+            }
+            self.stalls.see_sync(LongSync { role, time, is_over: true });
+        }
         self.commits.see_sync(&event, &self.collector.layout);
         self.collector.record(event);
+    }
+
+    /// Thousands of syncs a second go to the same few files.
+    fn role_of(&mut self, file: Option<&FileName>) -> Option<Role> {
+        let file = file?;
+        if let Some((_, role)) = self.roles.iter().find(|(known, _)| Arc::ptr_eq(known, &file.path))
+        {
+            return Some(*role);
+        }
+        let role = self.collector.layout.role_of(file);
+        if Role::LOGS.contains(&role) && self.roles.len() < Role::LOGS.len() {
+            self.roles.push((file.path.clone(), role));
+        }
+        Some(role)
+    }
+
+    pub fn see(&mut self, snapshot: Snapshot) {
+        self.snapshots.push(snapshot.clone());
+        self.stalls.see_snapshot(snapshot);
+    }
+
+    /// When the flow of commits will look as if it had stopped, or did.
+    pub fn overdue_ns(&self) -> Option<u64> {
+        self.stalls.flow.overdue_ns()
+    }
+
+    fn see_ends_of_commits<'a>(&mut self, hits: impl Iterator<Item = &'a Hit>) {
+        if self.marker.is_none() {
+            for hit in hits.filter(|hit| matches!(hit.point, Point::End | Point::Unlogged)) {
+                self.stalls.flow.see_commit(hit.at_ns);
+            }
+        }
+    }
+
+    /// The binlog is synced only for commits, and the redo log also by InnoDB itself. Without a login,
+    /// or with commits that the binlog lacks, the syncs tell which of them there is.
+    fn choose_the_marker(&mut self, interval: &Interval) {
+        let (context, is_synced) = (&self.context, |log| {
+            interval.traced().is_some_and(|syncs| syncs.of_roles(&[log]).count > 0)
+        });
+        let has_commits = interval.commit_count() != Some(0) && is_synced(Role::Redo);
+        let has_binlog = context.settings.is_none() || context.group_role() == Role::Binlog;
+        let is_redo_durable =
+            context.settings.as_ref().is_none_or(|it| it.redo_is_durable() == Some(true));
+        self.marker = match self.marker {
+            _ if interval.traced().is_none() => None,
+            _ if has_binlog
+                && is_synced(Role::Binlog)
+                && interval.transaction_precision() != Precision::LowerBound =>
+            {
+                Some(Role::Binlog)
+            }
+            None | Some(Role::Binlog) if has_binlog && !has_commits => Some(Role::Binlog),
+            _ => is_redo_durable.then_some(Role::Redo),
+        };
     }
 
     /// New probes know nothing of the commits that were under way.
@@ -80,6 +160,7 @@ impl IntervalBuilder {
     }
 
     pub fn follow_commits(&mut self, hits: Vec<Hit>, now_ns: u64) {
+        self.see_ends_of_commits(hits.iter());
         self.commits.follow(hits, now_ns, &self.collector.layout);
     }
 
@@ -112,12 +193,27 @@ impl IntervalBuilder {
         for event in inside {
             self.record(event);
         }
-        let levels = sample.as_ref().map(|sample| sample.reading.levels.clone());
+        self.see_ends_of_commits(seen.hits.iter().filter(|hit| hit.at_ns <= seen.at_ns));
+        for call in traced.iter().flat_map(|traced| &traced.in_flight) {
+            let role = self.role_of(call.file.as_ref()).unwrap_or(Role::Other);
+            self.stalls.see_sync(LongSync {
+                role,
+                time: call.start_ns..seen.at_ns,
+                is_over: false,
+            });
+        }
+        // Without an answer, nothing is known of the sessions from here on.
+        let unknown = || vec![Snapshot { at_ns: seen.at_ns, ..Snapshot::default() }];
+        let snapshots = sample.as_ref().map_or_else(unknown, |sample| sample.snapshots.clone());
+        let (earlier, snapshots): (Vec<_>, Vec<_>) =
+            snapshots.into_iter().partition(|snapshot| snapshot.at_ns < seen.at_ns);
+        earlier.into_iter().for_each(|snapshot| self.see(snapshot));
         let work = sample.as_ref().map(|sample| sample.reading.work);
         let mut sightings = seen.host.sightings;
         if let Some(sample) = &sample {
             sightings.channels.clone_from(&sample.sightings.channels);
             sightings.lock_holder.clone_from(&sample.sightings.lock_holder);
+            sightings.blocker.clone_from(&sample.sightings.blocker);
         }
         let mut interval = self.collector.cut(Cut {
             at_ns: seen.at_ns,
@@ -128,7 +224,9 @@ impl IntervalBuilder {
             mounts: seen.host.mounts,
         });
         interval.signals.merge(&seen.host.signals);
+        interval.signals.merge(&self.snapshots.take(seen.at_ns));
         interval.sightings = sightings;
+        snapshots.into_iter().for_each(|snapshot| self.see(snapshot));
         let cut = CommitCut {
             at_ns: seen.at_ns,
             hits: seen.hits,
@@ -137,16 +235,20 @@ impl IntervalBuilder {
             doubts_only_rollbacks: self.collector.doubts_only_rollbacks(),
         };
         self.commits.cut(cut, &mut interval, &mut self.context);
-        for event in later {
-            self.record(event);
-        }
         self.cross_check.apply(work, &mut interval, &mut self.context);
         // The demo's simulated disk has none, and the header says what it is.
         if self.collector.lacks_a_device() && self.context.simulated_disk_us.is_none() {
             self.context.notices.push(Notice::NoDevice);
         }
         self.large_writes.annotate(&mut interval, &self.context);
-        interval.stalls = self.stalls.follow(&interval, &self.context, levels.unwrap_or_default());
+        let is_traced = interval.traced().is_some_and(|syncs| !syncs.has_holes());
+        let are_commits_seen = is_traced && (self.marker.is_some() || self.context.is_deep);
+        self.stalls.cut(seen.at_ns, are_commits_seen, &mut interval, &self.context);
+        self.choose_the_marker(&interval);
+        self.roles.clear();
+        for event in later {
+            self.record(event);
+        }
         interval.load = seen.load;
         interval.marks = marks;
         Report { interval, context: Arc::new(self.context.clone()) }
@@ -201,6 +303,7 @@ mod tests {
         Sample {
             at_ns: 0,
             reading: Reading { transactions: Some(counter), ..Reading::default() },
+            snapshots: Vec::new(),
             sightings: Sightings::default(),
             server: testing::server(Flavor::MySQL),
             started: StartTime { earliest_unix: 0, latest_unix: 0 },
@@ -238,7 +341,7 @@ mod tests {
     }
 
     fn begun() -> IntervalBuilder {
-        let mut builder = IntervalBuilder::default();
+        let mut builder = IntervalBuilder::new(Context::default(), Duration::from_millis(100));
         builder.cut(seen(0, Ok(sample(0)), &[]));
         builder
     }

@@ -1,11 +1,20 @@
 //! What the machine says of the server's process, at each cut.
 
+use std::time::{Duration, Instant};
+
 use crate::{
-    host::{HostScanner, Mounts, OrLog, Process, Usage},
-    model::{Interval, Layout, MountLevels, Sightings, Signals},
+    analysis::Suspicions,
+    host::{HostScanner, Mounts, OrLog, Process, ThreadState, Threads, Usage},
+    model::{Layout, Levels, MountLevels, Sightings, Signal, Signals},
 };
 
+/// After so long without an answer, the threads are worth the cost of looking at them all.
+const LONG_SILENCE: Duration = Duration::from_millis(900);
+const THREADS_EXAMINED: usize = 500;
+
 pub struct HostSampler {
+    /// As of that moment.
+    blocked: Option<(Instant, Levels)>,
     mounts: Mounts,
     usage: Usage,
     scanner: Option<HostScanner>,
@@ -21,7 +30,7 @@ pub struct HostFigures {
 impl HostSampler {
     pub fn new() -> Self {
         let scanner = HostScanner::start().or_log("start the scanner");
-        Self { mounts: Mounts::default(), usage: Usage::default(), scanner }
+        Self { blocked: None, mounts: Mounts::default(), usage: Usage::default(), scanner }
     }
 
     /// Mounts are matched to the files that were synced, so they are of use only when tracing.
@@ -34,9 +43,41 @@ impl HostSampler {
     }
 
     /// What it finds is in a later interval.
-    pub fn look_into(&self, interval: &Interval, server: Process, layout: &Layout) {
+    pub fn look_into(&self, suspicions: Suspicions, server: Process, layout: &Layout) {
         if let Some(scanner) = &self.scanner {
-            scanner.ask(server, layout.clone(), interval.suspicions());
+            scanner.ask(server, layout.clone(), suspicions);
         }
     }
+
+    /// What keeps a server from answering, as far as its process shows it.
+    pub fn why_silent(&mut self, server: &Process, silence: Duration) -> Levels {
+        if server.is_stopped() {
+            return [(Signal::Signalled, 1.0)].into();
+        } else if self.usage.is_cgroup_frozen() {
+            return [(Signal::CgroupFrozen, 1.0)].into();
+        } else if silence < LONG_SILENCE {
+            return Levels::new();
+        }
+        self.blocked.take_if(|(found, _)| found.elapsed() >= LONG_SILENCE);
+        self.blocked.get_or_insert_with(|| (Instant::now(), blocked_threads(server))).1.clone()
+    }
+}
+
+/// They stand in for the writers, which the server does not list.
+fn blocked_threads(server: &Process) -> Levels {
+    let mut levels = Levels::new();
+    for state in Threads::of(server.clone()).all_states(THREADS_EXAMINED) {
+        let signal = match state {
+            ThreadState::Writing => Signal::StatementsWriting,
+            ThreadState::Syncing => Signal::StatementsSyncing,
+            ThreadState::Paging => Signal::StatementsPaging,
+            // A server that works may well commit, however slowly it answers.
+            ThreadState::Runnable { .. } => return Levels::new(),
+            _ => continue,
+        };
+        for signal in [signal, Signal::ActiveWriters, Signal::StuckWriters] {
+            *levels.entry(signal).or_default() += 1.0;
+        }
+    }
+    levels
 }

@@ -1,12 +1,16 @@
 //! From the probe and the server to reports, on a thread that waits for nobody.
 
+mod attention;
 mod commit_tracker;
 mod cut;
 mod deep;
 mod engine;
 mod host_sampler;
+mod instruments;
 mod left_changed;
 mod monitor;
+mod outbox;
+mod restarts;
 mod schedule;
 mod sinks;
 mod sources;

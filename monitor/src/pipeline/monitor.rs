@@ -7,7 +7,9 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{
     Schedule, Subject,
-    engine::{Delivery, Engine, Order},
+    engine::{Engine, Order},
+    instruments::Instruments,
+    outbox::Delivery,
     sinks::Sinks,
     sources::Sources,
 };
@@ -60,13 +62,15 @@ impl Monitor {
         let (orders, inbox) = mpsc::channel(BACKLOG);
         let (outbox, deliveries) = mpsc::channel(BACKLOG);
         let (announce, started) = oneshot::channel();
-        let Subject { simulated_disk, deep, .. } = subject;
+        let deep = subject.deep;
         host::spawn_runtime("engine", async move {
-            match Sources::open(subject).await {
+            match Sources::open(subject.clone()).await {
                 Ok(sources) => {
-                    let mut engine = Engine::new(sources, meter, sinks, simulated_disk, deep);
+                    let instruments =
+                        Instruments::new(sources, &subject, meter, schedule.pause_threshold);
+                    let mut engine = Engine::new(instruments, sinks, schedule);
                     host::answer(announce, Ok(engine.begin().await));
-                    engine.run(schedule, inbox, outbox).await;
+                    engine.run(inbox, outbox).await;
                 }
                 Err(error) => {
                     drop(sinks);

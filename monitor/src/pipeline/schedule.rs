@@ -7,9 +7,17 @@ pub struct Schedule {
     pub interval: Duration,
     /// When the run is expected to finish.
     pub duration: Option<Duration>,
+    /// The shortest pause of commits that is listed.
+    pub pause_threshold: Duration,
 }
 
 impl Schedule {
+    pub const PAUSE_THRESHOLD: Duration = Duration::from_millis(100);
+
+    pub fn new(interval: Duration, duration: Option<Duration>) -> Self {
+        Self { interval, duration, pause_threshold: Self::PAUSE_THRESHOLD }
+    }
+
     /// When the next cut is due, for an interval that begins at `start`.
     pub(super) fn cut_after(self, start: Duration) -> Duration {
         let next = start + self.interval;
@@ -44,7 +52,7 @@ mod tests {
             ("the end falls well after it", Some(2_250), 1_000, 1_000, 2_000),
             ("the end has passed", Some(2_000), 3_000, 3_000, 4_000),
         ] {
-            let schedule = Schedule { interval: ms(1_000), duration: end.map(ms) };
+            let schedule = Schedule::new(ms(1_000), end.map(ms));
             assert_eq!(schedule.cut_after_due(ms(due), ms(now)), ms(expected), "{case}");
         }
     }

@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     model::{
-        Context, FileKey, Hold, Interval, Mark, Report, Role, Sightings, Signal, Syncs,
-        TransactionSource,
+        Cause, Context, FileKey, Interval, LockHolder, Mark, Report, Role, Sightings, Signal,
+        Syncs, TransactionSource,
     },
     output::{json, json::SummaryLine, summary},
     testing,
@@ -33,11 +33,13 @@ fn reports() -> Vec<Report> {
             Interval { end_unix_ms: second, syncs: Some(syncs), marks, ..Interval::default() };
         if second == 3 {
             interval.stalls = testing::stalls();
+            interval.pauses = testing::stalls();
             interval.sightings = Sightings {
                 channels: vec![testing::channel(12)],
                 free_bytes: Some(1 << 40),
                 is_frozen: true,
                 lock_holder: Some(testing::lock_holder()),
+                blocker: Some(LockHolder { open_seconds: Some(42), ..testing::lock_holder() }),
                 cpu_hog: Some(testing::hog("gzip", 4, 3.5)),
                 disk_hog: Some(testing::hog("rsync", 1, 9e7)),
             };
@@ -124,8 +126,9 @@ proptest! {
         text.replace_range(at..=at, &number);
         if let Ok(Some(mut report)) = file_of(&[text]).next() {
             report.merge(&report.clone());
-            prop_assert!(json::line(&SummaryLine::new(&report)).contains("syncs"));
-            prop_assert!(summary::text(&report).contains("fsyncs"));
+            let verdict = crate::analysis::VerdictSmoother::default().push(&report).clone();
+            prop_assert!(json::line(&SummaryLine::new(&report, &verdict)).contains("syncs"));
+            prop_assert!(summary::text(&report, &verdict).contains("fsyncs"));
         }
     }
 }
@@ -162,7 +165,10 @@ fn what_a_later_release_adds_is_skipped_and_the_rest_is_kept() {
 
     let mut reader = file_of(&[json!({ "section": 1 }).to_string(), record.to_string()]);
     let interval = reader.next().unwrap().unwrap().interval;
-    assert_eq!((&interval.stalls[0].hold, interval.stalls[0].seconds), (&Hold::Unknown, 4.0));
+    assert_eq!(
+        (interval.stalls[0].finding.cause, interval.stalls[0].seconds),
+        (Cause::Unknown, 4.0)
+    );
     assert_eq!(interval.signals.iter().count(), 1);
     assert_eq!(interval.signals.rate(Signal::LockWaits), Some(3.0));
     assert_eq!(interval.transactions_per_second(), Some(9.0));

@@ -8,8 +8,8 @@ pub use weather::Weather;
 
 use crate::{
     model::{
-        Channel, ChannelState, Flavor, Hog, Hold, LockHolder, Report, Role, ServerInfo, ServerLock,
-        Settings, Stall,
+        Cause, Channel, ChannelState, Finding, Flavor, Hog, LockHolder, Report, Role, ServerInfo,
+        ServerLock, Settings, Stall,
     },
     recording::Reader,
 };
@@ -76,7 +76,7 @@ pub fn lock_holder() -> LockHolder {
         session: 4_711,
         user: Some("backup".into()),
         lock: Some(ServerLock::GlobalRead),
-        is_waiting: false,
+        ..LockHolder::default()
     }
 }
 
@@ -84,29 +84,24 @@ pub fn hog(name: &str, processes: u32, rate: f64) -> Hog {
     Hog { name: name.into(), pid: 902, processes, rate }
 }
 
-/// One of each kind, a minute apart. All have ended.
+/// One with each kind of detail, a minute apart. All have ended.
 pub fn stalls() -> Vec<Stall> {
-    let holds = [
-        Hold::Frozen,
-        Hold::Full,
-        Hold::Sync(Role::Redo),
-        Hold::Lock(ServerLock::Backup, None),
-        Hold::Lock(ServerLock::Table, None),
-        Hold::ReplicaAck,
-        Hold::FlowControl,
-        Hold::RowLocks,
-        Hold::Checkpoint,
-        Hold::LargeTransaction { bytes: 500_000_000 },
-        Hold::Rotation,
-        Hold::Unknown,
-        Hold::Lock(ServerLock::GlobalRead, Some(lock_holder())),
+    let lock = |lock, holder| Finding { lock: Some(lock), holder, ..Cause::ServerLock.into() };
+    let findings = [
+        Cause::Frozen.into(),
+        Finding { file: Some(Role::Redo), ..Cause::HungSync.into() },
+        lock(ServerLock::Table, None),
+        Finding { hog: Some(hog("rsync", 1, 9e7)), ..Cause::Neighbour.into() },
+        Finding { bytes: Some(500_000_000), ..Cause::LargeTransaction.into() },
+        Cause::Unknown.into(),
+        lock(ServerLock::GlobalRead, Some(lock_holder())),
     ];
-    let stall = |(minute, hold): (u64, Hold)| Stall {
+    let stall = |(minute, finding): (u64, Finding)| Stall {
         start_unix_ms: minute * 60_000,
         seconds: 4.0,
-        is_exact: matches!(hold, Hold::Sync(_)),
+        is_exact: finding.cause == Cause::HungSync,
         is_over: true,
-        hold,
+        finding,
     };
-    (0..).zip(holds).map(stall).collect()
+    (0..).zip(findings).map(stall).collect()
 }

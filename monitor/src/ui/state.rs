@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Page, Palette, Step, TOUR, columns::Sort, theme::Look, viewport::TimelineViewport};
 use crate::{
+    analysis,
     analysis::{History, Overview, Verdict, VerdictSmoother, Window},
     model::{Chapter, Context, Interval, Mark, Mode, Report, Role},
     wording::{FileRow, file_rows},
@@ -207,7 +208,7 @@ impl View {
         // A short window stands for now, and a long one is judged as a whole.
         let verdict = match self.window {
             Window::Seconds(..=10) => judge.verdict().cloned(),
-            _ => judge.verdict().map(|_| window.verdict(context)),
+            _ => judge.verdict().map(|_| analysis::verdict(&window, context)),
         };
         Snapshot { history, context, window, verdict, rows }
     }

@@ -4,10 +4,10 @@ use super::{
     Words,
     files::base_name,
     server,
-    units::{counted, factor, micros, nanos, qualifier, rate},
+    units::{counted, factor, micros, nanos, percent, qualifier, rate},
 };
 use crate::analysis::{
-    Alert, CommitStatement, Grouping, LayerKind, Measured, Napkin, Untimed, Wait,
+    Account, Alert, CommitStatement, Grouping, LayerKind, Measured, Napkin, Untimed, Wait,
 };
 
 impl Words for Napkin {
@@ -91,18 +91,23 @@ impl Words for LayerKind {
 impl Words for Wait {
     fn words(&self) -> String {
         String::from(match self {
-            Self::Stalls => "stalls",
-            Self::FlowControl => "flow control",
-            Self::ServerLock => "server locks",
+            Self::Admission => "admission",
+            Self::Running => "running",
+            Self::Cpu => "waits for a core",
+            Self::PageReads => "page reads",
+            Self::Paging => "paging",
+            Self::BlockedWrites => "blocked writes",
+            Self::DataSyncs => "data file syncs",
             Self::RowLocks => "row locks",
+            Self::ServerLocks => "server locks",
+            Self::InsideServer => "internal waits",
+            Self::Statements => "statements",
             Self::LogSyncs => "log syncs",
-            Self::Cpu => "CPU",
-            Self::Delay => "commit delay",
+            Self::CommitDelay => "commit delay",
             Self::ReplicaAck => "replica's ack",
+            Self::FlowControl => "flow control",
             Self::Rotation => "binlog rotation",
-            Self::LargeTransactions => "large commits",
-            Self::Checkpoint => "checkpoints",
-            Self::Other => "all else",
+            Self::Unexplained => "unexplained",
         })
     }
 }
@@ -126,5 +131,21 @@ impl Words for Untimed {
             Self::NoClientCommits => "no client commits",
             Self::MixedStatements => "mixed statements",
         })
+    }
+}
+
+/// Such as "≈6.10ms a write: log syncs 82% (estimated), running 9% (sampled)".
+impl Words for Account {
+    fn words(&self) -> String {
+        let rows = self.rows().into_iter().filter(|row| self.share(row.wait) >= 0.005).map(|row| {
+            format!(
+                "{} {} ({})",
+                row.wait.words(),
+                percent(self.share(row.wait)),
+                <&str>::from(row.basis)
+            )
+        });
+        let time = self.write_time().map(|time| format!("≈{} a write: ", micros(time.0)));
+        time.unwrap_or_default() + &Vec::from_iter(rows).join(", ")
     }
 }

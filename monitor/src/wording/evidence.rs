@@ -64,14 +64,17 @@ fn any_of<const N: usize>(parts: [Option<String>; N], reason: &'static str) -> P
     if known.is_empty() { Err(reason) } else { Ok(known) }
 }
 
-fn commits(interval: &Interval, _: &Context) -> Parts {
+fn commits(interval: &Interval, context: &Context) -> Parts {
     let source = interval.transactions.as_ref().ok_or(NO_ANSWER)?.source.name();
     let latency = match (interval.timed_commits(), analysis::commit_latency(interval)) {
         (Some(commits), _) => format!("take {} (probes)", deep::time(commits, commits.mean_us())),
         (None, Ok(latency)) => {
             format!("take {} ({})", micros(latency.mean_us), latency.source.words())
         }
-        (None, Err(reason)) => format!("take {UNKNOWN} ({})", reason.words()),
+        (None, Err(reason)) => match analysis::account(interval, context).write_time() {
+            Some(time) => format!("take ≈{} with their writes", micros(time.0)),
+            None => format!("take {UNKNOWN} ({})", reason.words()),
+        },
     };
     Ok(vec![latency, format!("counted by {source}")])
 }
@@ -105,7 +108,9 @@ fn writers(interval: &Interval, _: &Context) -> Parts {
         parts.extend(sessions.map(|sessions| format!("{} {activity}", rate(sessions))));
     }
     parts.extend(level(Signal::LockWaits).map(|waits| format!("{} row-lock waits/s", rate(waits))));
-    let paused = interval.flow_control_share().filter(|&share| share > 0.0);
+    let deadlocks = level(Signal::Deadlocks).filter(|&deadlocks| deadlocks > 0.0);
+    parts.extend(deadlocks.map(|deadlocks| format!("{} deadlocks/s", rate(deadlocks))));
+    let paused = analysis::flow_control_share(interval).filter(|&share| share > 0.0);
     parts.extend(paused.map(|share| format!("paused by flow control for {}", percent(share))));
     Ok(parts)
 }
@@ -129,9 +134,13 @@ fn disk(interval: &Interval, context: &Context) -> Parts {
     any_of(
         [
             written.map(|written| format!("{}/s written", bytes(written))),
-            interval
-                .share_of_device_writes()
+            analysis::share_of_device_writes(interval)
                 .map(|share| format!("≈{} by the server", percent(share))),
+            interval
+                .signals
+                .rate(Signal::PageReads)
+                .filter(|&reads| reads > 0.0)
+                .map(|reads| format!("{} page reads/s", rate(reads))),
             interval.sightings.free_bytes.map(|free| format!("{} free", bytes(free as f64))),
         ],
         why_unmeasured(context),

@@ -62,3 +62,12 @@ pub fn base_name(file: &FileKey) -> String {
     let path = file.path.as_deref().unwrap_or("an unnamed file");
     printable(path.rsplit('/').next().unwrap_or(path)).into_owned()
 }
+
+pub(super) fn log_name(role: Role) -> &'static str {
+    match role {
+        Role::Redo => "redo log",
+        Role::Relay => "relay log",
+        Role::Binlog => "binlog",
+        _ => "data file",
+    }
+}

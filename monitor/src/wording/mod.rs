@@ -5,6 +5,7 @@
 
 mod analysis;
 mod ascii;
+mod causes;
 pub mod comparison;
 pub mod consent;
 pub mod deep;
@@ -26,8 +27,8 @@ pub mod verdict;
 
 pub use ascii::ascii_for;
 pub use files::{FileRow, file_rows};
-pub use remedies::remedy;
-pub use stalls::stall_entry;
+pub use stalls::{all_pauses, stall_entry, stall_or_pause, worst_moments};
+pub use verdict::remedy;
 
 /// A value that can be put into words without knowing anything else.
 pub trait Words {

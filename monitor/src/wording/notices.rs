@@ -82,6 +82,9 @@ impl Words for Notice {
             Self::ThreadsUntracked => "active writers are unknown, since performance_schema has no room \
                                        for some sessions: raise performance_schema_max_thread_instances"
                 .into(),
+            Self::ThreadsHidden => "what the server's threads wait for cannot be seen: that needs \
+                                    CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
+                .into(),
             Self::NoDevice => "no block device is found under some of the synced files, so others' \
                                use of the disk cannot be seen"
                 .into(),

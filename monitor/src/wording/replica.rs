@@ -28,8 +28,8 @@ impl Words for Channel {
     }
 }
 
-impl Words for Replica {
-    fn words(&self) -> String {
+impl Replica {
+    pub(super) fn lag_words(&self) -> Option<String> {
         /// The lag is in whole seconds, so that a smaller trend may be its rounding.
         const STEADY: f64 = 0.25;
 
@@ -38,10 +38,16 @@ impl Words for Replica {
             Some(trend) if trend <= -STEADY => " and catching up",
             _ => "",
         };
+        Some(format!("{}s behind{trend}", self.lag_seconds?))
+    }
+}
+
+impl Words for Replica {
+    fn words(&self) -> String {
         let mut parts = Vec::from_iter(self.broken_channel(false).map(Words::words));
         parts.extend(match (self.lag_seconds, self.queued()) {
             (Some(0), _) => Some("up to date".into()),
-            (Some(lag), _) => Some(format!("{lag}s behind{trend}")),
+            (Some(_), _) => self.lag_words(),
             (None, Some(queued)) => Some(format!("{} in its queue", count(queued))),
             (None, None) => parts.is_empty().then(|| "lag unknown".into()),
         });

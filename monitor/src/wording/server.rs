@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Words, each, stalls::log_name, units};
+use super::{Words, each, files::log_name, units};
 use crate::model::{
     Assignment, Context, Flavor, GroupCommit, Interval, Mark, Risk, Role, RunningLoad, ServerInfo,
     Shape,

@@ -1,81 +1,92 @@
-//! Stalls, and the locks that can cause them.
+//! Stalls and pauses.
 
-use super::{Words, units};
-use crate::model::{Hold, LockHolder, Role, ServerLock, Stall};
+use super::{Words, files::log_name, units};
+use crate::{
+    analysis,
+    analysis::Pauses,
+    model::{Cause, Interval, Signal, Stall},
+};
 
-/// A line in a list of stalls.
+/// A report lists every stall, and so many pauses.
+const WORST_PAUSES: usize = 5;
+
+/// A line in a list of them.
 pub fn stall_entry(stall: &Stall) -> String {
     let sign = if stall.is_exact { "" } else { "≥" };
     let (time, length) = (units::time_of_day(stall.start_unix_ms), length(stall));
-    format!("{time} UTC for {sign}{length}: {}", stall.hold.words())
+    format!("{time} UTC for {sign}{length}: {}", stall.finding.words())
+}
+
+pub fn stall_or_pause(stall: &Stall) -> &'static str {
+    if stall.is_a_pause() { "pause" } else { "stall" }
+}
+
+/// Longest first.
+pub fn worst_moments(interval: &Interval) -> Vec<String> {
+    let mut all = Vec::from_iter(interval.stalls.iter().chain(&interval.pauses));
+    all.sort_by(|left, right| right.seconds.total_cmp(&left.seconds));
+    all.into_iter().take(interval.stalls.len() + WORST_PAUSES).map(stall_entry).collect()
+}
+
+/// How many there were, if any.
+pub fn all_pauses(interval: &Interval) -> Option<String> {
+    let count = interval.signals.total(Signal::Pauses).filter(|&count| count > 0.0)?;
+    let time = units::micros(interval.signals.total(Signal::PauseSeconds)? * 1e6);
+    let period = Pauses::of(&analysis::ended(interval)).and_then(|pauses| pauses.period_seconds);
+    let period = period.map(|period| format!(", which come every {period:.1}s"));
+    Some(format!("{}{}, for {time} in all", units::count(count as u64), period.unwrap_or_default()))
 }
 
 fn length(stall: &Stall) -> String {
-    format!("{:.1}s", stall.seconds)
+    if stall.is_a_pause() {
+        format!("{:.0}ms", stall.seconds * 1e3)
+    } else {
+        format!("{:.1}s", stall.seconds)
+    }
 }
 
 impl Words for Stall {
     fn words(&self) -> String {
         let at_least = if self.is_exact { "" } else { "at least " };
         let length = format!("{at_least}{}", length(self));
-        match (&self.hold, self.is_over) {
-            (Hold::Sync(role), false) if self.is_exact => {
-                format!("The disk has stalled: a {} sync has waited {length}.", log_name(*role))
+        let hung =
+            self.finding.file.filter(|_| self.is_exact && self.finding.cause == Cause::HungSync);
+        match (hung.map(log_name), self.is_over) {
+            (Some(log), false) => {
+                format!("The disk has stalled: a {log} sync has waited {length}.")
             }
-            (Hold::Sync(role), true) if self.is_exact => {
-                format!("The disk stalled: a {} sync took {length}.", log_name(*role))
+            (Some(log), true) => format!("The disk stalled: a {log} sync took {length}."),
+            (None, false) => {
+                format!("Nothing has committed for {length}: {}.", self.finding.words())
             }
-            (hold, false) => format!("Nothing has committed for {length}: {}.", hold.words()),
-            (hold, true) => format!("Commits stopped for {length}: {}.", hold.words()),
+            (None, true) => format!("Commits stopped for {length}: {}.", self.finding.words()),
         }
     }
 }
 
-impl Words for Hold {
+impl Words for Pauses {
     fn words(&self) -> String {
-        match self {
-            Self::Frozen => "a frozen file system".into(),
-            Self::Full => "a full file system".into(),
-            Self::Sync(role) => format!("a hung {} sync", log_name(*role)),
-            Self::Lock(lock, holder) => format!("{}{}", lock.words(), holder_note(holder.as_ref())),
-            Self::ReplicaAck => "no acknowledgement from a replica".into(),
-            Self::FlowControl => "the cluster's flow control".into(),
-            Self::RowLocks => "row locks that an open transaction keeps".into(),
-            Self::Checkpoint => "a full redo log".into(),
-            Self::LargeTransaction { bytes } => {
-                format!("a transaction of {} going into the binlog", units::bytes(*bytes as f64))
+        let (length, since) = (length(&self.longest), units::time_of_day(self.first_unix_ms));
+        let cause = match self
+            .longest
+            .finding
+            .file
+            .filter(|_| self.longest.finding.cause == Cause::HungSync)
+        {
+            Some(log) => format!("a {} sync hung on the disk", log_name(log)),
+            None => self.longest.finding.words(),
+        };
+        match (self.period_seconds, self.count) {
+            (Some(period), _) => format!(
+                "Since {since}, commits stop every {period:.1}s, for up to {length}: {cause}."
+            ),
+            (None, 1) => {
+                let at_least = if self.longest.is_exact { "" } else { "at least " };
+                format!("At {since}, commits stopped for {at_least}{length}: {cause}.")
             }
-            Self::Rotation => "the binlog's rotation".into(),
-            Self::Unknown => "a wait inside the commit, with no lock or hung sync in sight".into(),
+            (None, count) => format!(
+                "Since {since}, commits have stopped {count} times, for up to {length}: {cause}."
+            ),
         }
-    }
-}
-
-impl Words for ServerLock {
-    fn words(&self) -> String {
-        String::from(match self {
-            Self::GlobalRead => "the global read lock",
-            Self::Backup => "a backup lock",
-            Self::Table => "a table's metadata lock",
-        })
-    }
-}
-
-/// What follows a lock's name.
-pub(super) fn holder_note(holder: Option<&LockHolder>) -> String {
-    let Some(LockHolder { session, user, is_waiting, .. }) = holder else { return String::new() };
-    let user = user.as_ref().map(|user| format!(" ({user})")).unwrap_or_default();
-    match is_waiting {
-        true => format!(", asked for by session {session}{user} behind a running statement"),
-        false => format!(", held by session {session}{user}"),
-    }
-}
-
-pub(super) fn log_name(role: Role) -> &'static str {
-    match role {
-        Role::Redo => "redo log",
-        Role::Relay => "relay log",
-        Role::Binlog => "binlog",
-        _ => "data file",
     }
 }

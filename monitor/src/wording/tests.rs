@@ -1,58 +1,68 @@
-//! Every verdict with its remedy, to be read in the snapshot.
+//! Every cause with its remedy, and every form of the verdict, to be read in the snapshots.
 
-use super::{remedy, verdict};
+use strum::VariantArray;
+
+use super::{causes, verdict};
 use crate::{
-    analysis::{Culprit::*, *},
+    analysis::*,
     model::*,
     testing,
-    testing::{assert_snapshot, hog},
+    testing::{assert_snapshot, hog, recorded},
 };
 
-fn culprits() -> Vec<Culprit> {
-    let crowding =
-        |hog| Crowding { others_bytes_per_second: 95e6, server_bytes_per_second: 2e6, hog };
-    let cores = |hog| CpuShortage::Cores { busy: Some(0.99), server_cores: Some(0.4), hog };
-    let replica = |workers| Replica {
-        channels: vec![testing::channel(75)],
-        lag_seconds: Some(75),
-        lag_trend: Some(0.6),
-        workers: Some(workers),
-        busy_workers: Some(1.0),
-        relay_syncs_per_second: None,
-    };
-    vec![
-        SlowLog { log: Role::Redo, sync_us: 8_000.0 },
-        SlowLog { log: Role::Binlog, sync_us: 8_000.0 },
-        SlowUntimedLog { group_us: 16_000.0 },
-        Neighbour { sync_us: 9_000.0, crowding: crowding(Some(hog("rsync", 1, 9e7))) },
-        Neighbour { sync_us: 9_000.0, crowding: crowding(None) },
-        Cpu(cores(Some(hog("gzip", 4, 3.5)))),
-        Cpu(cores(None)),
-        Cpu(CpuShortage::Quota { throttled: 0.8 }),
-        LoneClient { syncs_us: 2_100.0 },
-        SerialApply(replica(1.0)),
-        SerialApply(replica(4.0)),
-        RowLocks { waiters: 31.0, writers: 32.0 },
-        Culprit::ServerLock {
-            lock: crate::model::ServerLock::Table,
-            waiters: 9.0,
-            holder: Some(testing::lock_holder()),
-        },
-        Culprit::ServerLock {
-            lock: crate::model::ServerLock::GlobalRead,
-            waiters: 9.0,
-            holder: Some(LockHolder { is_waiting: true, ..testing::lock_holder() }),
-        },
-        Checkpoint { data_sync_us: Some(40_000.0), redo_share_used: Some(0.9) },
-        CommitDelay { delay_us: 5_000.0 },
-        ReplicaAck { wait_us: 28_000.0 },
-        FlowControl,
-        LargeTransaction { bytes: 4e7 },
-        Rotation { per_second: 13.0 },
-    ]
+/// Each cause by itself, and some with what can be known of them.
+fn findings() -> Vec<Finding> {
+    let lock = |lock, holder| Finding { lock: Some(lock), holder, ..Cause::ServerLock.into() };
+    let holder = testing::lock_holder();
+    let blocker = LockHolder { open_seconds: Some(95), ..holder.clone() };
+    let detailed = [
+        Finding { file: Some(Role::Binlog), ..Cause::SlowLog.into() },
+        Finding { hog: Some(hog("rsync", 1, 9e7)), ..Cause::Neighbour.into() },
+        Finding { hog: Some(hog("gzip", 4, 3.5)), ..Cause::BusyCores.into() },
+        Finding { holder: Some(blocker), ..Cause::OpenTransaction.into() },
+        Finding { bytes: Some(40_000_000), ..Cause::LargeTransaction.into() },
+        lock(ServerLock::Table, Some(holder.clone())),
+        lock(ServerLock::Backup, None),
+        lock(ServerLock::GlobalRead, Some(holder.clone())),
+        lock(ServerLock::GlobalRead, Some(LockHolder { is_waiting: true, ..holder })),
+    ];
+    let mut all = Vec::from_iter(Cause::VARIANTS.iter().map(|&cause| cause.into()).chain(detailed));
+    all.sort_by_key(|finding: &Finding| finding.cause);
+    all
 }
 
-/// A server is listed under a verdict only where its remedy differs from those before it.
+/// A real second, with a figure for each cause's evidence.
+fn figures() -> Interval {
+    use Signal::*;
+    let mut interval =
+        Interval { signals: Signals::default(), ..recorded("tour-v1.fsr").remove(5).interval };
+    for (signal, amount) in [
+        (DeviceBytesRead, 0.0),
+        (DeviceBytesWritten, 97e6),
+        (ServerBytesRead, 0.0),
+        (ServerBytesWritten, 2e6),
+        (CoresBusy, 0.99),
+        (ServerCpuSeconds, 0.4),
+        (QuotaPeriods, 10.0),
+        (ThrottledPeriods, 8.0),
+        (LockWaits, 617.0),
+        (Deadlocks, 20.0),
+        (CheckpointAge, 0.9),
+        (Acks, 10.0),
+        (AckMicros, 280e3),
+        (FlowControlMicros, 8e5),
+        (AnswerDelay, 41e3),
+        (ActiveClients, 24.0),
+        (PageReads, 900.0),
+        (MemoryLimit, 8e9),
+        (Appliers, 4.0),
+    ] {
+        interval.signals.add(signal, amount, 1.0);
+    }
+    interval
+}
+
+/// A server is listed under a cause only where its remedy differs from those before it.
 fn servers() -> [(&'static str, Context); 5] {
     let context = |flavor, version: &str, log_bin, others: &[(&'static str, &str)]| {
         let others = others.iter().map(|&(name, value)| (name, value.into())).collect();
@@ -72,6 +82,8 @@ fn servers() -> [(&'static str, Context); 5] {
         ("binlog_row_image", "MINIMAL"),
         ("max_binlog_size", "1073741824"),
         ("rpl_semi_sync_source_timeout", "10000"),
+        ("innodb_buffer_pool_size", "134217728"),
+        ("extra_port", "3307"),
     ];
     let mut managed = context(Flavor::MySQL, "8.0.40", true, &[]);
     managed.server.as_mut().unwrap().managed_settings = Some("parameter group".into());
@@ -83,7 +95,11 @@ fn servers() -> [(&'static str, Context); 5] {
                 Flavor::MariaDB,
                 "10.11.19-MariaDB",
                 false,
-                &[("slave_parallel_mode", "optimistic")],
+                &[
+                    ("slave_parallel_mode", "optimistic"),
+                    ("extra_port", "0"),
+                    ("thread_pool_size", "1"),
+                ],
             ),
         ),
         ("Percona 5.7", context(Flavor::Percona, "5.7.44-48", true, &of_5_7)),
@@ -96,68 +112,98 @@ fn servers() -> [(&'static str, Context); 5] {
 }
 
 #[test]
-fn every_verdict_in_words() {
-    let mut verdicts =
-        vec![Verdict::Idle, Verdict::Healthy(Some(CommitTime::Timed { micros: 640.0 }))];
-    verdicts.extend(culprits().into_iter().map(|culprit| Verdict::Slow {
-        culprit,
-        share: 0.9,
-        stages: None,
-    }));
-    let culprit = Culprit::SlowLog { log: Role::Binlog, sync_us: 1_800.0 };
-    verdicts.push(Verdict::Slow { culprit, share: 0.35, stages: None });
-    let stages =
-        Some(StageEvidence { commit_us: 31_000.0, blamed_us: 20_000.0, queued_us: 9_000.0 });
-    let is_timed = |culprit: &Culprit| {
-        matches!(
-            culprit,
-            SlowLog { .. }
-                | Neighbour { .. }
-                | LoneClient { .. }
-                | CommitDelay { .. }
-                | ReplicaAck { .. }
+fn every_cause_in_words() {
+    let (servers, figures, mut page) = (servers(), [figures(), Interval::default()], String::new());
+    for finding in findings() {
+        let [slow, stalled] = figures.each_ref().map(|it| causes::of(&finding, it, &servers[0].1));
+        page += &format!("{}: {}\n", finding.cause.name(), stalled.name);
+        page.extend(slow.evidence.map(|evidence| format!("  {evidence}\n")));
+        let mut seen = Vec::new();
+        for (name, context) in &servers {
+            for interval in &figures {
+                let remedy = causes::of(&finding, interval, context).remedy;
+                if !seen.contains(&remedy) {
+                    page += &format!("    {name}: {remedy}\n");
+                    seen.push(remedy);
+                }
+            }
+        }
+    }
+    assert_snapshot!("causes", page);
+}
+
+#[test]
+fn every_form_of_the_verdict() {
+    let slow = |symptom, cause: Cause, wait| {
+        let (write_time, sessions) = (Some(Micros(48_000.0)), Sessions(8.0));
+        let (finding, evidence) = (cause.into(), figures());
+        State::Slow(
+            Slowness { symptom, write_time, finding, wait, sessions, share: 0.65, evidence }.into(),
         )
     };
-    let timed = culprits().into_iter().filter(is_timed);
-    verdicts.extend(timed.map(|culprit| Verdict::Slow { culprit, share: 0.9, stages }));
-    verdicts.extend(
-        testing::stalls()
-            .into_iter()
-            .map(|stall| Verdict::Stalled(Stall { is_over: false, ..stall })),
+    let pause = Stall { seconds: 0.3, ..testing::stalls().remove(1) };
+    let mut states = vec![
+        State::Idle,
+        State::Healthy { write_time: Some(Micros(640.0)), pauses: 1 },
+        slow(Symptom::Risen { usual: Micros(6_000.0) }, Cause::SlowLog, Wait::LogSyncs),
+        slow(Symptom::Saturated, Cause::LoneClient, Wait::LogSyncs),
+        slow(Symptom::Blocked(Wait::RowLocks), Cause::OpenTransaction, Wait::RowLocks),
+        slow(Symptom::Lag, Cause::SerialApply, Wait::LogSyncs),
+        slow(Symptom::Long, Cause::Unknown, Wait::Running),
+        slow(Symptom::Long, Cause::Unknown, Wait::DataSyncs),
+        slow(Symptom::Long, Cause::Unknown, Wait::InsideServer),
+        State::Paused(Pauses::only(pause.clone())),
+        State::Paused(Pauses { count: 3, ..Pauses::only(pause.clone()) }),
+        State::Paused(Pauses { period_seconds: Some(3.0), ..Pauses::only(pause) }),
+    ];
+    states.extend(
+        testing::stalls().into_iter().map(|it| State::Stalled(Stall { is_over: false, ..it })),
     );
-    for (state, error) in [
-        (ChannelState::Stopped, Some(1062)),
-        (ChannelState::Stopped, None),
-        (ChannelState::Connecting, Some(2003)),
+    for (name, state, error) in [
+        ("", ChannelState::Stopped, Some(1062)),
+        ("", ChannelState::Stopped, None),
+        ("", ChannelState::Connecting, Some(2003)),
+        (Channel::OF_MARIADB_NAMED, ChannelState::Stopped, None),
     ] {
-        verdicts.push(Verdict::ReplicationStopped(Channel { state, error, ..Channel::default() }));
+        let name = name.into();
+        states.push(State::ReplicationStopped(Channel {
+            name,
+            state,
+            error,
+            ..Channel::default()
+        }));
     }
-    let (name, state) = (Channel::OF_MARIADB_NAMED.into(), ChannelState::Stopped);
-    verdicts.push(Verdict::ReplicationStopped(Channel { name, state, ..Channel::default() }));
     let doubts = [
         Doubt::LongQueue { transactions: 19_113 },
         Doubt::TransactionsUnknown,
         Doubt::NothingSeen,
         Doubt::Uncounted,
-        Doubt::UnknownStates { sessions: 30.0 },
+        Doubt::UnknownStates { sessions: Sessions(30.0) },
         Doubt::SessionsUnknown,
-        Doubt::LongStatements { writers: 2.0 },
-        Doubt::BusyDataFiles { sync_us: 60_000.0 },
-        Doubt::Untraced { transaction_us: 45_000.0 },
-        Doubt::NothingStandsOut { transaction_us: 45_000.0 },
+        Doubt::LongStatements { writers: Sessions(2.0) },
     ];
-    verdicts.extend(doubts.map(Verdict::Unclear));
+    states.extend(doubts.map(State::Unclear));
 
-    let servers = servers();
-    let mut page = String::new();
-    for each in &verdicts {
-        page += &format!("{}: {}\n", each.cause().name(), verdict::text(each, &servers[0].1));
-        let mut seen = Vec::new();
-        for (name, context) in &servers {
-            if let Some(remedy) = remedy(each, context).filter(|remedy| !seen.contains(remedy)) {
-                page += &format!("    {name}: {remedy}\n");
-                seen.push(remedy);
-            }
+    let (context, mut page) = (&servers()[0].1, String::new());
+    for state in states {
+        let is_lagging = matches!(&state, State::Slow(slow) if slow.symptom == Symptom::Lag);
+        let lagging = is_lagging.then(|| Replica {
+            channels: vec![testing::channel(41)],
+            lag_seconds: Some(41),
+            lag_trend: Some(0.6),
+            workers: None,
+            busy_workers: None,
+            relay_syncs_per_second: None,
+        });
+        let each = Verdict { state, since_unix_ms: 50_530_000, until_unix_ms: None, lagging };
+        page += &format!(
+            "{} {}: {}\n",
+            verdict::label(&each),
+            each.name(),
+            verdict::text(&each, context)
+        );
+        if let State::ReplicationStopped(_) = each.state {
+            page.extend(verdict::remedy(&each, context).map(|remedy| format!("    {remedy}\n")));
         }
     }
     assert_snapshot!("verdicts", page);

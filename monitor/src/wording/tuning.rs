@@ -9,7 +9,7 @@ use crate::{
     lab::tune::{
         Advice, Aftermath, Candidate, Goal, Halt, Measure, Outcome, Reason, Tuning, WorstCase,
     },
-    model::{GroupCommit, Hold},
+    model::{Finding, GroupCommit},
 };
 
 /// `None` for a server that is known to have none.
@@ -208,8 +208,8 @@ pub fn no_change(reason: Reason) -> String {
     format!("Recommendation: {}.", reason.words())
 }
 
-pub fn blocked(hold: &Hold) -> String {
-    format!("commits are blocked by {}: tune again once they go through", hold.words())
+pub fn blocked(finding: &Finding) -> String {
+    format!("commits are blocked by {}: tune again once they go through", finding.words())
 }
 
 /// How much was measured, and how the server was left.
@@ -221,7 +221,9 @@ pub fn ending(tuning: &Tuning) -> Vec<String> {
         Some(Halt::Interrupted) => format!("It was interrupted after {work}."),
         Some(Halt::NoTraffic) => format!("It ended with the traffic, after {work}."),
         Some(Halt::Failed) => format!("It failed after {work}."),
-        Some(Halt::Blocked(hold)) => format!("It was stopped after {work} by {}.", hold.words()),
+        Some(Halt::Blocked(finding)) => {
+            format!("It was stopped after {work} by {}.", finding.words())
+        }
     };
     let server = match tuning.aftermath {
         Aftermath::Restored => "The server's settings are back as they were.",

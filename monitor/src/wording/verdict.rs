@@ -1,159 +1,106 @@
 //! The verdict, with its evidence in plain words.
 
 use super::{
-    Words,
-    stalls::{holder_note, log_name},
-    units::{bytes, counted, micros, percent, rate},
+    Words, causes,
+    remedies::{Advised, replication},
+    units::{counted, micros, rate, time_of_day},
 };
 use crate::{
-    analysis::{CommitTime, CpuShortage, Crowding, Culprit, Doubt, StageEvidence, Verdict},
-    model::{Context, Hog, Notice},
+    analysis::{Doubt, Slowness, State, Symptom, Verdict, Wait},
+    model::{Cause, Context, Interval, Notice},
 };
 
 /// The word before the sentence.
 pub fn label(verdict: &Verdict) -> &'static str {
-    match verdict {
-        Verdict::Idle => "IDLE",
-        Verdict::Healthy(_) => "HEALTHY",
-        Verdict::Stalled(stall) if !stall.is_over => "STALLED",
-        Verdict::Stalled(_) | Verdict::Slow { .. } => "SLOW",
-        Verdict::ReplicationStopped(_) => "STOPPED",
-        Verdict::Unclear(_) => "UNCLEAR",
+    match &verdict.state {
+        State::Idle => "IDLE",
+        State::Healthy { .. } => "HEALTHY",
+        State::Stalled(_) => "STALLED",
+        State::Paused(_) | State::Slow(_) => "SLOW",
+        State::ReplicationStopped(_) => "STOPPED",
+        State::Unclear(_) => "UNCLEAR",
     }
 }
 
 pub fn text(verdict: &Verdict, context: &Context) -> String {
-    match verdict {
-        Verdict::Idle => "Nothing is being committed, and no writer is waiting.".into(),
-        Verdict::Healthy(time) => {
-            let time = match *time {
-                Some(CommitTime::Timed { micros: mean }) => format!(" They take {}.", micros(mean)),
-                Some(CommitTime::Path { micros: mean }) => {
-                    format!(" Each waits about {} for the logs.", micros(mean))
-                }
-                None => String::new(),
-            };
-            format!("Nothing holds commits back.{time}")
+    let lag = verdict.lagging.as_ref().and_then(|replica| replica.lag_words());
+    let lag = lag.map(|lag| format!("This replica is {lag}. ")).unwrap_or_default();
+    lag + &match &verdict.state {
+        State::Idle => "Nothing is being committed, and no writer is waiting.".into(),
+        State::Healthy { write_time, pauses } => {
+            let time = write_time.map(|time| format!(" A write takes about {}.", micros(time.0)));
+            let apart =
+                (*pauses > 0).then(|| format!(", apart from {}", counted(*pauses as u64, "pause")));
+            format!(
+                "Nothing holds commits back{}.{}",
+                apart.unwrap_or_default(),
+                time.unwrap_or_default()
+            )
         }
-        Verdict::Stalled(stall) => stall.words(),
-        Verdict::Slow { culprit, share, stages } => stages
-            .and_then(|stages| slow_by_stages(culprit, stages))
-            .unwrap_or_else(|| slow(culprit, *share)),
-        Verdict::ReplicationStopped(channel) => {
+        State::Stalled(stall) => stall.words(),
+        State::Paused(pauses) => pauses.words(),
+        State::Slow(slow) => format!("{} {}", symptom(slow, verdict), cause(slow, context)),
+        State::ReplicationStopped(channel) => {
             format!("This replica falls behind: {}.", channel.words())
         }
-        Verdict::Unclear(doubt) => unclear(*doubt, context),
+        State::Unclear(doubt) => unclear(*doubt, context),
     }
 }
 
-fn slow_by_stages(culprit: &Culprit, stages: StageEvidence) -> Option<String> {
-    /// A shorter queue is not worth its words.
-    const NOTABLE_QUEUE: f64 = 0.1;
-
-    let (awaited, why) = match culprit {
-        Culprit::SlowLog { log, sync_us } => (
-            "log syncs",
-            format!(" The log disk is slow, at {} a {} sync.", micros(*sync_us), log_name(*log)),
-        ),
-        Culprit::Neighbour { crowding, .. } => ("log syncs", format!(" {}.", crowding.words())),
-        Culprit::LoneClient { .. } => {
-            ("log syncs", " One client commits at a time, so nobody shares them.".into())
+/// `None` where nothing is wrong, or nothing is known.
+pub fn remedy(verdict: &Verdict, context: &Context) -> Option<String> {
+    match &verdict.state {
+        State::ReplicationStopped(channel) => {
+            Some(replication::for_channel(channel, Advised(context)))
         }
-        Culprit::CommitDelay { delay_us } => {
-            ("the delay", format!(" The server is set to wait up to {}.", micros(*delay_us)))
+        State::Slow(slow) => {
+            Some(causes::of(verdict.state.finding()?, &slow.evidence, context).remedy)
         }
-        Culprit::ReplicaAck { .. } => ("waiting for a replica", String::new()),
-        _ => return None,
-    };
-    let StageEvidence { commit_us, blamed_us, queued_us } = stages;
-    let queue = match queued_us >= NOTABLE_QUEUE * commit_us {
-        true => format!(", and {} is queueing", micros(queued_us)),
-        false => String::new(),
-    };
-    let (commit, blamed) = (micros(commit_us), micros(blamed_us));
-    Some(format!("Commits take {commit}: {blamed} of that is {awaited}{queue}.{why}"))
+        state => Some(causes::of(state.finding()?, &Interval::default(), context).remedy),
+    }
 }
 
-fn slow(culprit: &Culprit, share: f64) -> String {
-    let part = format!("about {} of", percent(share));
-    match culprit {
-        Culprit::SlowLog { log, sync_us } if share < 0.5 => format!(
-            "The largest wait in sight is the log disk, at {} a {} sync, but it explains only \
-             {part} the writers' time.",
-            micros(*sync_us),
-            log_name(*log)
-        ),
-        Culprit::SlowLog { log, sync_us } => format!(
-            "The log disk is slow: it takes {} for each {} sync. Writers spend {part} their time on \
-             log syncs.",
-            micros(*sync_us),
-            log_name(*log)
-        ),
-        Culprit::SlowUntimedLog { group_us } => format!(
-            "Writers spend {part} their time in commits, about {} a group. That points to the log \
-             disk, but its syncs are not timed here.",
-            micros(*group_us)
-        ),
-        Culprit::Neighbour { sync_us, crowding } => {
-            format!("{}, and log syncs take {}.", crowding.words(), micros(*sync_us))
+/// What is wrong, since when, and against what.
+fn symptom(slow: &Slowness, verdict: &Verdict) -> String {
+    let since = time_of_day(verdict.since_unix_ms);
+    let when = match verdict.until_unix_ms {
+        Some(until) => format!("From {since} to {}", time_of_day(until)),
+        None => format!("Since {since}"),
+    };
+    match (slow.symptom, slow.write_time.map(|time| micros(time.0))) {
+        (Symptom::Blocked(_), _) | (_, None) => format!("{when}, writers are held up."),
+        (Symptom::Lag, Some(time)) => format!("Its writes take {time}."),
+        (Symptom::Risen { usual }, Some(time)) => {
+            format!("{when}, writes take {time}, up from {}.", micros(usual.0))
         }
-        Culprit::Cpu(shortage) => {
-            format!(
-                "The server is short of CPU, for {part} its writers' time: {}.",
-                shortage.words()
-            )
+        (Symptom::Saturated, Some(time)) => {
+            format!("{when}, writes take {time}, which limits their rate.")
         }
-        Culprit::LoneClient { syncs_us } => format!(
-            "One client commits at a time, and waits {} for the logs each time. Nobody shares its \
-             syncs.",
-            micros(*syncs_us)
-        ),
-        Culprit::SerialApply(replica) => {
-            format!("The replica applies one transaction at a time: {}.", replica.words())
-        }
-        Culprit::RowLocks { waiters, writers } => format!(
-            "Writers queue for the same rows: on average {} of {} wait for a row lock.",
-            rate(*waiters),
-            rate(*writers)
-        ),
-        Culprit::ServerLock { lock, waiters, holder } => format!(
-            "Sessions wait for {}{}: {} on average, for {part} the writers' time.",
-            lock.words(),
-            holder_note(holder.as_ref()),
-            rate(*waiters)
-        ),
-        Culprit::Checkpoint { data_sync_us, redo_share_used } => {
-            let used = redo_share_used.map(|used| format!(" It is {} full.", percent(used)));
-            let syncs = data_sync_us.map(|mean| format!(" Data files sync in {}.", micros(mean)));
-            format!(
-                "Writers wait for changed pages to be flushed, to make room in the redo log.{}{}",
-                used.unwrap_or_default(),
-                syncs.unwrap_or_default()
-            )
-        }
-        Culprit::CommitDelay { delay_us } => format!(
-            "Commits wait out a delay of {} that the server is set to, for {part} their time.",
-            micros(*delay_us)
-        ),
-        Culprit::ReplicaAck { wait_us } => format!(
-            "Commits wait {} for a replica to acknowledge them, which is {part} their time.",
-            micros(*wait_us)
-        ),
-        Culprit::FlowControl => {
-            format!(
-                "The cluster pauses writers for {part} the time, so that a member can catch up."
-            )
-        }
-        Culprit::LargeTransaction { bytes: size } => format!(
-            "Transactions of about {} hold up all other commits while they go into the binlog.",
-            bytes(*size)
-        ),
-        Culprit::Rotation { per_second } => format!(
-            "The binlog starts a new file {} times a second, and commits wait for that for {part} \
-             their time.",
-            rate(*per_second)
-        ),
+        (Symptom::Long, Some(time)) => format!("{when}, writes take {time}."),
     }
+}
+
+fn cause(slow: &Slowness, context: &Context) -> String {
+    let wait = slow.wait.words();
+    let part = match slow.write_time.filter(|_| !matches!(slow.symptom, Symptom::Blocked(_))) {
+        Some(time) => format!("{} of that is {wait}", micros(time.0 * slow.share)),
+        None => format!("On average {} sessions wait for {wait}", rate(slow.sessions.0)),
+    };
+    if slow.finding.cause != Cause::Unknown {
+        let words = causes::of(&slow.finding, &slow.evidence, context);
+        return format!("{part}: {}.", words.evidence.unwrap_or(words.name));
+    }
+    let next_step = match slow.wait {
+        Wait::DataSyncs => {
+            "A table that grows has to wait for them, so check the data files' disk."
+        }
+        _ if slow.evidence.traced().is_none() => {
+            "To check the disk and the threads, run fsynctop with sudo on the server's host."
+        }
+        Wait::Running | Wait::Statements => "Look at the statements in the slow query log.",
+        _ => "No lock, disk or setting in sight explains it.",
+    };
+    format!("{part}. {next_step}")
 }
 
 fn unclear(doubt: Doubt, context: &Context) -> String {
@@ -175,6 +122,7 @@ fn unclear(doubt: Doubt, context: &Context) -> String {
             "This member of the group has {} to apply, and no wait in sight explains that.",
             counted(transactions, "transaction")
         ),
+        Doubt::Lag => "Its appliers are not busy, so look at the network and at its source.".into(),
         Doubt::Uncounted => {
             "The logs are synced for work that the server does not count as commits, such as \
              unlogged writes, DDL, purging or another engine's tables."
@@ -183,75 +131,16 @@ fn unclear(doubt: Doubt, context: &Context) -> String {
         Doubt::UnknownStates { sessions } => format!(
             "No known wait holds writers, but some sessions (about {}) are in a state that fsynctop \
              does not know. Look at them in SHOW PROCESSLIST.",
-            rate(sessions)
+            rate(sessions.0)
         ),
         Doubt::SessionsUnknown => {
-            "Nothing commits, but the sessions cannot be seen, so writers may be waiting. fsynctop \
-             doctor says what is lacking."
+            "The sessions cannot be seen, so writers may be waiting. fsynctop doctor says what is lacking."
                 .into()
         }
         Doubt::LongStatements { writers } => format!(
             "Nothing commits, and no lock or sync holds the writers (about {}). Look for a long \
              statement in SHOW PROCESSLIST.",
-            rate(writers)
+            rate(writers.0)
         ),
-        Doubt::BusyDataFiles { sync_us } => format!(
-            "Writers are slow, but not for the logs or locks. The data files are busy with syncs of \
-             {}, as when a table grows. Check their disk.",
-            micros(sync_us)
-        ),
-        Doubt::Untraced { transaction_us } => format!(
-            "Writes take about {}, and no lock, delay or replica explains it. To check the disk, run \
-             fsynctop with sudo on the server's host.",
-            micros(transaction_us)
-        ),
-        Doubt::NothingStandsOut { transaction_us } => format!(
-            "Writes take about {}, and neither the log disk, the CPU, locks, a delay nor a replica \
-             explains it. Look at the statements in the slow query log.",
-            micros(transaction_us)
-        ),
-    }
-}
-
-impl Words for Hog {
-    fn words(&self) -> String {
-        match self.processes {
-            ..=1 => format!("{} (pid {})", self.name, self.pid),
-            processes => format!("{} (pid {} and {} more)", self.name, self.pid, processes - 1),
-        }
-    }
-}
-
-impl Words for Crowding {
-    fn words(&self) -> String {
-        let server = bytes(self.server_bytes_per_second);
-        let (who, others) = match &self.hog {
-            Some(hog) => (hog.words(), hog.rate),
-            None => ("Other work".into(), self.others_bytes_per_second),
-        };
-        format!("{who} crowds the disk with {}/s, against the server's {server}/s", bytes(others))
-    }
-}
-
-impl Words for CpuShortage {
-    fn words(&self) -> String {
-        match self {
-            Self::Quota { throttled } => {
-                format!("its CPU quota runs out in {} of the periods", percent(*throttled))
-            }
-            Self::Cores { busy, server_cores, hog } => {
-                let busy = match busy {
-                    Some(busy) => format!("its cores are {} busy", percent(*busy)),
-                    None => "its threads queue for a core".into(),
-                };
-                match (hog, server_cores) {
-                    (Some(hog), _) => {
-                        format!("{busy}, and {} takes {:.1} cores", hog.words(), hog.rate)
-                    }
-                    (None, Some(cores)) => format!("{busy}, and it uses {cores:.1} cores itself"),
-                    (None, None) => busy,
-                }
-            }
-        }
     }
 }

@@ -1,8 +1,6 @@
 //! The analysis, on seconds whose cause is known.
 
-mod judge;
+mod account;
 mod large_writes;
 mod napkin;
 mod second;
-mod stalls;
-mod verdict;

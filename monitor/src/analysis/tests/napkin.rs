@@ -4,7 +4,7 @@ use crate::{analysis, model::Role, wording::Words};
 /// The run in Simon Eskildsen's article: 16,000 inserts in 3 s on a 1 ms disk.
 #[test]
 fn the_napkin_explains_the_articles_run() {
-    let article = Second { transactions: Some(16_000), log_syncs: (2_962, 1_000), ..FAST };
+    let article = Second { transactions: 16_000, log_syncs: (2_962, 1_000), ..FAST };
     let mut interval = article.interval();
     interval.paired.syncs.insert(Role::Redo, 4_887);
     interval.transactions.as_mut().unwrap().seconds = 3.0;

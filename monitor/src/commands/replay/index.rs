@@ -21,8 +21,6 @@ use crate::{
 const BLOCK: usize = 64;
 /// At this many, every second one is dropped.
 const MAX_CHECKPOINTS: usize = 256;
-/// A verdict rests on nothing older.
-const JUDGED_SECONDS: f64 = 15.0;
 /// Parsing takes most of a seek's time, and each of these blocks gets a thread.
 const BLOCKS_AT_ONCE: usize = 8;
 
@@ -37,18 +35,18 @@ pub struct Index {
 
 struct Checkpoints {
     /// The first is from before any interval.
-    histories: Vec<History>,
+    histories: Vec<(History, VerdictSmoother)>,
     blocks_apart: usize,
 }
 
 impl Checkpoints {
-    fn offer(&mut self, blocks_so_far: usize, history: &History) {
+    fn offer(&mut self, blocks_so_far: usize, history: &History, judge: &VerdictSmoother) {
         if self.histories.len() == MAX_CHECKPOINTS {
             self.histories = std::mem::take(&mut self.histories).into_iter().step_by(2).collect();
             self.blocks_apart *= 2;
         }
         if blocks_so_far == self.histories.len() * self.blocks_apart {
-            self.histories.push(history.checkpoint());
+            self.histories.push((history.checkpoint(), judge.clone()));
         }
     }
 }
@@ -56,6 +54,7 @@ impl Checkpoints {
 impl Index {
     pub fn build(mut tape: Tape) -> Result<Self> {
         let (mut overview, mut history) = (Overview::default(), History::default());
+        let mut judge = VerdictSmoother::default();
         let mut checkpoints = Checkpoints { histories: Vec::new(), blocks_apart: 1 };
         let (mut cache, mut block_seconds) = (Cache::new()?, Vec::new());
         let progress = Progress::of_unknown_length();
@@ -71,12 +70,13 @@ impl Index {
             }
         });
         for block in inbox {
-            checkpoints.offer(block_seconds.len(), &history);
+            checkpoints.offer(block_seconds.len(), &history, &judge);
             cache.push(&block)?;
             block_seconds.push(block.iter().map(|report| report.interval.seconds).sum());
-            for Report { interval, .. } in block {
-                overview.push(&interval);
-                history.push(interval);
+            for report in block {
+                judge.push(&report);
+                overview.push(&report.interval);
+                history.push(report.interval);
             }
             progress
                 .begin(&format!("read up to {} UTC", units::date_and_time(overview.end_unix_ms)));
@@ -103,11 +103,8 @@ impl Index {
     pub fn figures_at(&self, position: usize) -> Result<Figures> {
         let Checkpoints { histories, blocks_apart } = &self.checkpoints;
         let last = (position - 1) / BLOCK;
-        let mut figures = Figures {
-            history: histories[last / blocks_apart].clone(),
-            judge: VerdictSmoother::default(),
-            context: Arc::default(),
-        };
+        let (history, judge) = histories[last / blocks_apart].clone();
+        let mut figures = Figures { history, judge, context: Arc::default() };
         let checkpoint = last - last % blocks_apart;
         let first = (position.saturating_sub(History::MIN_INTERVALS) / BLOCK)
             .min(self.blocks_back(last, Window::LONGEST))
@@ -115,8 +112,7 @@ impl Index {
         let mut number = first * BLOCK;
         for blocks in Vec::from_iter(first..=last).chunks(BLOCKS_AT_ONCE) {
             for report in self.read_at_once(blocks)?.into_iter().take(position - number) {
-                let following = position - 1 - number;
-                if following as f64 * report.interval.seconds <= JUDGED_SECONDS {
+                if number >= checkpoint * BLOCK {
                     figures.judge.push(&report);
                 }
                 figures.context = report.context;

@@ -61,6 +61,7 @@ async fn replay(
     view.confirm_limits(&run)?;
     let start = playhead.start.clone();
     let mut tape = Tape::new(playhead, view.interval, view.duration);
+    tape.pause_threshold = view.pause_threshold.unwrap_or_default();
     let mut sinks = view.open_sinks()?;
     sinks.may_wait = true;
     sinks.feed(&Report { context: start.clone(), ..Report::default() });

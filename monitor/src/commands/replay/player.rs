@@ -125,8 +125,12 @@ impl Player {
                 self.state.is_playing &= intervals.unsigned_abs() > 1;
                 self.go_to(self.state.position.saturating_add_signed(intervals))?;
             }
-            PlaybackChange::ToLandmark(step) => self.visit(step, "stall or mark", |_| true)?,
-            PlaybackChange::ToStall(step) => self.visit(step, "stall", Landmark::is_stall)?,
+            PlaybackChange::ToLandmark(step) => {
+                self.visit(step, "stall, pause or mark", |_| true)?
+            }
+            PlaybackChange::ToStall(step) => {
+                self.visit(step, "stall or pause", Landmark::stops_commits)?
+            }
         }
         Ok(())
     }

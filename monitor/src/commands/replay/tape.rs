@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::{model::Report, recording::Playhead};
+use crate::{
+    model::{Interval, Report, Signal},
+    recording::Playhead,
+};
 
 /// Recorded intervals are a hair longer or shorter than asked for.
 const SLACK_SECONDS: f64 = 0.05;
@@ -13,12 +16,15 @@ pub struct Tape {
     playhead: Playhead,
     min_interval_seconds: f64,
     seconds_left: f64,
+    /// Shorter pauses are left out.
+    pub pause_threshold: Duration,
 }
 
 impl Tape {
     pub fn new(playhead: Playhead, interval: Option<Duration>, duration: Option<Duration>) -> Self {
         Self {
             playhead,
+            pause_threshold: Duration::ZERO,
             min_interval_seconds: interval.unwrap_or_default().as_secs_f64(),
             seconds_left: duration.map_or(f64::INFINITY, |limit| limit.as_secs_f64()),
         }
@@ -41,7 +47,14 @@ impl Tape {
         if self.seconds_left <= SLACK_SECONDS {
             return Ok(None);
         }
-        let report = self.playhead.next()?;
+        let mut report = self.playhead.next()?;
+        if let Some(Report { interval: Interval { pauses, signals, .. }, .. }) = &mut report {
+            for pause in pauses.extract_if(.., |it| it.seconds < self.pause_threshold.as_secs_f64())
+            {
+                signals.add(Signal::Pauses, -1.0, 0.0);
+                signals.add(Signal::PauseSeconds, -pause.seconds, 0.0);
+            }
+        }
         self.seconds_left -= report.as_ref().map_or(0.0, |report| report.interval.seconds);
         Ok(report)
     }

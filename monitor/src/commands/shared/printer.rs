@@ -42,13 +42,12 @@ impl Printer {
     pub fn interval(&mut self, report: &Report) -> Result<()> {
         self.total.merge(report);
         self.say_new_notices(&report.context);
-        if self.format == Format::Markdown {
-            return Ok(());
-        }
-        let gist = |verdict: &Verdict| (verdict.cause(), verdict.ongoing_stall().is_some());
+        let gist = |verdict: &Verdict| (verdict.name(), verdict.ongoing_stall().is_some());
         let before = self.judge.verdict().map(gist);
         let verdict = self.judge.push(report);
-        if self.format == Format::Json {
+        if self.format == Format::Markdown {
+            return Ok(());
+        } else if self.format == Format::Json {
             return console::print_json(&IntervalLine::new(report, verdict));
         }
         let news = (before != Some(gist(verdict))).then_some(verdict);
@@ -56,14 +55,23 @@ impl Printer {
     }
 
     pub fn summary(&self) -> Result<()> {
-        self.summary_as(&SummaryLine::new(&self.total))
+        self.summary_as(&SummaryLine::new(&self.total, &self.verdict()))
+    }
+
+    /// Of the whole run.
+    pub fn verdict(&self) -> Verdict {
+        self.judge.overall(&self.total.interval, &self.total.context)
     }
 
     pub fn summary_as(&self, json: &SummaryLine) -> Result<()> {
         match self.format {
             Format::Json => console::print_json(json),
-            Format::Markdown => console::print_markdown(&summary::document(&self.total)),
-            Format::Tui | Format::Text => console::print(&summary::text(&self.total)),
+            Format::Markdown => {
+                console::print_markdown(&summary::document(&self.total, &self.verdict()))
+            }
+            Format::Tui | Format::Text => {
+                console::print(&summary::text(&self.total, &self.verdict()))
+            }
         }
     }
 

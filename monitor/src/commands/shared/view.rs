@@ -16,6 +16,7 @@ use crate::{
 pub struct ViewSettings {
     pub interval: Option<Duration>,
     pub duration: Option<Duration>,
+    pub pause_threshold: Option<Duration>,
     pub sinks: SinkSettings,
     pub look: Look,
     pub page: Page,

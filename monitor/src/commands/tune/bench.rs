@@ -7,6 +7,7 @@ use tracing::debug;
 
 use super::measurement::measurement;
 use crate::{
+    analysis::Suspicions,
     app::{Progress, console},
     commands::shared::Experiment,
     lab::{
@@ -197,16 +198,17 @@ impl<'a> ServerBench<'a> {
         let silence = Instant::now();
         loop {
             let report = self.experiment.cut().await?;
-            let hold = report.interval.ongoing_stall().map(|stall| stall.hold);
-            let is_wanted = self.load.is_some() || report.interval.suspicions().blocked_writes;
+            let finding = report.interval.ongoing_stall().map(|stall| stall.finding);
+            let is_wanted =
+                self.load.is_some() || Suspicions::of(&report.interval, false).blocked_writes;
             if measurement(&report)?.per_second > 0.0 || !is_wanted {
                 return Ok(());
             }
             if silence.elapsed() >= PATIENCE {
                 // Without a stall in sight, statements are merely slow.
-                let Some(hold) = hold else { return Ok(()) };
-                self.halt = Some(Halt::Blocked(hold.clone()));
-                bail!(wording::tuning::blocked(&hold));
+                let Some(finding) = finding else { return Ok(()) };
+                self.halt = Some(Halt::Blocked(finding.clone()));
+                bail!(wording::tuning::blocked(&finding));
             }
             self.experiment.wait(WATCH_PERIOD).await?;
         }

@@ -14,7 +14,7 @@ pub fn measurement(Report { interval, context }: &Report) -> Result<Measurement>
     let transactions = load.map(|load| load.transactions).or(counted);
     let transactions = transactions.context("the server's transactions are unknown")? as f64;
     let syncs = interval.syncs.as_ref().filter(|syncs| !syncs.has_holes()).and_then(Syncs::count);
-    let probed = interval.trusted_commits();
+    let probed = analysis::trusted_commits(interval);
     let own_commits = probed.filter(|_| load.is_none());
     let latencies = load.map(|load| &load.histogram).or(own_commits.map(|own| &own.histogram));
     let group_size = probed.and_then(|commits| commits.mean_group_size());
@@ -32,7 +32,7 @@ pub fn measurement(Report { interval, context }: &Report) -> Result<Measurement>
 }
 
 fn longest_shared_step_us(interval: &Interval) -> Option<f64> {
-    let Some(commits) = interval.trusted_commits() else {
+    let Some(commits) = analysis::trusted_commits(interval) else {
         return interval.sync_latency_of(&Role::LOGS).map(|latency| latency.mean);
     };
     let stages = [Stage::RedoSync, Stage::BinlogSync, Stage::ReplicaAck];

@@ -5,7 +5,7 @@ use super::{
     evidence::{Baseline, Candidate, Evidence, WorstCase},
     trial::Goal,
 };
-use crate::model::{Assignment, GroupCommit, Hold};
+use crate::model::{Assignment, Finding, GroupCommit};
 
 pub struct Tuning {
     pub evidence: Evidence,
@@ -21,7 +21,7 @@ pub struct Tuning {
 pub enum Halt {
     Interrupted,
     /// Nothing committed.
-    Blocked(Hold),
+    Blocked(Finding),
     /// The traffic that was observed has stopped.
     NoTraffic,
     Failed,

@@ -48,7 +48,13 @@ fn choose(all: &[Locks], lock: ServerLock) -> Option<LockHolder> {
         chosen.user.clone(),
         lock != ServerLock::Table && (chosen.is_waiting || !chosen.is_granted),
     );
-    Some(LockHolder { session: chosen.oldest?, user, lock: Some(lock), is_waiting })
+    Some(LockHolder {
+        session: chosen.oldest?,
+        user,
+        lock: Some(lock),
+        is_waiting,
+        open_seconds: None,
+    })
 }
 
 /// Every write holds these locks too, as INTENTION_EXCLUSIVE. A backup that waits for one of them

@@ -1,174 +1,175 @@
-//! Counts the sessions that write, commit, apply or wait, from the states that they report.
+//! Makes a snapshot of the sessions that write, commit, apply or wait, and of their threads.
+
+use std::{collections::BTreeSet, io};
 
 use mysql_async::Row;
 
+use super::states::{
+    Activity, BINLOG_READER, CLIENTS, COORDINATORS, WORKERS, activity, has_commit_state, is_one_of,
+};
 use crate::{
-    model::{Flavor, Levels, Signal},
+    host::{Process, ThreadState, Threads},
+    model::{Levels, Signal},
     mysql::{NamedValues, Profile, sql::column},
 };
 
-/// Each activity with how its states begin, in lower case. The first match counts.
-const STATES: &[(Activity, &[&str])] = &[
-    // Every statement of MariaDB's ends in this.
-    (Activity::Running, &["updating status"]),
-    (
-        Activity::Writing,
-        &[
-            "update",
-            "updating",
-            "init for update",
-            "searching rows for update",
-            "deleting from",
-            "applying batch of row changes",
-            "write_rows_log_event",
-            "update_rows_log_event",
-            "delete_rows_log_event",
-        ],
-    ),
-    (
-        Activity::Committing,
-        &[
-            "commit",
-            "query end",
-            "writing to binlog",
-            "waiting for handler commit",
-            "waiting for binlog group commit ticket",
-            "waiting for certification",
-            "waiting for preceding transaction to commit",
-            "waiting for prior transaction to commit",
-            "waiting for disk space",
-            "waiting for someone to free space",
-            "waiting for flow control",
-            "waiting for toi ddl",
-            "waiting to execute in isolation",
-            "wsrep in pre-commit stage",
-            "wsrep: committing",
-            "wsrep: pre-commit",
-            "wsrep: preparing to commit",
-            "wsrep: replicating",
-            "wsrep: write set replicated",
-        ],
-    ),
-    (Activity::AwaitsAck, &["waiting for semi-sync ack"]),
-    (Activity::AwaitsGlobalLock, &["waiting for global read lock", "waiting for commit lock"]),
-    (Activity::AwaitsBackupLock, &["waiting for backup lock", "waiting for binlog lock"]),
-    (
-        Activity::AwaitsTableLock,
-        &[
-            "waiting for table metadata lock",
-            "waiting for schema metadata lock",
-            "waiting for table flush",
-            "waiting for table level lock",
-        ],
-    ),
-];
-
-/// How the further states of a client begin in which it holds up no commit, and waits for none.
-const ORDINARY: &[&str] = &[
-    "after ",
-    "altering table",
-    "analyz",
-    "checking",
-    "cleaning up",
-    "closing tables",
-    "converting",
-    "copy",
-    "creating",
-    "enabling keys",
-    "end",
-    "executing",
-    "filling schema table",
-    "freeing items",
-    "fulltext",
-    "init",
-    "invalidating query cache",
-    "logging slow query",
-    "login",
-    "opening table",
-    "optimizing",
-    "preparing",
-    "reading from net",
-    "receiving from client",
-    "removing",
-    "rename",
-    "reset for next command",
-    "sending",
-    "setup",
-    "sorting",
-    "starting",
-    "statistics",
-    "storing",
-    "system lock",
-    "table lock",
-    "unlocking tables",
-    "user lock",
-    "user sleep",
-    "waiting for gtid",
-    "waiting for query cache",
-    "waiting for the replica sql",
-    "waiting for the slave sql",
-    "waiting in master_gtid_wait",
-    "writing to net",
-];
-
-/// How the name or command of a client's session ends.
-const CLIENTS: &[&str] = &["one_connection", "query", "execute"];
-/// A replica, or another reader of the binlog.
-const BINLOG_READER: &str = "binlog dump";
-/// How the name or command of a replica's appliers ends. With workers, the first hands out work.
-const COORDINATORS: &[&str] = &["replica_sql", "slave_sql"];
-const WORKERS: &[&str] = &["replica_worker", "slave_worker"];
-const RESTING: &[&str] = &["waiting", "has read all relay log", "reading event", "suspending"];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Activity {
-    Resting,
-    /// Anything else, such as reading. It may be waiting for a row lock.
-    Running,
-    /// A client in a state that is not listed here, which may be a wait.
-    Unknown,
-    Writing,
-    Committing,
-    AwaitsAck,
-    AwaitsGlobalLock,
-    AwaitsBackupLock,
-    AwaitsTableLock,
-}
-
-/// The sessions of one kind that are in one state.
-struct Crowd {
+/// Sessions of one kind that are in one state.
+struct Lot {
     kind: String,
     activity: Activity,
     sessions: f64,
     /// Those whose statement is over a second old.
     aged: f64,
+    /// Each stands for them all.
+    thread: Option<u32>,
+    session: Option<u64>,
 }
 
-/// Each row is a kind of session, a state, how many are in it, and how many of them are aged.
-/// `levels` already holds what the status counters say.
-pub fn add_levels(rows: &[Row], profile: &Profile, levels: &mut Levels) {
-    use Activity::*;
-    let crowds: Vec<_> = rows.iter().map(|row| Crowd::new(row, profile)).collect();
-    let doing = |activities: &'static [Activity]| {
-        crowds.iter().filter(move |crowd| activities.contains(&crowd.activity))
-    };
-    let count = |activities| doing(activities).fold(0.0, |sum, crowd| sum + crowd.sessions);
-    let held = &[Committing, AwaitsAck, AwaitsGlobalLock, AwaitsBackupLock];
-    levels.extend([
-        (Signal::ActiveWriters, count(&[Writing]) + count(held)),
-        (Signal::Committing, count(&[Committing])),
-        (Signal::AckWaiters, count(&[AwaitsAck])),
-        (Signal::GlobalLockWaiters, count(&[AwaitsGlobalLock])),
-        (Signal::BackupLockWaiters, count(&[AwaitsBackupLock])),
-        (Signal::TableLockWaiters, count(&[AwaitsTableLock])),
-        (Signal::UnknownStates, count(&[Unknown])),
-        (Signal::StuckWriters, doing(held).fold(0.0, |sum, crowd| sum + crowd.aged)),
-    ]);
-    // InnoDB's gauge can drift, and then stays up with nobody waiting. One session is our own.
-    if let Some(waiters) = levels.get_mut(&Signal::LockWaiters) {
-        *waiters = waiters.min((count(&[Running, Writing, Unknown]) - 1.0).max(0.0));
+/// What one snapshot has to know of those before it.
+pub struct Sessions {
+    threads: Option<Threads>,
+    pub are_threads_hidden: bool,
+    writers: BTreeSet<u64>,
+    last_seen: BTreeSet<u64>,
+    at_work: BTreeSet<u64>,
+}
+
+const HELD: &[Activity] = &[
+    Activity::Committing,
+    Activity::AwaitsAck,
+    Activity::AwaitsGlobalLock,
+    Activity::AwaitsBackupLock,
+];
+
+impl Sessions {
+    pub fn of(process: Option<Process>) -> Self {
+        let (writers, last_seen, at_work) = Default::default();
+        Self {
+            threads: process.map(Threads::of),
+            are_threads_hidden: false,
+            writers,
+            last_seen,
+            at_work,
+        }
     }
-    add_appliers(&crowds, levels);
+
+    /// `levels` already holds InnoDB's latest count of those that wait for a row.
+    pub fn add_levels(&mut self, rows: &[Row], profile: &Profile, levels: &mut Levels) {
+        use Activity::*;
+        let lots: Vec<_> = rows.iter().map(|row| Lot::new(row, profile)).collect();
+        // First, since the threads move on.
+        let at_work = self.add_threads(&lots, levels);
+        let doing = |activities: &'static [Activity]| {
+            lots.iter().filter(move |lot| activities.contains(&lot.activity))
+        };
+        let count = |activities| doing(activities).fold(0.0, |sum, lot| sum + lot.sessions);
+        // One session is our own.
+        let in_statements = (count(&[Running, Writing, Unknown]) - 1.0).max(0.0);
+        levels.extend([
+            (Signal::ActiveWriters, count(&[Writing]) + count(HELD)),
+            (Signal::Committing, count(&[Committing])),
+            (Signal::AckWaiters, count(&[AwaitsAck])),
+            (Signal::GlobalLockWaiters, count(&[AwaitsGlobalLock])),
+            (Signal::BackupLockWaiters, count(&[AwaitsBackupLock])),
+            (Signal::TableLockWaiters, count(&[AwaitsTableLock])),
+            (Signal::UnknownStates, count(&[Unknown])),
+            (Signal::StuckWriters, doing(HELD).fold(0.0, |sum, lot| sum + lot.aged)),
+            (Signal::ActiveClients, in_statements + count(&[Committing])),
+        ]);
+        // InnoDB's gauge can drift, and then stays up with nobody waiting.
+        if let Some(waiters) = levels.get_mut(&Signal::LockWaiters) {
+            *waiters = waiters.min(in_statements);
+        }
+        add_appliers(&lots, levels);
+        self.add_repeats(&Vec::from_iter(doing(&[Writing]).chain(doing(HELD))), at_work, levels);
+    }
+
+    /// Returns the sessions whose statements get on with their work.
+    fn add_threads(&mut self, lots: &[Lot], levels: &mut Levels) -> BTreeSet<u64> {
+        let mut at_work = BTreeSet::new();
+        let Some(threads) = self.threads.as_mut().filter(|_| !self.are_threads_hidden) else {
+            return at_work;
+        };
+        let mut found = Levels::from_iter(THREAD_SIGNALS.map(|signal| (signal, 0.0)));
+        for lot in lots
+            .iter()
+            .filter(|lot| matches!(lot.activity, Activity::Writing | Activity::Committing))
+        {
+            let state = match lot.thread.map(|thread| threads.state_of(thread)) {
+                Some(Ok(state)) => state,
+                Some(Err(error)) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    self.are_threads_hidden = true;
+                    return at_work;
+                }
+                // It has ended, and its lot stays undivided.
+                _ => continue,
+            };
+            let is_committing = lot.activity == Activity::Committing;
+            for (signal, share) in signals_of(state, is_committing) {
+                *found.entry(signal).or_default() += share * lot.sessions;
+            }
+            if !is_committing
+                && matches!(state, ThreadState::Runnable { .. } | ThreadState::Reading)
+            {
+                at_work.extend(lot.session);
+            }
+        }
+        levels.extend(found);
+        at_work
+    }
+
+    /// Who is seen again and again tells a few busy sessions from many that take turns.
+    fn add_repeats(&mut self, writing: &[&Lot], at_work: BTreeSet<u64>, levels: &mut Levels) {
+        let writers = BTreeSet::from_iter(writing.iter().filter_map(|lot| lot.session));
+        let repeated =
+            writing.iter().filter(|lot| lot.session.is_some_and(|id| self.writers.contains(&id)));
+        let is_alone = levels[&Signal::ActiveWriters] == 1.0 && writers == self.last_seen;
+        levels.extend([
+            (Signal::RepeatWriters, repeated.fold(0.0, |sum, lot| sum + lot.sessions)),
+            (Signal::LoneWriter, is_alone.into()),
+            (Signal::BatchJob, (!at_work.is_disjoint(&self.at_work)).into()),
+        ]);
+        if !writers.is_empty() {
+            self.last_seen.clone_from(&writers);
+        }
+        (self.writers, self.at_work) = (writers, at_work);
+    }
+}
+
+const THREAD_SIGNALS: [Signal; 10] = [
+    Signal::StatementsRunning,
+    Signal::StatementsAwaitingCpu,
+    Signal::StatementsReading,
+    Signal::StatementsPaging,
+    Signal::StatementsWriting,
+    Signal::StatementsSyncing,
+    Signal::StatementsInside,
+    Signal::CommitsRunning,
+    Signal::CommitsAwaitingCpu,
+    Signal::CommitsWriting,
+];
+
+/// Each with the share of the lot that it gets. A commit's other waits are timed.
+fn signals_of(state: ThreadState, is_committing: bool) -> Vec<(Signal, f64)> {
+    let [running, queued] = match is_committing {
+        true => [Signal::CommitsRunning, Signal::CommitsAwaitingCpu],
+        false => [Signal::StatementsRunning, Signal::StatementsAwaitingCpu],
+    };
+    let signal = match state {
+        ThreadState::Runnable { queued: share } => {
+            return vec![(running, 1.0 - share), (queued, share)];
+        }
+        // It has finished since the server answered, so it was in no long wait.
+        ThreadState::Idle => running,
+        ThreadState::Writing if is_committing => Signal::CommitsWriting,
+        _ if is_committing => return Vec::new(),
+        ThreadState::Reading => Signal::StatementsReading,
+        ThreadState::Writing => Signal::StatementsWriting,
+        ThreadState::Syncing => Signal::StatementsSyncing,
+        ThreadState::Paging => Signal::StatementsPaging,
+        ThreadState::Inside => Signal::StatementsInside,
+    };
+    vec![(signal, 1.0)]
 }
 
 pub fn has_replicas(rows: &[Row]) -> bool {
@@ -189,100 +190,24 @@ pub fn are_all_listed(rows: &[Row], status: &NamedValues) -> bool {
         || Some(sizes.sum()) >= status.number("threads_connected")
 }
 
-fn add_appliers(crowds: &[Crowd], levels: &mut Levels) {
-    let has_workers = crowds.iter().any(|crowd| is_one_of(WORKERS, &crowd.kind));
+fn add_appliers(lots: &[Lot], levels: &mut Levels) {
+    let has_workers = lots.iter().any(|lot| is_one_of(WORKERS, &lot.kind));
     let kinds = if has_workers { WORKERS } else { COORDINATORS };
-    for crowd in crowds.iter().filter(|crowd| is_one_of(kinds, &crowd.kind)) {
-        let busy = if crowd.activity == Activity::Resting { 0.0 } else { crowd.sessions };
-        *levels.entry(Signal::Appliers).or_default() += crowd.sessions;
+    for lot in lots.iter().filter(|lot| is_one_of(kinds, &lot.kind)) {
+        let busy = if lot.activity == Activity::Resting { 0.0 } else { lot.sessions };
+        *levels.entry(Signal::Appliers).or_default() += lot.sessions;
         *levels.entry(Signal::BusyAppliers).or_default() += busy;
     }
 }
 
-impl Crowd {
+impl Lot {
     fn new(row: &Row, profile: &Profile) -> Self {
         let [kind, state, sessions, aged] =
             [0, 1, 2, 3].map(|index| column(row, index).unwrap_or_default().to_lowercase());
         let activity = activity(&kind, &state, has_commit_state(profile));
         let [sessions, aged] = [sessions, aged].map(|count| count.parse().unwrap_or(0.0));
-        Self { kind, activity, sessions, aged }
-    }
-}
-
-fn is_one_of(kinds: &[&str], kind: &str) -> bool {
-    kinds.iter().any(|end| kind.ends_with(end))
-}
-
-/// Older servers stay in their first state for the whole of a COMMIT statement. MariaDB gained the
-/// state within its series, so only the releases that were seen to have it, and later series,
-/// count.
-fn has_commit_state(profile: &Profile) -> bool {
-    match (profile.flavor(), profile.version) {
-        (Flavor::MariaDB, (10, 11, patch)) => patch >= 18,
-        (Flavor::MariaDB, (11, 8, patch)) => patch >= 9,
-        (Flavor::MariaDB, (major, ..)) => major >= 13,
-        (_, version) => version >= (8, 0, 0),
-    }
-}
-
-fn activity(kind: &str, state: &str, has_commit_state: bool) -> Activity {
-    let known =
-        STATES.iter().find(|(_, starts)| starts.iter().any(|start| state.starts_with(start)));
-    if let Some(&(activity, _)) = known {
-        activity
-    } else if is_one_of(CLIENTS, kind)
-        && !state.is_empty()
-        && !ORDINARY.iter().any(|start| state.starts_with(start))
-    {
-        Activity::Unknown
-    } else if RESTING.iter().any(|words| state.contains(words)) {
-        Activity::Resting
-    } else if is_one_of(COORDINATORS, kind) || is_one_of(WORKERS, kind) {
-        // Also one that reports no state.
-        Activity::Writing
-    } else if state == "starting" && !has_commit_state {
-        Activity::Committing
-    } else if state.is_empty() {
-        Activity::Resting
-    } else {
-        Activity::Running
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Activity::*, *};
-
-    #[test]
-    fn a_sessions_state_tells_what_it_does() {
-        let (client, worker) = ("thread/sql/one_connection", "thread/sql/replica_worker");
-        for (kind, state, expected) in [
-            (client, "waiting for handler commit", Committing),
-            (client, "waiting for global read lock", AwaitsGlobalLock),
-            (client, "waiting for table metadata lock", AwaitsTableLock),
-            (client, "executing", Running),
-            (client, "starting", Running),
-            (client, "", Resting),
-            (client, "wsrep: replicating and certifying write set(9)", Committing),
-            (client, "waiting for binlog lock", AwaitsBackupLock),
-            (client, "waiting for something new", Unknown),
-            (
-                "binlog dump",
-                "source has sent all binlog to replica; waiting for more updates",
-                Resting,
-            ),
-            ("thread/sql/event_scheduler", "waiting on empty queue", Resting),
-            (worker, "waiting for an event from coordinator", Resting),
-            (worker, "waiting for preceding transaction to commit", Committing),
-            (worker, "opening tables", Writing),
-            ("slave_sql", "slave has read all relay log; waiting for more updates", Resting),
-            ("slave_io", "queueing master event to the relay log", Running),
-            ("query", "commit", Committing),
-            ("query", "waiting for semi-sync ack from slave", AwaitsAck),
-            ("query", "updating", Writing),
-            ("query", "updating status", Running),
-        ] {
-            assert_eq!(activity(kind, state, true), expected, "{kind}: {state}");
-        }
+        let thread = column(row, 4).and_then(|id| id.parse().ok()).filter(|&id| id != 0);
+        let session = column(row, 5).and_then(|id| id.parse().ok());
+        Self { kind, activity, sessions, aged, thread, session }
     }
 }

@@ -42,7 +42,7 @@ impl Survey {
         let is_logged = binlog_has_every_commit(profile, replica == Some(true));
         if !is_logged || profile.flavor() == Flavor::MariaDB {
             let metric = queries.ask(statements::COMMIT_METRIC, RECENT, deadline).await;
-            has_commit_metric = metric.map(|rows| commit_metric(&rows).is_some());
+            has_commit_metric = metric.map(|rows| metric_count(&rows).is_some());
         }
 
         let mut switched_off = Vec::new();
@@ -80,7 +80,7 @@ pub fn binlog_has_every_commit(profile: &Profile, is_replica: bool) -> bool {
 }
 
 /// `None` while the metric is switched off. MariaDB and MySQL say so in different columns.
-pub fn commit_metric(rows: &[Row]) -> Option<u64> {
+pub fn metric_count(rows: &[Row]) -> Option<u64> {
     let row = rows.first()?;
     let is_enabled = named_column(row, "STATUS").is_some_and(|status| status == "enabled")
         || named_column(row, "ENABLED").is_some_and(|enabled| enabled == "1");

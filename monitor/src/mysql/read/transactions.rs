@@ -6,7 +6,7 @@ use super::{
     gtids,
     optional::Unanswered,
     replication,
-    survey::{Survey, binlog_has_every_commit, commit_metric},
+    survey::{Survey, binlog_has_every_commit, metric_count},
 };
 use crate::{
     model::{
@@ -92,7 +92,7 @@ pub async fn query(conn: &mut Conn, choice: &Choice) -> Result<Option<Transactio
         }
         Some(InsertUpdateCommits) => {
             let rows = if_allowed(statements::COMMIT_METRIC.rows(conn).await)?.unwrap_or_default();
-            commit_metric(&rows)
+            metric_count(&rows)
                 .map(|count| TransactionCounter::new(InsertUpdateCommits, count, false))
         }
         _ => None,

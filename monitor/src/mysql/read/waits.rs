@@ -1,26 +1,58 @@
 //! Asks what the server's writers wait for. Each answer is optional, and blanks only itself.
 
+use std::time::{Duration, Instant};
+
 use super::{
     lock_holder,
     optional::{Answer, Deadline, OptionalQueries, Unanswered, Validity},
-    sessions, signals,
+    pace::Pace,
+    row_locks::RowLocks,
+    sessions,
+    sessions::Sessions,
+    signals,
     survey::Survey,
 };
 use crate::{
-    model::{Flavor, Levels, LockHolder, Notice, ServerLock},
+    host::{Process, clock},
+    model::{Flavor, Levels, LockHolder, Notice, ServerLock, Signal, Snapshot},
     mysql::{NamedValues, Profile, statements, statements::Statement},
 };
+
+/// Of the time, snapshots take no more than this. MariaDB's logins wait meanwhile.
+const SNAPSHOTS_SHARE: f64 = 0.04;
 
 /// The questions of one sample.
 pub struct WaitQueries<'a> {
     pub queries: &'a mut OptionalQueries,
     pub profile: &'a Profile,
+    pub survey: &'a Survey,
+    /// As of the latest sample.
+    pub status: &'a NamedValues,
     pub deadline: Deadline,
+    pub memory: &'a mut WaitMemory,
+}
+
+/// What they keep from one sample to the next.
+pub struct WaitMemory {
+    sessions: Sessions,
+    row_locks: RowLocks,
+    pace: Pace,
+    /// The least time between two snapshots, for the server's sake.
+    pub rest: Duration,
+}
+
+impl WaitMemory {
+    pub fn of(process: Option<Process>) -> Self {
+        let (row_locks, pace, rest) = Default::default();
+        Self { sessions: Sessions::of(process), row_locks, pace, rest }
+    }
 }
 
 pub struct Answers {
     pub levels: Levels,
+    pub snapshot: Snapshot,
     pub lock_holder: Option<LockHolder>,
+    pub blocker: Option<LockHolder>,
     pub has_replicas: Option<bool>,
     /// Why some are missing.
     pub notices: Vec<Notice>,
@@ -29,27 +61,45 @@ pub struct Answers {
 }
 
 impl WaitQueries<'_> {
-    pub async fn ask(
-        &mut self,
-        status: &NamedValues,
-        survey: &Survey,
-        counts_syncs: bool,
-    ) -> Answers {
+    /// With the rows that it was made of, or the reason why it has no sessions.
+    pub async fn snapshot(&mut self) -> (Snapshot, Answer) {
+        let began = Instant::now();
+        let rows = self.sessions().await;
+        let mut snapshot = Snapshot { at_ns: clock::kernel_ns(), levels: Levels::new() };
+        let waiters = Signal::LockWaiters
+            .declaration()
+            .status
+            .iter()
+            .find_map(|name| self.status.number(name));
+        snapshot.levels.extend(waiters.map(|waiters| (Signal::LockWaiters, waiters as f64)));
+        if let Ok(rows) = &rows {
+            self.memory.rest = self.memory.pace.rest_after(began.elapsed(), SNAPSHOTS_SHARE);
+            if self.lists_all(rows) {
+                self.memory.sessions.add_levels(rows, self.profile, &mut snapshot.levels);
+            }
+        }
+        (snapshot, rows)
+    }
+
+    fn lists_all(&self, rows: &[mysql_async::Row]) -> bool {
+        self.profile.flavor() == Flavor::MariaDB || sessions::are_all_listed(rows, self.status)
+    }
+
+    pub async fn ask(&mut self, counts_syncs: bool) -> Answers {
+        let (status, survey) = (self.status, self.survey);
         let (flavor, mut notices) = (self.profile.flavor(), Vec::new());
         let mut levels = signals::from_status(&self.profile.variables, status);
         let mut file_events = Err(Unanswered::Refused);
         if counts_syncs && survey.counts("wait/io/file/sql/") {
             file_events = self.named_values(statements::FILE_EVENTS).await;
         }
-        let sessions = self.sessions(survey).await;
-        let is_whole = flavor == Flavor::MariaDB
-            || sessions.as_ref().ok().is_none_or(|rows| sessions::are_all_listed(rows, status));
-        match &sessions {
-            Ok(rows) if is_whole => sessions::add_levels(rows, self.profile, &mut levels),
-            Ok(_) => notices.push(Notice::ThreadsUntracked),
-            Err(Unanswered::Refused) => notices.push(Notice::WritersUnknown(flavor)),
-            Err(Unanswered::Late) => {}
-        }
+        let (snapshot, sessions) = self.snapshot().await;
+        let is_whole = sessions.as_ref().ok().is_none_or(|rows| self.lists_all(rows));
+        notices.extend((!is_whole).then_some(Notice::ThreadsUntracked));
+        notices.extend(
+            (sessions == Err(Unanswered::Refused)).then_some(Notice::WritersUnknown(flavor)),
+        );
+        notices.extend(self.memory.sessions.are_threads_hidden.then_some(Notice::ThreadsHidden));
         if is_whole && survey.counts("statement/") {
             let times = self.named_values(statements::STATEMENT_TIMES).await;
             levels.extend(signals::from_statement_times(&times.unwrap_or_default()));
@@ -62,11 +112,15 @@ impl WaitQueries<'_> {
         if !survey.switched_off.is_empty() {
             notices.push(Notice::SwitchedOff(survey.switched_off.join(", ")));
         }
-        let lock_holder = self.lock_holder(&levels).await;
+        let lock_holder = self.lock_holder(&snapshot.levels).await;
+        let blocker =
+            self.memory.row_locks.ask(self.queries, self.profile, self.deadline, &mut levels).await;
+        // The snapshots carry it, kept within the sessions that each of them sees.
+        levels.remove(&Signal::LockWaiters);
         let file_events = if is_whole { file_events } else { Err(Unanswered::Refused) };
         let has_replicas =
             sessions.ok().filter(|_| is_whole).map(|rows| sessions::has_replicas(&rows));
-        Answers { levels, lock_holder, has_replicas, notices, file_events }
+        Answers { levels, snapshot, lock_holder, blocker, has_replicas, notices, file_events }
     }
 
     /// For a statement on `performance_schema` that gives names and values.
@@ -74,12 +128,12 @@ impl WaitQueries<'_> {
         Ok(NamedValues::from_rows(&self.of_performance_schema(statement).await?))
     }
 
-    async fn sessions(&mut self, survey: &Survey) -> Answer {
+    async fn sessions(&mut self) -> Answer {
         if self.profile.flavor() != Flavor::MariaDB {
             return self.of_performance_schema(statements::MYSQL_SESSIONS).await;
         }
         // Without PROCESS, the list would hold the account's own sessions, and not say so.
-        survey.has_commit_metric.clone()?;
+        self.survey.has_commit_metric.clone()?;
         self.queries.ask(statements::MARIADB_SESSIONS, Validity::Moment, self.deadline).await
     }
 

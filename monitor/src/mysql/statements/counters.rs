@@ -60,7 +60,6 @@ pub const STATUS: Statement = status(&[
         "innodb_redo_log_resize_status",
         "innodb_redo_log_enabled",
         "threads_running",
-        "threads_connected",
         "performance_schema_thread_instances_lost",
         "handler_prepare",
         "handler_commit",

@@ -62,6 +62,11 @@ impl Selection {
     }
 }
 
+/// The protocol's own, which runs no statement and takes no lock.
+pub async fn ping(conn: &mut Conn) -> Result<()> {
+    conn.ping().await
+}
+
 pub(super) fn select(names: &[&str]) -> String {
     format!("SELECT @@GLOBAL.{}", names.join(", @@GLOBAL."))
 }

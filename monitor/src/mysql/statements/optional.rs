@@ -2,22 +2,25 @@
 
 use super::form::{Statement, fixed};
 
-// With each sample.
+// With each sample, and the first two also in between while writers may be suffering.
 
+/// The busy sessions of each state fall into 16 lots, and one thread stands for each lot.
+///
 /// Locks: none. Each row is copied optimistically, and dropped if it changed meanwhile.
 pub const MYSQL_SESSIONS: Statement = fixed(
     "SELECT IF(PROCESSLIST_COMMAND LIKE 'Binlog Dump%', 'Binlog Dump', NAME), PROCESSLIST_STATE, \
-     COUNT(*), SUM(PROCESSLIST_TIME > 1) \
-     FROM performance_schema.threads WHERE PROCESSLIST_ID IS NOT NULL GROUP BY 1, 2",
+     COUNT(*), SUM(PROCESSLIST_TIME > 1), MAX(THREAD_OS_ID), MAX(PROCESSLIST_ID) \
+     FROM performance_schema.threads WHERE PROCESSLIST_ID IS NOT NULL \
+     GROUP BY 1, 2, IF(PROCESSLIST_COMMAND = 'Sleep', 0, PROCESSLIST_ID % 16)",
 );
 
 /// Locks: it read-locks the list of sessions, so that connecting and disconnecting wait for it, and
 /// tries each session's `LOCK_thd_data` without waiting for long. The server makes a small
 /// temporary table on disk, which it does not sync.
 pub const MARIADB_SESSIONS: Statement = fixed(
-    "SELECT COMMAND, STATE, COUNT(*), SUM(TIME > 1) \
+    "SELECT COMMAND, STATE, COUNT(*), SUM(TIME > 1), MAX(TID), MAX(ID) \
      FROM information_schema.PROCESSLIST \
-     WHERE COMMAND <> 'Sleep' OR STATE <> '' GROUP BY 1, 2",
+     WHERE COMMAND <> 'Sleep' OR STATE <> '' GROUP BY 1, 2, ID % 16",
 );
 
 /// Timers are in picoseconds.
@@ -62,6 +65,35 @@ pub const LOCK_HOLDERS: Statement = fixed(
      FROM performance_schema.metadata_locks WHERE LOCK_STATUS IN ('GRANTED', 'PENDING') \
      GROUP BY 1, 2, 3 ) AS locks ON THREAD_ID = oldest",
 );
+
+/// Only while waits for row locks are long. It gives the session that has been idle for longest with
+/// a table locked for writing, since the tables that name a blocker can stop all transactions.
+///
+/// Locks: as `LOCK_HOLDERS`.
+pub const IDLE_WRITER: Statement = fixed(
+    "SELECT PROCESSLIST_ID, PROCESSLIST_USER, PROCESSLIST_TIME \
+     FROM performance_schema.threads STRAIGHT_JOIN ( \
+     SELECT OWNER_THREAD_ID AS owner FROM performance_schema.metadata_locks \
+     WHERE LOCK_TYPE = 'SHARED_WRITE' AND LOCK_STATUS = 'GRANTED' GROUP BY 1 \
+     ) AS locks ON THREAD_ID = owner \
+     WHERE PROCESSLIST_COMMAND = 'Sleep' AND PROCESSLIST_TIME > 0 ORDER BY 3 DESC LIMIT 1",
+);
+
+/// MariaDB's oldest transaction that blocks another, and waits for none.
+///
+/// Locks: `lock_sys.latch` exclusively, once, while it copies each transaction and the queue of each
+/// waiting one. That work grows with the square of the waiters, so it is sent only while they are few.
+pub const BLOCKER: Statement = fixed(
+    "SELECT trx_mysql_thread_id, NULL, TIMESTAMPDIFF(SECOND, trx_started, NOW()) \
+     FROM information_schema.INNODB_TRX WHERE trx_state <> 'LOCK WAIT' AND trx_id IN \
+     (SELECT blocking_trx_id FROM information_schema.INNODB_LOCK_WAITS) ORDER BY 3 DESC LIMIT 1",
+);
+
+/// MySQL has no status variable for them. It is sent when there have been waits for row locks.
+///
+/// Locks: as `COMMIT_METRIC`.
+pub const DEADLOCKS: Statement =
+    fixed("SELECT * FROM information_schema.INNODB_METRICS WHERE NAME = 'lock_deadlocks'");
 
 /// Every 10 s. It names each switch that keeps performance_schema from counting what we read.
 ///

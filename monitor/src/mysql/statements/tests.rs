@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use super::{form::select, *};
 
 const SELECTIONS: [Selection; 3] = [PATHS, OTHER_SETTINGS, SETTINGS];
-const STATEMENTS: [Statement; 22] = [
+const STATEMENTS: [Statement; 25] = [
     SET_UP_SESSION,
     READ_LOCALLY,
     VARIABLES,
@@ -20,6 +20,9 @@ const STATEMENTS: [Statement; 22] = [
     FILE_EVENTS,
     FILE_TIMES,
     LOCK_HOLDERS,
+    IDLE_WRITER,
+    BLOCKER,
+    DEADLOCKS,
     SWITCHED_OFF,
     BINLOG_STATUS,
     MASTER_STATUS,

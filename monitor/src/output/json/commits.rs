@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis,
-    analysis::{CommitStatement, LayerKind},
+    analysis::{Account, CommitStatement, LayerKind},
     model::{Context, Interval, Section, Signal, Syncs},
     wording::Words,
 };
@@ -18,6 +18,7 @@ pub struct CommitsJson {
     latency_us: Option<f64>,
     latency_source: Option<&'static str>,
     latency_unknown_because: Option<String>,
+    write_latency_us: Option<f64>,
     #[serde(flatten)]
     signals: SignalsJson,
     group_commit_triggers: Option<TriggersJson>,
@@ -45,7 +46,7 @@ pub struct LayersJson {
 }
 
 impl CommitsJson {
-    pub fn new(interval: &Interval) -> Self {
+    pub fn new(interval: &Interval, account: &Account) -> Self {
         let total = |signal| interval.signals.total(signal).map(|total| total as u64);
         let latency = analysis::commit_latency(interval);
         Self {
@@ -56,15 +57,16 @@ impl CommitsJson {
                 CommitStatement::PreparedStatement => "prepared statements",
             }),
             latency_unknown_because: latency.err().map(|reason| reason.words()),
+            write_latency_us: account.write_time().map(|time| rounded(time.0)),
             signals: of_section(Section::Commits, &interval.signals),
             group_commit_triggers: total(Signal::TriggerCount).map(|count| TriggersJson {
                 count,
                 timeout: total(Signal::TriggerTimeout),
                 lock_wait: total(Signal::TriggerLockWait),
             }),
-            server_lock_waiters: interval.server_lock_waiters().map(rounded),
+            server_lock_waiters: analysis::server_lock_waiters(interval).map(|it| rounded(it.0)),
             replica_ack_us: interval.signals.per(Signal::AckMicros, Signal::Acks).map(rounded),
-            flow_control_ratio: interval.flow_control_share().map(rounded),
+            flow_control_ratio: analysis::flow_control_share(interval).map(rounded),
             bytes_per_binlog_sync: analysis::bytes_per_binlog_sync(interval).map(rounded),
             binlog_rotations: interval.traced().map(Syncs::rotations),
         }

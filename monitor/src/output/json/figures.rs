@@ -7,12 +7,12 @@ use super::{
     commits::{CommitsJson, LayersJson},
     rounded,
     syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, SyncTimeJson},
-    verdict::{HostJson, ReplicaJson, StallJson, VerdictJson},
+    verdict::{HostJson, ReplicaJson, StallJson, VerdictJson, WaitJson},
 };
 use crate::{
     analysis,
-    analysis::Verdict,
-    model::{LoadStats, Precision, Report, SyncStats, Syncs, ratio},
+    analysis::{Pauses, State, Verdict},
+    model::{LoadStats, Precision, Report, Signal, SyncStats, Syncs, ratio},
     wording,
     wording::units,
 };
@@ -62,7 +62,10 @@ struct FiguresJson<'a> {
     host: HostJson,
     replica: Option<ReplicaJson>,
     verdict: VerdictJson,
+    waits: Option<Vec<WaitJson>>,
     stalls: Vec<StallJson>,
+    pauses: Option<Vec<StallJson>>,
+    pause_period_seconds: Option<f64>,
     marks: Vec<String>,
     notices: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,8 +99,8 @@ impl<'a> IntervalLine<'a> {
 }
 
 impl<'a> SummaryLine<'a> {
-    pub fn new(report: &'a Report) -> Self {
-        Self { figures: FiguresJson::new(report, &report.interval.verdict(&report.context)) }
+    pub fn new(report: &'a Report, verdict: &Verdict) -> Self {
+        Self { figures: FiguresJson::new(report, verdict) }
     }
 
     /// Adds the rate that the load was held to, and the share of it that was missed.
@@ -115,6 +118,11 @@ impl<'a> FiguresJson<'a> {
         let (syncs, traced) = (interval.syncs.as_ref(), interval.traced());
         let total = traced.map(Syncs::total);
         let total = total.as_ref();
+        let account = analysis::account(interval, context);
+        let pauses = match &verdict.state {
+            State::Paused(pauses) => Some(pauses.clone()),
+            _ => Pauses::of(&analysis::ended(interval)),
+        };
         let oldest_ns = interval.in_flight.first().map_or(0, |call| call.age_ns);
         Self {
             seconds: interval.seconds,
@@ -139,13 +147,21 @@ impl<'a> FiguresJson<'a> {
             roles: syncs.map(|syncs| RolesJson::new(interval, syncs)),
             files: traced.map(FileJson::list),
             slowest: traced.map(|syncs| syncs.slowest.iter().map(SlowSyncJson::new).collect()),
-            commits: CommitsJson::new(interval),
+            commits: CommitsJson::new(interval, &account),
             commit_path: interval.commits.as_ref().map(CommitPathJson::new),
             layers: LayersJson::new(interval, context),
             host: HostJson::new(interval),
             replica: analysis::replica(interval, context).map(ReplicaJson::new),
             verdict: VerdictJson::new(verdict, context),
             stalls: interval.stalls.iter().map(StallJson::new).collect(),
+            waits: account
+                .published_rows()
+                .map(|rows| rows.into_iter().map(WaitJson::new).collect()),
+            pauses: interval
+                .signals
+                .get(Signal::Pauses)
+                .map(|_| interval.pauses.iter().map(StallJson::new).collect()),
+            pause_period_seconds: pauses.and_then(|pauses| pauses.period_seconds).map(rounded),
             marks: wording::each(&interval.marks),
             notices: wording::each(&context.notices),
             load: interval.load.as_ref().map(|load| LoadJson::new(load, interval.seconds)),

@@ -44,7 +44,16 @@ fn every_released_field_is_still_there() {
     for (command, lines) in [
         ("disk", disk::tests::example_json()),
         ("doctor", line(&check)),
-        ("load", line(&SummaryLine::new(&loaded).with_pace(100.0, 0.0))),
+        (
+            "load",
+            line(
+                &SummaryLine::new(
+                    &loaded,
+                    &crate::analysis::verdict(&loaded.interval, &loaded.context),
+                )
+                .with_pace(100.0, 0.0),
+            ),
+        ),
         ("restore", line(&RestoreLine::new(&[]))),
         ("sweep", sweep::tests::example_json()),
         ("tune", tuning::tests::example_json()),

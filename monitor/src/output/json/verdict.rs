@@ -1,4 +1,4 @@
-//! The verdict, the stalls, and the state of the replica and the host.
+//! The verdict, the account, the stalls, and the state of the replica and the host.
 
 use serde::Serialize;
 
@@ -7,7 +7,8 @@ use super::{
     signals::{SignalsJson, of_section},
 };
 use crate::{
-    analysis::{Replica, Verdict},
+    analysis,
+    analysis::{Replica, Row, Verdict},
     model::{Channel, Context, Interval, Section, Signal, Stall},
     wording,
     wording::{Words, units},
@@ -18,6 +19,8 @@ pub struct VerdictJson {
     cause: &'static str,
     text: String,
     remedy: Option<String>,
+    since: String,
+    until: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -28,6 +31,13 @@ pub struct StallJson {
     ended: bool,
     cause: &'static str,
     text: String,
+}
+
+#[derive(Serialize)]
+pub struct WaitJson {
+    wait: &'static str,
+    sessions: f64,
+    basis: &'static str,
 }
 
 #[derive(Serialize)]
@@ -62,10 +72,18 @@ pub struct HostJson {
 impl VerdictJson {
     pub fn new(verdict: &Verdict, context: &Context) -> Self {
         Self {
-            cause: verdict.cause().name(),
+            cause: verdict.name(),
             text: wording::verdict::text(verdict, context),
             remedy: wording::remedy(verdict, context),
+            since: units::timestamp(verdict.since_unix_ms),
+            until: verdict.until_unix_ms.map(units::timestamp),
         }
+    }
+}
+
+impl WaitJson {
+    pub fn new(Row { wait, sessions, basis }: Row) -> Self {
+        Self { wait: wait.into(), sessions: rounded(sessions.0), basis: basis.into() }
     }
 }
 
@@ -76,7 +94,7 @@ impl StallJson {
             seconds: rounded(stall.seconds),
             seconds_exact: stall.is_exact,
             ended: stall.is_over,
-            cause: stall.hold.cause().name(),
+            cause: stall.finding.cause.name(),
             text: stall.words(),
         }
     }
@@ -116,7 +134,7 @@ impl HostJson {
             throttled_ratio: signals
                 .per(Signal::ThrottledPeriods, Signal::QuotaPeriods)
                 .map(rounded),
-            server_write_ratio: interval.share_of_device_writes().map(rounded),
+            server_write_ratio: analysis::share_of_device_writes(interval).map(rounded),
             free_bytes: interval.sightings.free_bytes,
         }
     }

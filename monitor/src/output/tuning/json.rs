@@ -197,7 +197,7 @@ impl RunJson {
             seconds: rounded(tuning.seconds),
             finished: tuning.halt.is_none(),
             blocked_by: match &tuning.halt {
-                Some(Halt::Blocked(hold)) => Some(hold.words()),
+                Some(Halt::Blocked(finding)) => Some(finding.words()),
                 _ => None,
             },
             restored: tuning.aftermath == Aftermath::Restored,

@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     lab::tune::{simulation::*, *},
-    model::{Flavor, GroupCommit, Hold, ServerLock},
+    model::{Cause, Finding, Flavor, GroupCommit, ServerLock},
     output::json::line,
     testing,
     testing::{Weather, assert_snapshot},
@@ -40,7 +40,11 @@ fn interrupted() -> Tuning {
 fn examples() -> [(&'static str, Tuning); 6] {
     let no_delay = GroupCommit::default();
     let too_long = GroupCommit { delay_us: 100_000, count: 32 };
-    let lock = Hold::Lock(ServerLock::GlobalRead, Some(testing::lock_holder()));
+    let lock = Finding {
+        lock: Some(ServerLock::GlobalRead),
+        holder: Some(testing::lock_holder()),
+        ..Cause::ServerLock.into()
+    };
     let halt = Some(Halt::Blocked(lock));
     [
         ("syncs", tuned(no_delay, LOAD, Goal::Syncs)),

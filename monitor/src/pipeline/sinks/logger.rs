@@ -22,6 +22,9 @@ impl Logger {
         for stall in interval.stalls.iter().filter(|stall| stall.is_over) {
             warn!("stall at {}", wording::stall_entry(stall));
         }
+        for pause in &interval.pauses {
+            info!("pause at {}", wording::stall_entry(pause));
+        }
         for notice in context.notices.iter().filter(|notice| !self.notices.contains(notice)) {
             match notice.severity() {
                 Severity::Note => info!("{}", notice.words()),

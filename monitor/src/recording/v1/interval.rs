@@ -42,6 +42,8 @@ pub struct StoredInterval {
     sightings: StoredSightings,
     #[serde(default)]
     stalls: Vec<StoredStall>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pauses: Vec<StoredStall>,
     marks: Vec<String>,
     /// The step of the tour that the last mark stands for, from which a replay makes the caption.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -106,6 +108,7 @@ impl StoredInterval {
             signals: StoredSignals::new(&interval.signals),
             sightings: StoredSightings::new(interval.sightings.clone()),
             stalls: interval.stalls.iter().cloned().map(StoredStall::new).collect(),
+            pauses: interval.pauses.iter().cloned().map(StoredStall::new).collect(),
             marks: wording::each(&interval.marks),
             chapter: match interval.marks.last() {
                 Some(Mark::Tour(chapter)) => Some(chapter.stored_name().into()),
@@ -118,9 +121,10 @@ impl StoredInterval {
 
     pub fn read(self) -> Result<Interval> {
         let stalls: Vec<_> = self.stalls.into_iter().map(StoredStall::read).collect();
+        let pauses: Vec<_> = self.pauses.into_iter().map(StoredStall::read).collect();
         let unrecorded_seconds = self.unrecorded_seconds.unwrap_or(0.0);
         let lengths = [self.seconds, unrecorded_seconds];
-        for seconds in stalls.iter().map(|stall| stall.seconds).chain(lengths) {
+        for seconds in stalls.iter().chain(&pauses).map(|stall| stall.seconds).chain(lengths) {
             ensure!((0.0..MAX_SECONDS).contains(&seconds), "a record holds impossible figures");
         }
         let in_flight =
@@ -143,6 +147,7 @@ impl StoredInterval {
             signals: self.signals.read(),
             sightings: self.sightings.read(),
             stalls,
+            pauses,
             marks,
             commits: self.commits.map(StoredCommits::read).transpose()?,
             slices: self.slices.unwrap_or_default().read()?,

@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use crate::model::{
-    ChannelState, Chapter, Flavor, Mode, Role, ServerLock, Signal, Stage, TransactionSource,
+    Cause, ChannelState, Chapter, Flavor, Mode, Role, ServerLock, Signal, Stage, TransactionSource,
 };
 
 pub trait StoredName: VariantArray + Copy {
@@ -80,6 +80,12 @@ impl StoredName for TransactionSource {
 impl StoredName for Signal {
     fn stored_name(self) -> &'static str {
         self.declaration().stored_name
+    }
+}
+
+impl StoredName for Cause {
+    fn stored_name(self) -> &'static str {
+        Cause::stored_name(self)
     }
 }
 

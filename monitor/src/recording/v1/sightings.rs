@@ -16,6 +16,8 @@ pub struct StoredSightings {
     free_bytes: Option<u64>,
     is_frozen: bool,
     lock_holder: Option<StoredHolder>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocker: Option<StoredHolder>,
     cpu_hog: Option<StoredHog>,
     disk_hog: Option<StoredHog>,
 }
@@ -28,6 +30,8 @@ pub struct StoredHolder {
     lock: Option<String>,
     #[serde(default)]
     is_waiting: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    open_seconds: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,7 +45,7 @@ struct StoredChannel {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredHog {
+pub struct StoredHog {
     name: String,
     pid: u32,
     processes: u32,
@@ -56,6 +60,7 @@ impl StoredSightings {
             free_bytes: sightings.free_bytes,
             is_frozen: sightings.is_frozen,
             lock_holder: sightings.lock_holder.map(StoredHolder::new),
+            blocker: sightings.blocker.map(StoredHolder::new),
             cpu_hog: sightings.cpu_hog.map(StoredHog::new),
             disk_hog: sightings.disk_hog.map(StoredHog::new),
         }
@@ -70,6 +75,7 @@ impl StoredSightings {
             free_bytes: self.free_bytes,
             is_frozen: self.is_frozen,
             lock_holder: self.lock_holder.map(StoredHolder::read),
+            blocker: self.blocker.map(StoredHolder::read),
             cpu_hog: self.cpu_hog.map(StoredHog::read),
             disk_hog: self.disk_hog.map(StoredHog::read),
         }
@@ -77,13 +83,25 @@ impl StoredSightings {
 }
 
 impl StoredHolder {
-    pub fn new(LockHolder { session, user, lock, is_waiting }: LockHolder) -> Self {
-        Self { session, user, lock: lock.map(|lock| lock.stored_name().into()), is_waiting }
+    pub fn new(LockHolder { session, user, lock, is_waiting, open_seconds }: LockHolder) -> Self {
+        Self {
+            session,
+            user,
+            lock: lock.map(|lock| lock.stored_name().into()),
+            is_waiting,
+            open_seconds,
+        }
     }
 
     pub fn read(self) -> LockHolder {
         let lock = self.lock.as_deref().and_then(ServerLock::from_stored);
-        LockHolder { session: self.session, user: self.user, lock, is_waiting: self.is_waiting }
+        LockHolder {
+            session: self.session,
+            user: self.user,
+            lock,
+            is_waiting: self.is_waiting,
+            open_seconds: self.open_seconds,
+        }
     }
 }
 
@@ -100,11 +118,11 @@ impl StoredChannel {
 }
 
 impl StoredHog {
-    fn new(Hog { name, pid, processes, rate }: Hog) -> Self {
+    pub fn new(Hog { name, pid, processes, rate }: Hog) -> Self {
         Self { name, pid, processes, rate }
     }
 
-    fn read(self) -> Hog {
+    pub fn read(self) -> Hog {
         Hog { name: self.name, pid: self.pid, processes: self.processes, rate: self.rate }
     }
 }

@@ -1,12 +1,12 @@
-//! An interval's stalls.
+//! An interval's stalls and pauses.
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     names::{StoredName, role_named},
-    sightings::StoredHolder,
+    sightings::{StoredHog, StoredHolder},
 };
-use crate::model::{Hold, ServerLock, Stall};
+use crate::model::{Cause, Finding, ServerLock, Stall};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredStall {
@@ -14,81 +14,47 @@ pub struct StoredStall {
     seconds: f64,
     is_exact: bool,
     is_over: bool,
-    hold: StoredHold,
+    hold: StoredFinding,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-enum StoredHold {
-    Frozen,
-    Full,
-    Sync {
-        role: String,
-    },
-    Lock {
-        lock: String,
-        holder: Option<StoredHolder>,
-    },
-    ReplicaAck,
-    FlowControl,
-    RowLocks,
-    Checkpoint,
-    LargeTransaction {
-        bytes: u64,
-    },
-    Rotation,
-    /// Also a kind that a later release has added.
-    #[serde(other)]
-    Unknown,
+struct StoredFinding {
+    kind: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lock: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    holder: Option<StoredHolder>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hog: Option<StoredHog>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<u64>,
 }
 
 impl StoredStall {
-    pub fn new(Stall { start_unix_ms, seconds, is_exact, is_over, hold }: Stall) -> Self {
-        Self { start_unix_ms, seconds, is_exact, is_over, hold: StoredHold::new(hold) }
+    pub fn new(Stall { start_unix_ms, seconds, is_exact, is_over, finding }: Stall) -> Self {
+        let hold = StoredFinding {
+            kind: finding.cause.stored_name().into(),
+            role: finding.file.map(|role| role.stored_name().into()),
+            lock: finding.lock.map(|lock| lock.stored_name().into()),
+            holder: finding.holder.map(StoredHolder::new),
+            hog: finding.hog.map(StoredHog::new),
+            bytes: finding.bytes,
+        };
+        Self { start_unix_ms, seconds, is_exact, is_over, hold }
     }
 
     pub fn read(self) -> Stall {
         let Self { start_unix_ms, seconds, is_exact, is_over, hold } = self;
-        Stall { start_unix_ms, seconds, is_exact, is_over, hold: hold.read() }
-    }
-}
-
-impl StoredHold {
-    fn new(hold: Hold) -> Self {
-        match hold {
-            Hold::Frozen => Self::Frozen,
-            Hold::Full => Self::Full,
-            Hold::Sync(role) => Self::Sync { role: role.stored_name().into() },
-            Hold::Lock(lock, holder) => Self::Lock {
-                lock: lock.stored_name().into(),
-                holder: holder.map(StoredHolder::new),
-            },
-            Hold::ReplicaAck => Self::ReplicaAck,
-            Hold::FlowControl => Self::FlowControl,
-            Hold::RowLocks => Self::RowLocks,
-            Hold::Checkpoint => Self::Checkpoint,
-            Hold::LargeTransaction { bytes } => Self::LargeTransaction { bytes },
-            Hold::Rotation => Self::Rotation,
-            Hold::Unknown => Self::Unknown,
-        }
-    }
-
-    fn read(self) -> Hold {
-        match self {
-            Self::Frozen => Hold::Frozen,
-            Self::Full => Hold::Full,
-            Self::Sync { role } => Hold::Sync(role_named(&role)),
-            Self::Lock { lock, holder } => match ServerLock::from_stored(&lock) {
-                Some(lock) => Hold::Lock(lock, holder.map(StoredHolder::read)),
-                None => Hold::Unknown,
-            },
-            Self::ReplicaAck => Hold::ReplicaAck,
-            Self::FlowControl => Hold::FlowControl,
-            Self::RowLocks => Hold::RowLocks,
-            Self::Checkpoint => Hold::Checkpoint,
-            Self::LargeTransaction { bytes } => Hold::LargeTransaction { bytes },
-            Self::Rotation => Hold::Rotation,
-            Self::Unknown => Hold::Unknown,
-        }
+        let finding = Finding {
+            cause: Cause::from_stored(&hold.kind).unwrap_or_default(),
+            file: hold.role.as_deref().map(role_named),
+            lock: hold.lock.as_deref().and_then(ServerLock::from_stored),
+            holder: hold.holder.map(StoredHolder::read),
+            hog: hold.hog.map(StoredHog::read),
+            bytes: hold.bytes,
+        };
+        Stall { start_unix_ms, seconds, is_exact, is_over, finding }
     }
 }

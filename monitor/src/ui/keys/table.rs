@@ -164,8 +164,12 @@ pub const KEYS: &[KeyGroup] = &[
                 "Go to the next stall or mark, and pause",
             ),
             bind(&[Char('N')], play(ToLandmark(Step::Down)), "Go to the one before"),
-            bind(&[Char(']')], play(ToStall(Step::Up)), "Go to the next stall, past any marks"),
-            bind(&[Char('[')], play(ToStall(Step::Down)), "Go to the stall before"),
+            bind(
+                &[Char(']')],
+                play(ToStall(Step::Up)),
+                "Go to the next stall or pause, past any marks",
+            ),
+            bind(&[Char('[')], play(ToStall(Step::Down)), "Go to the stall or pause before"),
         ],
     },
     KeyGroup {

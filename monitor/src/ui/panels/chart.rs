@@ -1,6 +1,11 @@
 //! The history of txn/s and fsyncs/s on one scale: the space between them is the batching.
 
-use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line};
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    style::{Style, Stylize},
+    text::Line,
+};
 
 use crate::{
     model::Interval,
@@ -18,7 +23,9 @@ use crate::{
 pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let theme = &scene.theme;
     let is_plain = !theme.has_colour;
+    let has_stops = !scene.snapshot.history.ended_stalls().is_empty();
     let legend = Line::from(vec![
+        if has_stops { " ▼ pause " } else { "" }.fg(theme.alert),
         if is_plain { " ░ txn/s " } else { " ■ txn/s " }.fg(theme.transactions),
         if is_plain { " ▄ fsyncs/s " } else { " ■ fsyncs/s " }.fg(theme.syncs),
     ]);
@@ -41,6 +48,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         if let Some(share) = syncs {
             bars.push(Bar { share, colour: theme.syncs });
         }
+        let has_stopped = !interval.pauses.is_empty() || !interval.stalls.is_empty();
         for x in columns.clone() {
             bars::draw_column(&bars, x, plot, buffer);
             if is_plain && let Some(share) = transactions {
@@ -49,6 +57,9 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
             if transactions.is_none() && syncs.is_none() {
                 buffer.set_string(x, plot.bottom() - 1, "·", theme.quiet());
             }
+        }
+        if has_stopped {
+            buffer.set_string(columns.start, plot.y, "▼", Style::new().fg(theme.alert));
         }
     }
     history.label_row(plot.bottom() - 1, "0", theme.quiet(), buffer);

@@ -36,7 +36,7 @@ pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
         Some(commits) => with_single_commits(scene, commits, &mut area, buffer),
         None => {
             let [left, right] = take_halves(&mut area);
-            breakdown(scene, left, buffer);
+            account(scene, left, buffer);
             layers(scene, right, buffer);
         }
     }
@@ -48,7 +48,7 @@ pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     });
     let [clues_area, stalls_area] = heights.map(|height| take_rows(&mut area, height));
     list(scene, "evidence", clues, clues_area, buffer);
-    list(scene, "stalls, newest first", stalls, stalls_area, buffer);
+    list(scene, "stalls and pauses, newest first", stalls, stalls_area, buffer);
     if area.height >= MIN_CHART_HEIGHT {
         chart::draw(scene, area, buffer);
     }
@@ -68,7 +68,7 @@ fn with_single_commits(scene: &Scene, commits: &Commits, area: &mut Rect, buffer
     deep::stages(scene, commits, stages, buffer);
     deep::group_sizes(scene, commits, sizes, buffer);
     let [left, right] = take_halves(area);
-    breakdown(scene, left, buffer);
+    account(scene, left, buffer);
     deep::latency(scene, commits, if is_wide { third } else { right }, buffer);
     if is_wide {
         layers(scene, right, buffer);
@@ -97,30 +97,39 @@ fn clues(scene: &Scene, width: u16) -> Vec<Line<'static>> {
 }
 
 fn stalls(scene: &Scene, width: u16) -> Vec<Line<'static>> {
-    let entries = scene.snapshot.history.ended_stalls().take(MAX_STALLS).map(wording::stall_entry);
+    let ended = scene.snapshot.history.ended_stalls();
+    let entries = ended.iter().rev().take(MAX_STALLS).map(wording::stall_entry);
     let rows = entries.flat_map(|entry| wrap(&entry, width.saturating_sub(1).into()));
     rows.map(|row| format!(" {row}").into()).collect()
 }
 
-fn breakdown(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+fn account(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let theme = &scene.theme;
-    let panel = theme.panel("where the writers' time goes");
-    let mut shares = scene.snapshot.window.breakdown(scene.snapshot.context).shares();
-    shares.retain(|&(_, share)| share >= 0.005);
-    if shares.is_empty() {
+    let account = analysis::account(&scene.snapshot.window, scene.snapshot.context);
+    let mut panel = theme.panel("where the writers' time goes");
+    let mut rows = account.rows();
+    rows.retain(|row| account.share(row.wait) >= 0.005);
+    if rows.is_empty() {
         let nothing = Line::styled("no writers are seen", theme.quiet()).centered();
         return Paragraph::new(nothing).block(panel).render(area, buffer);
     }
-    let room = f64::from(area.width.saturating_sub(24));
-    let rows = shares.into_iter().map(|(wait, share)| {
-        let colour = if wait == Wait::Other { theme.muted } else { theme.latency };
+    let writers = units::rate(account.total().0);
+    let time = account.write_time().map(|time| format!(", ≈{} a write", units::micros(time.0)));
+    let sum = format!(" {writers} sessions{} ", time.unwrap_or_default());
+    panel = panel.title_bottom(Line::styled(sum, theme.quiet()));
+    let room = f64::from(area.width.saturating_sub(BORDERS + 16 + 4 + 9 + 3));
+    let rows = rows.into_iter().map(|row| {
+        let share = account.share(row.wait);
+        let colour = if row.wait == Wait::Unexplained { theme.muted } else { theme.latency };
         Row::new([
-            Line::styled(wait.words(), theme.quiet()),
-            Line::from(format!("≈{}", units::percent(share))).right_aligned(),
+            Line::styled(row.wait.words(), theme.quiet()),
+            Line::from(units::percent(share)).right_aligned(),
             "■".repeat((share * room).ceil() as usize).fg(colour).into(),
+            Line::styled(<&str>::from(row.basis), theme.quiet()),
         ])
     });
-    let widths = [Constraint::Length(15), Constraint::Length(5), Constraint::Fill(1)];
+    let widths =
+        [Constraint::Length(16), Constraint::Length(4), Constraint::Fill(1), Constraint::Length(9)];
     Table::new(rows, widths).block(panel).render(area, buffer);
 }
 

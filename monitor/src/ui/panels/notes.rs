@@ -27,9 +27,15 @@ pub fn lines(scene: &Scene, width: u16, has_room: bool) -> Vec<Line<'static>> {
 
 /// It stays, since nobody watches all the time.
 fn last_stall(scene: &Scene, width: u16) -> Vec<Line<'static>> {
-    let Some(stall) = scene.snapshot.history.ended_stalls().next() else { return Vec::new() };
+    let Some(stall) = scene.snapshot.history.ended_stalls().pop() else { return Vec::new() };
     let style = Style::new().fg(scene.theme.syncs);
-    labelled("stall", style, &wording::stall_entry(stall), Style::new(), width)
+    labelled(
+        wording::stall_or_pause(&stall),
+        style,
+        &wording::stall_entry(&stall),
+        Style::new(),
+        width,
+    )
 }
 
 pub fn notices(scene: &Scene, width: u16) -> Vec<Line<'static>> {

@@ -27,13 +27,14 @@ pub fn draw(scene: &Scene, playback: &Playback, area: Rect, buffer: &mut Buffer)
     let [left, strip, right] =
         area.layout(&Layout::horizontal([Length(LABEL_WIDTH), Fill(1), Length(LABEL_WIDTH)]));
     let (stalls, marks): (Vec<_>, Vec<_>) =
-        overview.landmarks.iter().partition(|landmark| landmark.is_stall());
+        overview.landmarks.iter().partition(|landmark| landmark.stops_commits());
     let label = |unix_ms, count: usize, noun| {
         let day_and_minute = units::date_and_time(unix_ms)[5..16].to_owned();
         let lines = [day_and_minute, units::counted(count as u64, noun)];
         Text::from_iter(lines.map(Line::from)).centered().fg(theme.muted)
     };
-    label(overview.start_unix_ms, stalls.len(), "stall").render(left, buffer);
+    let noun = if stalls.iter().all(|stall| stall.is_stall()) { "stall" } else { "pause" };
+    label(overview.start_unix_ms, stalls.len(), noun).render(left, buffer);
     label(overview.end_unix_ms, marks.len(), "mark").render(right, buffer);
 
     let (width, intervals) = (usize::from(strip.width), overview.rates.len());

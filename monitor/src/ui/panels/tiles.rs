@@ -63,6 +63,9 @@ fn transactions_detail(scene: &Scene) -> String {
     let (window, context) = (&scene.snapshot.window, scene.snapshot.context);
     match (&window.transactions, analysis::mean_commit_us(window)) {
         (_, Some(mean_us)) => format!("{} a commit", units::micros(mean_us)),
+        _ if let Some(time) = analysis::account(window, context).write_time() => {
+            format!("≈{} a write", units::micros(time.0))
+        }
         (Some(counted), _) if counted.exact => "writes committed".into(),
         (Some(_), _) => "an estimate".into(),
         (None, _) if !context.notices.is_empty() => "see the note".into(),

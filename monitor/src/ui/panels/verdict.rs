@@ -3,7 +3,7 @@
 use ratatui::{style::Style, text::Line};
 
 use crate::{
-    analysis::Verdict,
+    analysis::State,
     ui::{scene::Scene, widgets::prose::labelled},
     wording,
 };
@@ -16,12 +16,11 @@ pub fn lines(scene: &Scene, width: u16) -> Vec<Line<'static>> {
     let Some(verdict) = &scene.snapshot.verdict else {
         return vec![Line::styled(" measuring…", theme.quiet()), Line::default()];
     };
-    let colour = match verdict {
-        _ if verdict.ongoing_stall().is_some() => theme.alert,
-        Verdict::ReplicationStopped(_) => theme.alert,
-        Verdict::Slow { .. } | Verdict::Stalled(_) => theme.syncs,
-        Verdict::Healthy(_) => theme.ratio,
-        Verdict::Idle | Verdict::Unclear(_) => theme.muted,
+    let colour = match verdict.state {
+        State::Stalled(_) | State::ReplicationStopped(_) => theme.alert,
+        State::Slow(_) | State::Paused(_) => theme.syncs,
+        State::Healthy { .. } => theme.ratio,
+        State::Idle | State::Unclear(_) => theme.muted,
     };
     let (label, text) =
         (wording::verdict::label(verdict), wording::verdict::text(verdict, context));

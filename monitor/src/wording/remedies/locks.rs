@@ -3,7 +3,7 @@
 use super::Advised;
 use crate::model::{Flavor, LockHolder, ServerLock};
 
-pub fn where_to_find_the_blocker(server: Advised) -> &'static str {
+fn where_to_find_the_blocker(server: Advised) -> &'static str {
     match server.release() {
         _ if server.is_mariadb() => "information_schema.INNODB_LOCK_WAITS shows who blocks whom.",
         (5, 7, _) | (8, 0, 40..) | (9, 1.., _) | (10.., _, _) => {
@@ -50,6 +50,33 @@ pub fn for_lock(lock: ServerLock, holder: Option<&LockHolder>, server: Advised) 
         None => format!(
             "Look in SHOW PROCESSLIST for a backup, by {statement}: idle, or waiting behind a long \
              write. Let it finish, or KILL that backup, not the write."
+        ),
+    }
+}
+
+pub const FOR_DEADLOCKS: &str = "Have transactions lock their rows in one order, and retry those that fail. \
+                                 innodb_print_all_deadlocks=ON logs each deadlock, with its statements.";
+
+pub fn for_hot_rows(server: Advised) -> String {
+    format!(
+        "Commit sooner after touching a hot row, or spread its updates over several rows. {}",
+        where_to_find_the_blocker(server)
+    )
+}
+
+/// On MySQL the session is only the likeliest.
+pub fn for_an_open_transaction(blocker: Option<&LockHolder>, server: Advised) -> String {
+    match blocker {
+        Some(LockHolder { session, .. }) if server.is_mariadb() => {
+            format!("Have session {session} commit. KILL {session} rolls back its work.")
+        }
+        Some(LockHolder { session, .. }) => format!(
+            "Have session {session} commit. Before a KILL, which rolls back its work, make sure that it is the blocker. {}",
+            where_to_find_the_blocker(server)
+        ),
+        None => format!(
+            "Have the blocker commit, since KILL rolls it back. {}",
+            where_to_find_the_blocker(server)
         ),
     }
 }

@@ -84,3 +84,13 @@ pub fn for_full_disk(server: Advised) -> String {
         "Grow the volume, or free a few megabytes without touching the server's own files.{purge}"
     )
 }
+
+pub const FOR_A_LONG_ROTATION: &str = "A rotation also deletes expired binlogs. Purge them in smaller steps at a quiet \
+                                       time, once replicas and backups have them.";
+
+pub fn for_the_unknown(server: Advised) -> String {
+    let host = if server.is_managed() { "its provider's events" } else { "dmesg" };
+    format!(
+        "Read the server's error log and {host}. If a large transaction is committing, it ends by itself."
+    )
+}

@@ -1,12 +1,12 @@
 //! Remedies for a replica, and for a source or a cluster that waits for one.
 
 use super::Advised;
-use crate::{
-    analysis::Replica,
-    model::{Channel, ChannelState},
-};
+use crate::model::{Channel, ChannelState};
 
 pub const FOR_FLOW_CONTROL: &str = "Find the member with the longest queue to apply, and give it more applier threads or a faster disk.";
+
+pub const FOR_A_SLOW_ACK: &str =
+    "Check the network to the semi-sync replica and its relay log's disk, or add a nearer replica.";
 
 pub fn for_missing_ack(server: Advised) -> String {
     let timeout = match server.value("rpl_semi_sync_source_timeout") {
@@ -49,8 +49,8 @@ pub fn for_channel(channel: &Channel, server: Advised) -> String {
     }
 }
 
-pub fn for_serial_apply(replica: &Replica, server: Advised) -> String {
-    let has_workers = replica.workers.is_some_and(|workers| workers.round() > 1.0);
+pub fn for_serial_apply(workers: Option<f64>, server: Advised) -> String {
+    let has_workers = workers.is_some_and(|workers| workers.round() > 1.0);
     let (mut changes, order) = match server.is_mariadb() {
         true => (on_mariadb(has_workers, server), None),
         false => on_mysql(has_workers, server),

@@ -1,0 +1,47 @@
+//! What the causes are tried on.
+
+use crate::{
+    analysis::{
+        Account, Wait, account,
+        sources::{GroupPath, group_path},
+    },
+    model::{Context, Interval, Signal, Signals},
+};
+
+/// The server's recent healthy past.
+#[derive(Clone)]
+pub struct Usual {
+    pub account: Account,
+    pub signals: Signals,
+}
+
+/// All that is known of some stretch of time.
+pub struct Evidence<'a> {
+    pub interval: &'a Interval,
+    pub context: &'a Context,
+    pub account: Account,
+    pub path: Option<GroupPath>,
+    pub usual: Option<&'a Usual>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(interval: &'a Interval, context: &'a Context) -> Self {
+        let (account, path) = (account(interval, context), group_path(interval, context));
+        Self { interval, context, account, path, usual: None }
+    }
+
+    pub fn rate(&self, signal: Signal) -> Option<f64> {
+        self.interval.signals.rate(signal)
+    }
+
+    /// What was just as much so while all was well explains no trouble.
+    pub fn is_new(&self, signal: Signal) -> bool {
+        let usual = self.usual.and_then(|usual| usual.signals.rate(signal));
+        usual.is_none_or(|usual| self.rate(signal) > Some(1.5 * usual))
+    }
+}
+
+/// Its writers wait for something that no instrument names, so that a circumstantial sign counts.
+pub fn is_unnamed(wait: Wait) -> bool {
+    matches!(wait, Wait::InsideServer | Wait::Statements | Wait::Unexplained)
+}

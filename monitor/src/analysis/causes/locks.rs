@@ -1,0 +1,48 @@
+//! The server's own locks, and the three ways in which rows are fought over.
+
+use super::{Evidence, Wait};
+use crate::model::{Cause, Finding, Interval, ServerLock, Signal};
+
+pub fn server_lock(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let lock = ServerLock::most_awaited(|signal| evidence.rate(signal).unwrap_or(0.0));
+    let lock = lock.filter(|_| wait == Wait::ServerLocks)?;
+    let holder = evidence.interval.sightings.lock_holder.clone();
+    let holder = holder.filter(|holder| holder.lock.is_none_or(|held| held == lock));
+    Some(Finding { lock: Some(lock), holder, ..Cause::ServerLock.into() })
+}
+
+pub fn row_locks(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Finding> {
+    (wait == Wait::RowLocks).then(|| {
+        if are_deadlocks_common(interval) {
+            Cause::Deadlocks.into()
+        } else if are_row_lock_waits_long(interval) || interval.commit_count() == Some(0) {
+            Finding { holder: interval.sightings.blocker.clone(), ..Cause::OpenTransaction.into() }
+        } else {
+            Cause::HotRows.into()
+        }
+    })
+}
+
+/// Every application meets one now and then, and tries again.
+pub fn are_deadlocks_common(interval: &Interval) -> bool {
+    const COMMON: f64 = 0.02;
+    const SEVERAL: f64 = 5.0;
+
+    let counts = interval.signals.total(Signal::Deadlocks).zip(interval.commit_count());
+    counts.is_some_and(|(deadlocks, commits)| deadlocks >= SEVERAL.max(COMMON * commits as f64))
+}
+
+/// The queue for a hot row moves with each commit. One behind an open transaction does not: few
+/// waits begin, or hardly any end.
+pub fn are_row_lock_waits_long(Interval { signals, .. }: &Interval) -> bool {
+    const FEW_A_SECOND: f64 = 5.0;
+    const HARDLY_ANY: f64 = 0.25;
+
+    let Some(waiters) = signals.rate(Signal::LockWaiters).filter(|&waiters| waiters > 0.0) else {
+        return false;
+    };
+    signals.rate(Signal::LockWaits).is_some_and(|waits| waits < FEW_A_SECOND)
+        || signals
+            .rate(Signal::LockWaitMillis)
+            .is_some_and(|ended| ended / 1e3 < HARDLY_ANY * waiters)
+}

@@ -1,0 +1,46 @@
+//! The steps of a commit group that are their own cause.
+
+use super::{Evidence, Wait};
+use crate::model::{Cause, Finding, Role, Signal, Syncs};
+
+pub fn replica(_: &Evidence, wait: Wait) -> Option<Finding> {
+    match wait {
+        Wait::ReplicaAck => Some(Cause::ReplicaAck.into()),
+        Wait::FlowControl => Some(Cause::FlowControl.into()),
+        _ => None,
+    }
+}
+
+pub fn commit_delay(_: &Evidence, wait: Wait) -> Option<Finding> {
+    (wait == Wait::CommitDelay).then(|| Cause::CommitDelay.into())
+}
+
+/// Only its syncs are timed. It also deletes expired files, which can stop commits for long.
+pub fn rotation(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Finding> {
+    let has_stopped_them = wait == Wait::Unexplained
+        && interval.commit_count() == Some(0)
+        && interval.traced().map(Syncs::rotations) > Some(0);
+    (wait == Wait::Rotation || has_stopped_them).then(|| Cause::Rotation.into())
+}
+
+pub fn slow_log(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let on = |file, cause: Cause| Finding { file: Some(file), ..cause.into() };
+    match (wait, evidence.path) {
+        (Wait::LogSyncs, Some(path)) => Some(on(path.log_sync?.role, Cause::SlowLog)),
+        (Wait::LogSyncs, None) => {
+            Some(on(evidence.interval.in_flight.first()?.file.role, Cause::HungSync))
+        }
+        (Wait::Unexplained, Some(_)) if are_syncs_untimed(evidence) => {
+            Some(on(Role::Redo, Cause::UntimedLog))
+        }
+        _ => None,
+    }
+}
+
+/// As on MariaDB without the probe. Most of the time in commits then goes unexplained.
+pub fn are_syncs_untimed(evidence: &Evidence) -> bool {
+    evidence.interval.traced().is_none()
+        && evidence.path.is_some_and(|path| path.log_sync.is_none())
+        && evidence.context.awaited_logs().next().is_some()
+        && evidence.rate(Signal::Committing) > evidence.rate(Signal::UnknownStates)
+}

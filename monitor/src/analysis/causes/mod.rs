@@ -1,0 +1,46 @@
+//! What explains a row of the account. Each file has the evidence for some causes, and its limits.
+
+mod admission;
+mod cpu;
+mod disk;
+mod evidence;
+mod locks;
+mod logs;
+mod pages;
+mod workload;
+
+pub use cpu::is_short_of_cores;
+pub use disk::{DiskUse, is_crowded_by_others, share_of_device_writes};
+pub use evidence::{Evidence, Usual};
+pub use locks::{are_deadlocks_common, are_row_lock_waits_long};
+pub use workload::is_lone_client;
+
+use super::Wait;
+use crate::model::Finding;
+
+/// The first that explains a row is its cause, so each stands before those that it brings about.
+const CAUSES: &[fn(&Evidence, Wait) -> Option<Finding>] = &[
+    disk::frozen_or_full,
+    cpu::quota,
+    admission::thread_pool,
+    locks::server_lock,
+    locks::row_locks,
+    logs::replica,
+    logs::commit_delay,
+    logs::rotation,
+    workload::large_transaction,
+    pages::paging,
+    disk::neighbour,
+    admission::innodb_queue,
+    pages::page_reads,
+    pages::checkpoint,
+    cpu::busy_cores,
+    workload::serial_apply,
+    workload::lone_client,
+    disk::blocked_writes,
+    logs::slow_log,
+];
+
+pub fn explain(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    CAUSES.iter().find_map(|cause| cause(evidence, wait))
+}

@@ -1,0 +1,180 @@
+//! From the symptom and the account of some stretch of time to its verdict.
+
+use super::{
+    Doubt, Pauses, Replica, Row, Slowness, State, Symptom, Verdict, Wait,
+    causes::{Evidence, Usual, explain},
+    replica, symptoms,
+};
+use crate::model::{Cause, Context, Finding, Interval, Role, Sessions, Signal};
+
+/// Removing a smaller part of the trouble would not change how the server feels.
+const MIN_SHARE: f64 = 0.3;
+/// A standing cause counts for this much more, so that two that are about equal do not take turns.
+const STANDING_WEIGHT: f64 = 1.4;
+
+/// What the time before adds to the figures.
+#[derive(Default)]
+pub struct Background<'a> {
+    pub usual: Option<&'a Usual>,
+    pub standing: Option<&'a Verdict>,
+    pub pauses: Option<Pauses>,
+}
+
+pub struct Diagnosis {
+    pub state: State,
+    /// Something may be wrong, and more snapshots would tell.
+    pub is_in_doubt: bool,
+}
+
+/// Of a stretch of time by itself, such as a long window.
+pub fn verdict(interval: &Interval, context: &Context) -> Verdict {
+    let background = Background { pauses: Pauses::of_a_whole(interval), ..Background::default() };
+    Verdict {
+        state: diagnose(interval, context, background).state,
+        since_unix_ms: interval.start_unix_ms(),
+        until_unix_ms: None,
+        lagging: replica(interval, context).filter(Replica::is_behind),
+    }
+}
+
+pub fn diagnose(interval: &Interval, context: &Context, background: Background) -> Diagnosis {
+    if let Some(stall) = interval.ongoing_stall() {
+        return Diagnosis { state: State::Stalled(stall), is_in_doubt: false };
+    }
+    let Background { usual, standing, pauses } = background;
+    let evidence = Evidence { usual, ..Evidence::new(interval, context) };
+    let was_slow = standing.filter(|verdict| matches!(verdict.state, State::Slow(_)));
+    let symptom = symptoms::symptom(&evidence, was_slow.is_some());
+    let proven = symptom.filter(|&symptom| symptoms::is_proven(symptom, &evidence));
+    let standing_cause = was_slow.and_then(|verdict| Some(verdict.state.finding()?.cause));
+    let slow = proven.and_then(|symptom| slowness(&evidence, symptom, standing_cause));
+    let state = match (slow, pauses) {
+        (Some(slow), Some(pauses)) if !outlasts(&slow, &pauses, was_slow) => State::Paused(pauses),
+        (None, Some(pauses)) => State::Paused(pauses),
+        (Some(slow), _) if slow.finding.cause != Cause::Unknown => State::Slow(slow.into()),
+        (slow, _) => without_a_cause(&evidence, proven, slow),
+    };
+    Diagnosis { state, is_in_doubt: symptom != proven }
+}
+
+/// Pauses raise the mean too. Slowness is the larger story only if it came first, or names
+/// something that the pauses do not.
+fn outlasts(slow: &Slowness, pauses: &Pauses, was_slow: Option<&Verdict>) -> bool {
+    let (cause, of_pauses) = (slow.finding.cause, pauses.longest.finding.cause);
+    let came_first = was_slow.is_some_and(|verdict| {
+        verdict.name() == cause.name() && verdict.since_unix_ms + 2_000 < pauses.first_unix_ms
+    });
+    let is_vague = |cause| {
+        matches!(
+            cause,
+            Cause::Unknown
+                | Cause::HungSync
+                | Cause::SlowLog
+                | Cause::UntimedLog
+                | Cause::BlockedWrites
+        )
+    };
+    cause != Cause::Unknown
+        && (came_first || (!is_vague(cause) && cause.name() != of_pauses.name()))
+}
+
+/// The cause that explains most of what has grown, or else most of the time.
+fn slowness(evidence: &Evidence, symptom: Symptom, standing: Option<Cause>) -> Option<Slowness> {
+    let account = &evidence.account;
+    let growth =
+        |row: &Row| match (symptom, evidence.usual.map(|usual| &usual.account), account.rate) {
+            (Symptom::Blocked(wait), ..) if wait != row.wait => Sessions::ZERO,
+            (Symptom::Risen { .. }, Some(usual), Some(rate)) => {
+                let before = usual.rate.and_then(|then| usual.sessions(row.wait).each(then));
+                row.sessions - before.map_or(Sessions::ZERO, |time| time * rate)
+            }
+            _ => row.sessions,
+        };
+    let mut rows = account.rows();
+    rows.sort_by(|left, right| growth(right).0.total_cmp(&growth(left).0));
+    let all: Sessions = rows.iter().map(growth).sum();
+    let explained = Vec::from_iter(
+        rows.iter().map(|row| (*row, explain(evidence, row.wait).unwrap_or_default())),
+    );
+    let weight = |finding: &Finding| {
+        let its_rows =
+            explained.iter().filter(|(_, other)| other.cause.name() == finding.cause.name());
+        let share = its_rows.map(|(row, _)| growth(row)).sum::<Sessions>().over(all).unwrap_or(0.0);
+        share
+            * if Some(finding.cause.name()) == standing.map(Cause::name) {
+                STANDING_WEIGHT
+            } else {
+                1.0
+            }
+    };
+    let named =
+        explained.iter().filter(|(_, it)| it.cause != Cause::Unknown && weight(it) >= MIN_SHARE);
+    let (row, finding) =
+        match named.min_by(|(_, left), (_, right)| weight(right).total_cmp(&weight(left))) {
+            Some(best) => best.clone(),
+            None => (*rows.first()?, Finding::default()),
+        };
+    Some(Slowness {
+        symptom,
+        write_time: account.write_time(),
+        finding,
+        wait: row.wait,
+        sessions: row.sessions,
+        share: account.share(row.wait),
+        evidence: evidence.interval.clone(),
+    })
+}
+
+/// `healthy` and `idle` are claims too, and are made only when no instrument disagrees.
+fn without_a_cause(evidence: &Evidence, symptom: Option<Symptom>, slow: Option<Slowness>) -> State {
+    /// A mean of no more than this is a chance sighting or two.
+    const SEEN: Sessions = Sessions(0.5);
+
+    let Evidence { interval, context, account, .. } = evidence;
+    if let Some(replica) = replica(interval, context) {
+        if let Some(channel) = replica.broken_channel(interval.commit_count() > Some(0)) {
+            return State::ReplicationStopped(channel.clone());
+        } else if let Some(transactions @ Replica::LONG_QUEUE..) = replica.queued() {
+            return State::Unclear(Doubt::LongQueue { transactions });
+        }
+    }
+    let unknown = interval.signals.sessions(Signal::UnknownStates);
+    let is_mostly_unknown =
+        |&sessions: &Sessions| sessions > SEEN && sessions * 2.0 > account.total();
+    State::Unclear(match account.rate {
+        _ if interval.is_blank() => Doubt::NothingSeen,
+        None if interval.transactions.is_some() => Doubt::Uncounted,
+        None => Doubt::TransactionsUnknown,
+        _ if let Some(sessions) = unknown.filter(is_mostly_unknown) => {
+            Doubt::UnknownStates { sessions }
+        }
+        // On a fast disk, clients that write back to back are just a busy server.
+        _ if let Some(slow) = slow.filter(|slow| {
+            slow.symptom != Symptom::Saturated || slow.write_time >= Some(symptoms::LONG)
+        }) =>
+        {
+            return State::Slow(slow.into());
+        }
+        _ if symptom == Some(Symptom::Lag) => Doubt::Lag,
+        _ if !account.is_complete => Doubt::SessionsUnknown,
+        Some(rate) if rate.0 > 0.0 => {
+            let pauses = interval.pauses.len() + interval.stalls.len();
+            return State::Healthy { write_time: account.write_time(), pauses };
+        }
+        _ if account.total() - account.sessions(Wait::Admission) > SEEN => {
+            Doubt::LongStatements { writers: account.total() }
+        }
+        _ if has_busy_logs(interval) => Doubt::Uncounted,
+        _ => return State::Idle,
+    })
+}
+
+fn has_busy_logs(interval: &Interval) -> bool {
+    /// A server at rest syncs a few times a second.
+    const BUSY_PER_SECOND: f64 = 50.0;
+
+    interval.traced().is_some_and(|syncs| {
+        let count = syncs.of_roles(&[Role::Redo, Role::Binlog, Role::Other]).count;
+        count as f64 >= BUSY_PER_SECOND * syncs.seconds.max(1.0)
+    })
+}

@@ -1,0 +1,175 @@
+//! The verdict of the moment: the last few seconds, judged against the healthy minutes before them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{
+    Pauses, Replica, State, Verdict, account,
+    causes::Usual,
+    diagnosis::{Background, diagnose},
+    replica, symptoms, verdict,
+};
+use crate::model::{Context, Interval, Micros, Report, Slices, Stall};
+
+const WINDOW_SECONDS: f64 = 3.0;
+/// Bounds the work, however short the intervals of a recording claim to be.
+const MAX_INTERVALS: usize = 40;
+/// What is usual is taken from the last one to two of these.
+const PAST_SECONDS: f64 = 300.0;
+/// Fewer say too little of what is usual.
+const PAST_TRANSACTIONS: u64 = 30;
+/// A rise that has lasted so long is the server's new normal.
+const LONGEST_RISE_SECONDS: f64 = 1_800.0;
+const KEPT_PAUSES: usize = 32;
+/// Enough to keep the logs and the binlog's index apart.
+const KEPT_FILES: usize = 16;
+/// A trouble that took this share of a run is that run's verdict.
+const NOTABLE_SHARE: f64 = 0.1;
+
+#[derive(Clone, Default)]
+pub struct VerdictSmoother {
+    /// Each with whether the server was healthy at its end.
+    recent: VecDeque<(Interval, bool)>,
+    /// The older first.
+    past: [Interval; 2],
+    usual: Option<Usual>,
+    /// Pauses and stalls that have ended, oldest first.
+    pauses: VecDeque<Stall>,
+    standing: Option<Verdict>,
+    is_in_doubt: bool,
+    /// For each name, how long it has stood in all, and its latest verdict.
+    troubles: BTreeMap<&'static str, (f64, Verdict)>,
+}
+
+impl VerdictSmoother {
+    /// `None` before the first interval.
+    pub fn verdict(&self) -> Option<&Verdict> {
+        self.standing.as_ref()
+    }
+
+    /// Whether to take snapshots of the sessions often.
+    pub fn wants_a_closer_look(&self) -> bool {
+        self.is_in_doubt || self.verdict().is_some_and(|verdict| verdict.state.is_trouble())
+    }
+
+    /// Writes that take longer may be trouble.
+    pub fn limit(&self) -> Micros {
+        symptoms::limit(self.usual.as_ref().and_then(|usual| usual.account.write_time()))
+    }
+
+    pub fn push(&mut self, Report { interval, context }: &Report) -> &Verdict {
+        self.remember(interval, context);
+        let window = Interval::merged(self.recent.iter().map(|(interval, _)| interval));
+        let pauses = Pauses::recent(self.pauses.make_contiguous(), interval.end_unix_ms);
+        let (usual, standing) = (self.usual.as_ref(), self.standing.as_ref());
+        let diagnosis = diagnose(&window, context, Background { usual, standing, pauses });
+        self.is_in_doubt = diagnosis.is_in_doubt;
+
+        let state = diagnosis.state;
+        let earlier = self.standing.take().filter(|earlier| earlier.name() == state.name());
+        let since_unix_ms = earlier.map(|earlier| earlier.since_unix_ms).unwrap_or(match &state {
+            State::Stalled(stall) => stall.start_unix_ms,
+            State::Paused(pauses) => pauses.first_unix_ms,
+            _ => interval.start_unix_ms(),
+        });
+        let lagging = replica(&window, context).filter(Replica::is_behind);
+        let verdict = Verdict { state, since_unix_ms, until_unix_ms: None, lagging };
+        self.learn_from(&verdict, interval);
+        self.standing.insert(verdict)
+    }
+
+    /// Of a run, of which `total` is the sum. A mean would hide a trouble that came and went.
+    pub fn overall(&self, total: &Interval, context: &Context) -> Verdict {
+        let whole = verdict(total, context);
+        let longest = self.troubles.values().max_by(|(left, _), (right, _)| left.total_cmp(right));
+        let Some((seconds, trouble)) = longest.filter(|_| whole.ongoing_stall().is_none()) else {
+            return whole;
+        };
+        let is_whole_better = whole.name() == trouble.name()
+            && (*seconds > total.seconds * 0.8 || !matches!(trouble.state, State::Slow(_)));
+        if *seconds < NOTABLE_SHARE * total.seconds || is_whole_better {
+            return whole;
+        }
+        let until_unix_ms = trouble.until_unix_ms.filter(|&until| until < total.end_unix_ms);
+        Verdict { until_unix_ms, ..trouble.clone() }
+    }
+
+    fn learn_from(&mut self, verdict: &Verdict, interval: &Interval) {
+        match &verdict.state {
+            State::Healthy { .. } => self.recent.back_mut().into_iter().for_each(|it| it.1 = true),
+            State::Slow(_) | State::Paused(_) | State::Stalled(_) => {
+                // The trouble began before it showed.
+                self.recent.iter_mut().for_each(|(_, was_healthy)| *was_healthy = false);
+                let before = self.troubles.get(verdict.name()).map_or(0.0, |&(seconds, _)| seconds);
+                let mut ended =
+                    Verdict { until_unix_ms: Some(interval.end_unix_ms), ..verdict.clone() };
+                if let State::Stalled(stall) = &verdict.state {
+                    ended.state = State::Paused(Pauses::only(Stall {
+                        is_exact: false,
+                        is_over: true,
+                        ..stall.clone()
+                    }));
+                }
+                self.troubles.insert(verdict.name(), (before + interval.seconds, ended));
+                let lasted_ms = interval.end_unix_ms.saturating_sub(verdict.since_unix_ms);
+                if lasted_ms as f64 / 1e3 > LONGEST_RISE_SECONDS {
+                    (self.past, self.usual) = Default::default();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn remember(&mut self, interval: &Interval, context: &Context) {
+        // What came before a change, the work's start, a stall's end or the server's says nothing of now.
+        let is_afresh = self.recent.back().is_some_and(|(last, _)| {
+            !last.marks.is_empty()
+                || last.is_blank()
+                || last.stalls.iter().any(|stall| stall.is_over)
+        });
+        let was_idle = self.verdict().is_some_and(|verdict| verdict.state == State::Idle);
+        if is_afresh || was_idle || interval.is_blank() {
+            self.recent.clear();
+        }
+        let ended = interval.pauses.iter().chain(&interval.stalls).filter(|stall| stall.is_over);
+        self.pauses.extend(ended.cloned());
+        self.pauses.drain(..self.pauses.len().saturating_sub(KEPT_PAUSES));
+
+        let mut kept = Interval { slices: Slices::default(), ..interval.clone() };
+        if let Some(syncs) = &mut kept.syncs {
+            syncs.fold_quiet_files(KEPT_FILES);
+            syncs.slowest.clear();
+        }
+        self.recent.push_back((kept, false));
+        while let [(first, _), rest @ ..] = &*self.recent.make_contiguous()
+            && !rest.is_empty()
+            && (rest.len() >= MAX_INTERVALS
+                || rest.iter().map(|(it, _)| it.seconds).sum::<f64>() + first.seconds / 2.0
+                    >= WINDOW_SECONDS)
+        {
+            if let Some((old, true)) = self.recent.pop_front() {
+                self.add_to_the_past(&old, context);
+            }
+        }
+    }
+
+    fn add_to_the_past(&mut self, interval: &Interval, context: &Context) {
+        let [older, newer] = &mut self.past;
+        if newer.seconds >= PAST_SECONDS {
+            *older = std::mem::take(newer);
+        }
+        newer.merge(interval);
+        if let Some(syncs) = &mut newer.syncs {
+            syncs.fold_quiet_files(KEPT_FILES);
+        }
+        // What is usual moves slowly, once there is enough of it.
+        let is_settled = older.seconds + newer.seconds > 30.0 && self.usual.is_some();
+        if is_settled && newer.seconds % 10.0 >= interval.seconds {
+            return;
+        }
+        let past = Interval { in_flight: Vec::new(), ..Interval::merged(&self.past) };
+        let is_enough =
+            past.seconds >= WINDOW_SECONDS / 2.0 && past.commit_count() >= Some(PAST_TRANSACTIONS);
+        self.usual =
+            is_enough.then(|| Usual { account: account(&past, context), signals: past.signals });
+    }
+}

@@ -1,0 +1,25 @@
+//! What is worth the cost of looking through /proc.
+
+use super::causes::{is_crowded_by_others, is_short_of_cores};
+use crate::model::{Interval, Signal};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Suspicions {
+    pub cpu_hog: bool,
+    pub disk_hog: bool,
+    pub blocked_writes: bool,
+}
+
+impl Suspicions {
+    /// Who crowds the server matters only while its writers may suffer.
+    pub fn of(interval: &Interval, may_be_trouble: bool) -> Self {
+        let commits = interval.commit_count();
+        let has_writers = interval.signals.rate(Signal::ActiveWriters) != Some(0.0);
+        let is_syncing = interval.traced().is_some_and(|syncs| !syncs.files.is_empty());
+        Self {
+            cpu_hog: may_be_trouble && is_short_of_cores(interval),
+            disk_hog: may_be_trouble && is_crowded_by_others(interval),
+            blocked_writes: has_writers && commits.map_or(!is_syncing, |commits| commits == 0),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Whether anything is wrong, by what writers feel. It does not ask why.
+
+use super::{
+    Account, Basis, Replica, Wait,
+    causes::{Evidence, are_deadlocks_common, are_row_lock_waits_long, is_lone_client},
+    replica,
+};
+use crate::model::{Micros, Sessions, Signal};
+
+/// Less than a client's own round trips to the server, so that nobody notices it.
+const FELT: Micros = Micros(3_000.0);
+/// A write time that has grown by this factor is no longer this server's ordinary swing.
+const RISEN: f64 = 2.0;
+/// No storage that suits a database takes so long, whatever the server is used to.
+pub const LONG: Micros = Micros(20_000.0);
+/// When so many of the writers are still writing at the next snapshot, none has time to spare.
+const SATURATED: f64 = 0.8;
+/// A symptom that stands has to fall to this part of its limit before it is over.
+const RELIEF: f64 = 0.75;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Symptom {
+    /// Writes take much longer than they did.
+    Risen {
+        usual: Micros,
+    },
+    /// They take long by any measure, or mostly wait for what a write does not need.
+    Long,
+    /// Each client's next write waits for its last, so that their time limits the rate.
+    Saturated,
+    /// Some sessions get nowhere or fail, however well the others do.
+    Blocked(Wait),
+    Lag,
+}
+
+/// The write time above which something is wrong, on a server whose writes usually take so long.
+pub fn limit(usual: Option<Micros>) -> Micros {
+    usual.map_or(FELT, |usual| (usual * RISEN).max(usual + FELT).min(LONG))
+}
+
+/// It may rest on too few snapshots: see `is_proven`.
+pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
+    let usual = evidence.usual.map(|usual| &usual.account);
+    let lenience = if is_standing { RELIEF.recip() } else { 1.0 };
+    let time = felt_time(evidence, |_| true).map(|time| time * lenience);
+    let risen = usual.and_then(|usual| {
+        let (now, usual) = (comparable_time(evidence, usual)? * lenience, usual.write_time()?);
+        (now >= (usual * RISEN).max(usual + FELT)).then_some(Symptom::Risen { usual })
+    });
+    let avoidable = felt_time(evidence, |wait| !is_needed(wait));
+    if replica(evidence.interval, evidence.context).as_ref().is_some_and(Replica::is_behind) {
+        Some(Symptom::Lag)
+    } else if let Some(wait) = blocked(evidence) {
+        Some(Symptom::Blocked(wait))
+    } else if risen.is_some() {
+        risen
+    } else if is_lone_client(evidence)
+        || is_saturated(evidence, is_standing) && (time >= Some(FELT) || mostly_avoidable(evidence))
+    {
+        Some(Symptom::Saturated)
+    } else if time >= Some(LONG) || (avoidable >= Some(FELT * 2.0) && mostly_avoidable(evidence)) {
+        Some(Symptom::Long)
+    } else {
+        None
+    }
+}
+
+/// With few writers seen, only the timed and the estimated rows count.
+pub fn is_proven(symptom: Symptom, evidence: &Evidence) -> bool {
+    let account = &evidence.account;
+    let unsampled = account.rows().into_iter().filter(|row| row.basis != Basis::Sampled);
+    let time = account
+        .rate
+        .and_then(|rate| unsampled.map(|row| row.sessions).sum::<Sessions>().each(rate));
+    match symptom {
+        Symptom::Lag | Symptom::Blocked(Wait::RowLocks) => true,
+        _ if account.is_well_sampled => true,
+        Symptom::Risen { usual } => time >= Some(limit(Some(usual))),
+        Symptom::Long => time >= Some(LONG),
+        Symptom::Saturated | Symptom::Blocked(_) => false,
+    }
+}
+
+/// A healthy past has few snapshots, so the time in syncs has risen only as far as their timing has.
+fn comparable_time(evidence: &Evidence, usual: &Account) -> Option<Micros> {
+    let time = felt_time(evidence, |_| true)?;
+    let Some(rise) =
+        evidence.account.timed_syncs.zip(usual.timed_syncs).and_then(|(now, then)| now.over(then))
+    else {
+        return Some(time);
+    };
+    let in_syncs = usual.sessions(Wait::LogSyncs).each(usual.rate?)? * rise;
+    Some(time.min(in_syncs + felt_time(evidence, |wait| wait != Wait::LogSyncs)?))
+}
+
+/// A batch job's own work is no wait of the other writers.
+fn felt_time(evidence: &Evidence, counts: impl Fn(Wait) -> bool) -> Option<Micros> {
+    let rows = evidence.account.rows().into_iter().filter(|row| counts(row.wait));
+    let batch = evidence.interval.signals.sessions(Signal::BatchJob).unwrap_or_default();
+    (rows.map(|row| row.sessions).sum::<Sessions>() - batch).each(evidence.account.rate?)
+}
+
+/// A durable write has to run, to be written and to be synced. What is not known may be either.
+fn is_needed(wait: Wait) -> bool {
+    matches!(
+        wait,
+        Wait::Running | Wait::Statements | Wait::BlockedWrites | Wait::LogSyncs | Wait::Unexplained
+    )
+}
+
+fn mostly_avoidable(Evidence { account, .. }: &Evidence) -> bool {
+    const MUCH: f64 = 0.4;
+
+    let avoidable = account
+        .rows()
+        .into_iter()
+        .filter(|row| !is_needed(row.wait) && row.wait != Wait::InsideServer);
+    avoidable.map(|row| account.share(row.wait)).sum::<f64>() >= MUCH
+}
+
+fn is_saturated(evidence: &Evidence, is_standing: bool) -> bool {
+    let Some(writers) = evidence.rate(Signal::ActiveWriters).filter(|&writers| writers >= 1.5)
+    else {
+        return false;
+    };
+    // An older recording does not say who was seen, and a crowd is all that it can show.
+    evidence.rate(Signal::RepeatWriters).map_or(writers >= 3.0, |repeated| {
+        repeated >= writers * SATURATED * if is_standing { RELIEF.sqrt() } else { 1.0 }
+    })
+}
+
+fn blocked(evidence: &Evidence) -> Option<Wait> {
+    /// There is such a session nearly all the time.
+    const ALWAYS: f64 = 0.9;
+
+    let (interval, account) = (evidence.interval, &evidence.account);
+    let is_stuck =
+        evidence.rate(Signal::LockWaiters) >= Some(ALWAYS) && are_row_lock_waits_long(interval);
+    // One DDL statement that waits for its table stops nobody yet.
+    let ddl =
+        Sessions(evidence.rate(Signal::TableLockWaiters).map_or(0.0, |waiters| waiters.min(1.0)));
+    if is_stuck || are_deadlocks_common(interval) {
+        Some(Wait::RowLocks)
+    } else {
+        (account.sessions(Wait::ServerLocks) - ddl >= Sessions(ALWAYS)).then_some(Wait::ServerLocks)
+    }
+}

@@ -1,0 +1,307 @@
+//! Reads the probe, the server and the host, and hands what they say to the builder.
+
+use std::{mem::take, pin::pin, time::Duration};
+
+use futures_util::future::OptionFuture;
+use tokio::time::sleep;
+
+use super::{
+    Subject,
+    attention::Attention,
+    cut::{IntervalBuilder, Observations, Tracing},
+    deep::Deep,
+    host_sampler::HostSampler,
+    left_changed::LeftChanged,
+    restarts::Restarts,
+    sources::Sources,
+};
+use crate::{
+    analysis::{Suspicions, VerdictSmoother},
+    host::{Process, clock},
+    lab::load::Meter,
+    model::{Context, Hit, Mark, Mode, Notice, PerSecond, Report, Signal, Snapshot, SyncEvent},
+    mysql::{Look, Sample, Sampler},
+    trace::Tracer,
+};
+
+const DRAIN_PERIOD_WHILE_SAMPLING: Duration = Duration::from_millis(10);
+
+/// What was drained while the counters were being read.
+#[derive(Default)]
+struct Held {
+    syncs: Vec<SyncEvent>,
+    hits: Vec<Hit>,
+}
+
+pub struct Instruments {
+    tracer: Option<Tracer>,
+    sampler: Option<Sampler>,
+    untraced_because: Option<Notice>,
+    /// The server's, as of the last cut at which it was known.
+    process: Option<Process>,
+    pub deep: Deep,
+    pub marks: Vec<Mark>,
+    meter: Meter,
+    builder: IntervalBuilder,
+    host: HostSampler,
+    restarts: Restarts,
+    left_changed: LeftChanged,
+    /// Its verdict only decides how hard to look.
+    judge: VerdictSmoother,
+    attention: Attention,
+    /// When the look that is under way was asked for.
+    asked_ns: Option<u64>,
+}
+
+impl Instruments {
+    pub fn new(
+        Sources { tracer, sampler, untraced_because }: Sources,
+        subject: &Subject,
+        meter: Meter,
+        pause_threshold: Duration,
+    ) -> Self {
+        let context = Context {
+            mode: if tracer.is_some() { Mode::Ebpf } else { Mode::Counters },
+            simulated_disk_us: subject.simulated_disk.map(|latency| latency.as_micros() as u64),
+            ..Context::default()
+        };
+        Self {
+            restarts: Restarts::new(tracer.as_ref()),
+            tracer,
+            sampler,
+            untraced_because,
+            process: None,
+            deep: Deep::new(subject.deep),
+            marks: Vec::new(),
+            meter,
+            builder: IntervalBuilder::new(context, pause_threshold),
+            host: HostSampler::new(),
+            left_changed: LeftChanged::default(),
+            judge: VerdictSmoother::default(),
+            attention: Attention::default(),
+            asked_ns: None,
+        }
+    }
+
+    pub async fn begin(&mut self, problem: Option<Notice>) -> Context {
+        let (mut first, _) = self.cut(Duration::MAX, problem.clone()).await;
+        // That reading has told which probes fit, and they too have to be there from the start.
+        if self.steer_deep() {
+            (first, _) = self.cut(Duration::MAX, problem).await;
+        }
+        self.judge = VerdictSmoother::default();
+        let mut context = std::sync::Arc::unwrap_or_clone(first.context);
+        context.notices.extend(self.left_changed.first_notice().await);
+        context
+    }
+
+    pub fn is_tracing(&self) -> bool {
+        self.tracer.is_some()
+    }
+
+    pub fn is_deep(&self) -> bool {
+        self.tracer.as_ref().and_then(Tracer::commit_probes_cost_ns).is_some()
+    }
+
+    /// Returns when the ring is filling, or a look at the sessions has come back.
+    pub async fn news(&mut self) {
+        let look = tokio::select! {
+            Some(()) = OptionFuture::from(self.tracer.as_mut().map(Tracer::filling)) => return,
+            Some(Some(look)) = OptionFuture::from(self.sampler.as_mut().map(|it| it.looks.recv())) => look,
+            else => std::future::pending().await,
+        };
+        self.drain();
+        self.take_look(look);
+    }
+
+    pub fn drain(&mut self) {
+        let Some(tracer) = &mut self.tracer else { return };
+        tracer.drain(|event| self.builder.record(event));
+        self.builder.follow_commits(tracer.take_hits(), clock::kernel_ns());
+        self.deep.enforce_budget(tracer);
+    }
+
+    pub fn steer_deep(&mut self) -> bool {
+        let is_new = self.deep.steer(self.tracer.as_mut(), &self.builder.context);
+        if is_new {
+            self.builder.forget_commits();
+        }
+        is_new
+    }
+
+    /// Returns false when there is nothing left to watch.
+    pub fn follow_restart(&mut self) -> bool {
+        let has_answered = self.builder.context.server.is_some();
+        self.tracer.as_mut().is_none_or(|tracer| self.restarts.check(tracer, has_answered))
+    }
+
+    pub async fn log_out(&mut self) {
+        if let Some(sampler) = self.sampler.take() {
+            sampler.close().await;
+        }
+    }
+
+    pub fn until_the_next_look(&self) -> Option<Duration> {
+        let due_ns = self.attention.next_look_ns(self.builder.overdue_ns())?;
+        Some(Duration::from_nanos(due_ns.saturating_sub(clock::kernel_ns())))
+    }
+
+    /// While the last look is still out, the process itself tells whether it can answer.
+    pub fn look_if_due(&mut self) {
+        if self.until_the_next_look() != Some(Duration::ZERO) {
+            return;
+        }
+        let now_ns = clock::kernel_ns();
+        self.attention.rest(now_ns, Duration::ZERO);
+        match (&self.sampler, self.asked_ns) {
+            (Some(sampler), None) => {
+                sampler.ask_for_a_look();
+                self.asked_ns = Some(now_ns);
+                if self.builder.overdue_ns().is_some_and(|overdue_ns| overdue_ns <= now_ns) {
+                    self.look_at_the_process(now_ns, 0);
+                }
+            }
+            (Some(_), Some(asked_ns)) => self.look_at_the_process(now_ns, now_ns - asked_ns),
+            (None, _) => {
+                self.look_at_the_process(now_ns, 0);
+                self.attention.see(
+                    &Snapshot { at_ns: now_ns, ..Snapshot::default() },
+                    self.builder.overdue_ns(),
+                );
+            }
+        }
+    }
+
+    fn look_at_the_process(&mut self, at_ns: u64, silence_ns: u64) {
+        let Some(process) = &self.process else { return };
+        let mut levels = self.host.why_silent(process, Duration::from_nanos(silence_ns));
+        if silence_ns > 0 {
+            levels.insert(Signal::AnswerDelay, silence_ns as f64 / 1e3);
+        }
+        if !levels.is_empty() {
+            self.builder.see(Snapshot { at_ns, levels });
+        }
+    }
+
+    fn take_look(&mut self, (snapshots, rest): Look) {
+        self.asked_ns = None;
+        self.attention.rest(clock::kernel_ns(), rest);
+        for snapshot in snapshots {
+            self.attention.see(&snapshot, self.builder.overdue_ns());
+            self.builder.see(snapshot);
+        }
+    }
+
+    /// Reads every source. The report comes with the rest that the server has asked for.
+    pub async fn cut(&mut self, interval: Duration, problem: Option<Notice>) -> (Report, Duration) {
+        let (asked_ns, mut held) = (clock::kernel_ns(), Held::default());
+        let sample = match (self.sample_while_draining(&mut held).await, &mut self.tracer) {
+            (Some(Ok(sample)), Some(tracer)) => {
+                Some(self.restarts.if_from_traced_process(tracer, sample))
+            }
+            (other, _) => other,
+        };
+        if let Some(look) = self.sampler.as_mut().and_then(|sampler| sampler.looks.try_recv().ok())
+        {
+            self.take_look(look);
+        }
+        let mut notices = Vec::from_iter(self.untraced_because.clone());
+        notices.extend(problem);
+        notices.extend(self.deep.problem.clone());
+        let (mut at_ns, mut rest) = (clock::kernel_ns(), Duration::ZERO);
+        let mut latest = None;
+        match &sample {
+            Some(Ok(sample)) => {
+                (at_ns, rest, latest) =
+                    (sample.at_ns, sample.rest, sample.snapshots.last().cloned());
+                notices.extend((rest > interval).then_some(Notice::AskedSeldom));
+                notices.extend(self.left_changed.notice(sample));
+                self.process.clone_from(&sample.process);
+            }
+            Some(Err(Notice::NotAnswering)) => {
+                // It has been silent since it was asked, for what is taken to be the same reason.
+                let silence_ns = at_ns - self.asked_ns.unwrap_or(asked_ns);
+                for moment_ns in [asked_ns, at_ns - 1] {
+                    self.look_at_the_process(moment_ns, silence_ns);
+                }
+            }
+            _ => {}
+        }
+        let report = self.build(at_ns, sample, held, notices);
+        self.attend_to(&report, latest);
+        (report, rest)
+    }
+
+    fn build(
+        &mut self,
+        at_ns: u64,
+        sample: Option<Result<Sample, Notice>>,
+        mut held: Held,
+        mut notices: Vec<Notice>,
+    ) -> Report {
+        let load = self.meter.take();
+        let tracing = self.tracer.as_mut().map(|tracer| Tracing {
+            traced: tracer.cut(at_ns, |event| held.syncs.push(event)),
+            pid: tracer.process().map(|process| process.pid),
+            sync_writes: tracer.sync_writes(),
+        });
+        if let Some(tracer) = &mut self.tracer {
+            notices.extend(tracer.fault.take());
+            held.hits.extend(tracer.take_hits());
+            self.process = tracer.process().cloned();
+        } else if !matches!(sample, Some(Ok(_))) {
+            self.process.take_if(|process| !process.is_alive());
+        }
+        let host = self.process.as_ref().map(|server| self.host.read(server, tracing.is_some()));
+        self.builder.cut(Observations {
+            at_ns,
+            unix_ms: clock::unix_ms().saturating_sub((clock::kernel_ns() - at_ns) / 1_000_000),
+            sample,
+            tracing,
+            held: held.syncs,
+            hits: held.hits,
+            probed: self.tracer.as_mut().and_then(Tracer::cut_commits),
+            host: host.unwrap_or_default(),
+            load,
+            running_load: self.meter.running(),
+            marks: [take(&mut self.marks), take(&mut self.restarts.marks)].concat(),
+            notices,
+        })
+    }
+
+    fn attend_to(&mut self, report: &Report, latest: Option<Snapshot>) {
+        let Report { interval, context } = report;
+        self.judge.push(report);
+        let is_throttled = interval.signals.total(Signal::ThrottledPeriods) > Some(0.0);
+        let is_wanted = self.judge.wants_a_closer_look() || is_throttled;
+        let rate = PerSecond(interval.transactions_per_second().unwrap_or(0.0));
+        self.attention.at_a_cut(is_wanted, self.judge.limit(), rate, context.has_thread_pool());
+        if let Some(snapshot) = latest {
+            self.attention.see(&snapshot, None);
+        }
+        if let Some(server) = self.process.clone() {
+            let may_be_trouble = self.attention.next_look_ns(None).is_some();
+            self.host.look_into(
+                Suspicions::of(interval, may_be_trouble),
+                server,
+                &self.builder.collector.layout,
+            );
+        }
+    }
+
+    async fn sample_while_draining(&mut self, held: &mut Held) -> Option<Result<Sample, Notice>> {
+        let mut sample = pin!(self.sampler.as_mut()?.sample());
+        loop {
+            tokio::select! {
+                sample = &mut sample => return Some(sample),
+                () = sleep(DRAIN_PERIOD_WHILE_SAMPLING) => {
+                    if let Some(tracer) = &mut self.tracer {
+                        tracer.drain(|event| held.syncs.push(event));
+                        held.hits.extend(tracer.take_hits());
+                        self.deep.enforce_budget(tracer);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Each cause in words: what it is, the evidence for it, and what to do about it.
+
+use super::{
+    Words,
+    files::log_name,
+    remedies::{Advised, capacity, locks, logs, replication},
+    units::{bytes, length, micros, percent, rate},
+};
+use crate::{
+    analysis,
+    analysis::DiskUse,
+    model::{Cause, Context, Finding, Hog, Interval, LockHolder, Role, ServerLock, Signal, ratio},
+};
+
+pub struct CauseWords {
+    /// It completes "Commits stopped for 300ms: …".
+    pub name: String,
+    /// It completes "5ms of that is log syncs: …". It is `None` where its figures are unknown.
+    pub evidence: Option<String>,
+    pub remedy: String,
+}
+
+/// `interval` holds the figures that the cause was found in.
+pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWords {
+    let (server, signals) = (Advised(context), &interval.signals);
+    let words = |name: &str, evidence, remedy| CauseWords { name: name.into(), evidence, remedy };
+    let path = analysis::group_path(interval, context);
+    let (log, holder) = (finding.file.unwrap_or(Role::Redo), finding.holder.as_ref());
+    let count = |signal| signals.rate(signal).map(rate);
+    match finding.cause {
+        Cause::Unknown => words("a wait inside the server, with no lock or hung sync in sight", None, logs::for_the_unknown(server)),
+        Cause::HungSync => words(&format!("a hung {} sync", log_name(log)), None, capacity::FOR_A_HUNG_SYNC.into()),
+        Cause::Frozen => words("a frozen file system", None, capacity::FOR_A_FROZEN_FILE_SYSTEM.into()),
+        Cause::Full => words("a full file system", None, logs::for_full_disk(server)),
+        Cause::SlowLog => words(
+            "a slow log disk",
+            path.and_then(|path| path.log_sync).map(|sync| format!("the log disk takes {} for each {} sync", micros(sync.mean.0), log_name(log))),
+            logs::for_slow_log(log, server),
+        ),
+        Cause::UntimedLog => words(
+            "a slow log disk",
+            Some("it is spent in commits, which points to the log disk, though its syncs are not timed here".into()),
+            logs::for_slow_log(log, server),
+        ),
+        Cause::BlockedWrites => words(
+            "a disk that takes no writes",
+            Some("the disk is slow to take the server's writes".into()),
+            capacity::FOR_BLOCKED_WRITES.into(),
+        ),
+        Cause::Neighbour => {
+            let who = finding.hog.as_ref().map_or("other work".into(), Words::words);
+            let evidence = DiskUse::of(interval).map(|disk| {
+                let others = bytes(finding.hog.as_ref().map_or(disk.others, |hog| hog.rate));
+                format!("{who} crowds the disk with {others}/s, against the server's {}/s", bytes(disk.server))
+            });
+            words(&format!("a disk that {who} crowds"), evidence, capacity::for_a_neighbour(finding.hog.as_ref()))
+        }
+        Cause::BusyCores => words("a shortage of cores", Some(busy_cores(finding.hog.as_ref(), interval)), capacity::for_busy_cores(finding.hog.as_ref())),
+        Cause::CpuQuota => words(
+            "the server's CPU quota",
+            signals.per(Signal::ThrottledPeriods, Signal::QuotaPeriods).map(|share| format!("the server's CPU quota runs out in {} of its periods", percent(share))),
+            capacity::FOR_A_QUOTA.into(),
+        ),
+        Cause::LoneClient => words(
+            "one client commits at a time, and nobody shares its syncs",
+            None,
+            "Commit many rows at once, or write from several connections so that they share syncs.".into(),
+        ),
+        Cause::SerialApply => words(
+            "it applies one transaction at a time",
+            path.and_then(|path| path.log_sync).map(|sync| format!("it applies one transaction at a time, and the log disk takes {} for each sync", micros(sync.mean.0))),
+            replication::for_serial_apply(signals.rate(Signal::Appliers), server),
+        ),
+        Cause::HotRows => words(
+            "a queue for the same rows",
+            count(Signal::LockWaits).map(|waits| format!("writers queue for the same rows, {waits} times a second")),
+            locks::for_hot_rows(server),
+        ),
+        Cause::OpenTransaction => words(
+            &format!("row locks that an open transaction keeps{}", blocker_note(holder, server)),
+            Some(format!("an open transaction keeps the rows{}", blocker_note(holder, server))),
+            locks::for_an_open_transaction(holder, server),
+        ),
+        Cause::Deadlocks => words(
+            "deadlocks",
+            signals.total(Signal::Deadlocks).zip(interval.commit_count()).and_then(|(failed, commits)| {
+                let share = percent(ratio(failed, failed + commits as f64)?);
+                Some(format!("{} transactions a second are rolled back by a deadlock, which is about {share} of all", count(Signal::Deadlocks)?))
+            }),
+            locks::FOR_DEADLOCKS.into(),
+        ),
+        Cause::ServerLock => {
+            let lock = finding.lock.unwrap_or(ServerLock::Table);
+            words(&format!("{}{}", lock.words(), holder_note(holder)), None, locks::for_lock(lock, holder, server))
+        }
+        Cause::Checkpoint => words(
+            "most likely a full redo log",
+            signals.rate(Signal::CheckpointAge).map(|used| {
+                format!("the redo log is {} full, so writers most likely wait while pages are flushed to make room", percent(used))
+            }),
+            logs::for_checkpoint(server),
+        ),
+        Cause::CommitDelay => words(
+            "the commit delay",
+            context.commit_delay_us().map(|delay| format!("the server is set to wait up to {} for a group to fill", micros(delay as f64))),
+            logs::for_delay(server),
+        ),
+        Cause::ReplicaAck => match signals.per(Signal::AckMicros, Signal::Acks) {
+            Some(wait) => words("a replica", Some(format!("a replica takes {} to acknowledge a commit", micros(wait))), replication::FOR_A_SLOW_ACK.into()),
+            None => words("no acknowledgement from a replica", None, replication::for_missing_ack(server)),
+        },
+        Cause::FlowControl => words(
+            "the cluster's flow control",
+            analysis::flow_control_share(interval).map(|share| format!("the cluster pauses writers for {} of the time, so that a member can catch up", percent(share))),
+            replication::FOR_FLOW_CONTROL.into(),
+        ),
+        Cause::LargeTransaction => {
+            let size = finding.bytes.map_or("some size".into(), |size| bytes(size as f64));
+            let evidence = format!("transactions of about {size} hold up all other commits while they go into the binlog");
+            words(&format!("a transaction of {size} going into the binlog"), Some(evidence), logs::for_large_transactions(server))
+        }
+        Cause::Rotation => match interval.traced().and_then(|syncs| ratio(syncs.rotations() as f64, syncs.seconds)) {
+            Some(times) => words("rotations", Some(format!("the binlog starts a new file {} times a second", rate(times))), logs::for_rotations(server)),
+            None => words("the binlog's rotation", None, logs::FOR_A_LONG_ROTATION.into()),
+        },
+        Cause::ThreadPool => {
+            let delay = signals.rate(Signal::AnswerDelay);
+            let evidence = delay.map(|delay| format!("a request waits {} for a thread of the pool", micros(delay)));
+            words("no free thread in the thread pool", evidence, capacity::for_the_thread_pool(delay.is_some(), server))
+        }
+        Cause::InnodbQueue => words(
+            "most likely the queue for entering InnoDB",
+            server.number("innodb_thread_concurrency").zip(count(Signal::ActiveClients)).map(|(limit, active)| {
+                format!("most likely the queue for entering InnoDB, which admits {limit} of {active} busy sessions at once")
+            }),
+            capacity::for_innodbs_queue(server),
+        ),
+        Cause::Signalled => words("a signal or a debugger has stopped the server's process", None, capacity::for_a_stopped_process(context.pid)),
+        Cause::FrozenCgroup => words("the server's container or cgroup is frozen", None, capacity::FOR_A_FROZEN_CGROUP.into()),
+        Cause::PageReads => words(
+            "reads of pages that are not in the buffer pool",
+            count(Signal::PageReads).map(|reads| format!("most likely because the disk is busy reading {reads} pages a second that are not in the buffer pool")),
+            capacity::for_page_reads(signals, server),
+        ),
+        Cause::Paging => words(
+            "the server's own memory has to be paged in",
+            signals.rate(Signal::MemoryLimit).map(|limit| format!("the server's own memory has to be paged in, under a limit of {}", bytes(limit))),
+            capacity::FOR_PAGING.into(),
+        ),
+    }
+}
+
+impl Words for Finding {
+    fn words(&self) -> String {
+        of(self, &Interval::default(), &Context::default()).name
+    }
+}
+
+fn busy_cores(hog: Option<&Hog>, Interval { signals, .. }: &Interval) -> String {
+    let busy = match signals.rate(Signal::CoresBusy) {
+        Some(busy) => format!("the server's cores are {} busy", percent(busy)),
+        None => "the server's threads queue for a core".into(),
+    };
+    match (hog, signals.rate(Signal::ServerCpuSeconds)) {
+        (Some(hog), _) => format!("{busy}, and {} takes {:.1} of them", hog.words(), hog.rate),
+        (None, Some(cores)) => format!("{busy}, and it uses {cores:.1} of them itself"),
+        (None, None) => busy,
+    }
+}
+
+impl Words for Hog {
+    fn words(&self) -> String {
+        match self.processes {
+            ..=1 => format!("{} (pid {})", self.name, self.pid),
+            processes => format!("{} (pid {} and {} more)", self.name, self.pid, processes - 1),
+        }
+    }
+}
+
+impl Words for ServerLock {
+    fn words(&self) -> String {
+        String::from(match self {
+            Self::GlobalRead => "the global read lock",
+            Self::Backup => "a backup lock",
+            Self::Table => "a table's metadata lock",
+        })
+    }
+}
+
+fn session(holder: &LockHolder) -> String {
+    let user = holder.user.as_ref().map(|user| format!(" ({user})"));
+    format!("session {}{}", holder.session, user.unwrap_or_default())
+}
+
+/// What follows a lock's name.
+fn holder_note(holder: Option<&LockHolder>) -> String {
+    match holder {
+        Some(holder) if holder.is_waiting => {
+            format!(", asked for by {} behind a running statement", session(holder))
+        }
+        Some(holder) => format!(", held by {}", session(holder)),
+        None => String::new(),
+    }
+}
+
+fn blocker_note(blocker: Option<&LockHolder>, server: Advised) -> String {
+    let Some(blocker) = blocker else { return String::new() };
+    let user = blocker.user.as_ref().map(|user| format!(" of {user}"));
+    let age = blocker
+        .open_seconds
+        .map(|seconds| format!(", open for {} or more", length(seconds as f64)));
+    let doubt = if server.is_mariadb() { "" } else { "most likely " };
+    format!(
+        " ({doubt}session {}{}{})",
+        blocker.session,
+        user.unwrap_or_default(),
+        age.unwrap_or_default()
+    )
+}

@@ -1,0 +1,84 @@
+//! Remedies for a server that is short of its disk, cores, memory or threads, or is not running.
+
+use super::Advised;
+use crate::{
+    model::{Hog, Signal, Signals},
+    wording::units,
+};
+
+pub const FOR_A_HUNG_SYNC: &str =
+    "Look at the device: dmesg for errors, and a cloud volume's limits and burst balance.";
+pub const FOR_A_FROZEN_FILE_SYSTEM: &str = "Finish the snapshot that froze it. fsfreeze --unfreeze thaws it now, and spoils that snapshot.";
+pub const FOR_BLOCKED_WRITES: &str =
+    "Lift the volume's limits, or find what else writes to it with pidstat -d, and throttle that.";
+pub const FOR_A_QUOTA: &str = "Raise the server's CPU limit: CPUQuota in systemd, --cpus in Docker or limits.cpu in Kubernetes.";
+pub const FOR_A_FROZEN_CGROUP: &str = "Find out what froze it, such as a snapshot. If it is not meant to stay so, use docker unpause or systemctl thaw.";
+pub const FOR_PAGING: &str = "Give the server more memory, or lower innodb_buffer_pool_size at a quiet time until it fits. A larger pool would make this worse.";
+
+pub fn for_a_neighbour(hog: Option<&Hog>) -> String {
+    match hog {
+        Some(hog) => format!("Throttle {} (pid {}), or give it another disk.", hog.name, hog.pid),
+        None => "Find the other user of the disk with pidstat -d on the host, and throttle it or give it \
+                 another disk."
+            .into(),
+    }
+}
+
+pub fn for_busy_cores(hog: Option<&Hog>) -> String {
+    let remedy = match hog {
+        Some(hog) => format!("Move {} (pid {}) to other cores, or renice it.", hog.name, hog.pid),
+        None => "Give the server more cores, or make its statements cheaper.".into(),
+    };
+    format!("{remedy} A faster disk would not help.")
+}
+
+/// After a failover, a primary that wakes up would take writes beside its successor.
+pub fn for_a_stopped_process(pid: Option<u32>) -> String {
+    let pid = pid.map_or("PID".into(), |pid| pid.to_string());
+    format!(
+        "Detach any debugger. Unless another server has taken over meanwhile, kill -CONT {pid} lets it go on."
+    )
+}
+
+pub fn for_the_thread_pool(still_answers: bool, server: Advised) -> String {
+    let raise = |name| {
+        let now = server.number(name).map(|now| format!(" from {now}"));
+        format!("raise {name}{}{}", now.unwrap_or_default(), server.place())
+    };
+    if still_answers {
+        return format!(
+            "Move the long statements elsewhere, or {}, up to about the number of cores.",
+            raise("thread_pool_size")
+        );
+    }
+    let end = format!("end the long statements, or {}", raise("thread_pool_max_threads"));
+    match server.number("extra_port") {
+        Some(port @ 1..) => format!("Log in through extra_port {port}, and {end}."),
+        Some(_) => format!(
+            "Once a login gets through, {end}. For next time, extra_port gives a way in, after a restart."
+        ),
+        None => format!("Log in through admin_port if there is one, and {end}."),
+    }
+}
+
+pub fn for_innodbs_queue(server: Advised) -> String {
+    format!(
+        "Raise innodb_thread_concurrency{}. Its default of 0 sets no limit, and lets the cores be overloaded.",
+        server.place()
+    )
+}
+
+/// A pool that outgrows the memory gets the server killed.
+pub fn for_page_reads(signals: &Signals, server: Advised) -> String {
+    let now = server
+        .number("innodb_buffer_pool_size")
+        .map(|now| format!(" from {}", units::bytes(now as f64)));
+    let raise = format!("innodb_buffer_pool_size{}{}", now.unwrap_or_default(), server.place());
+    let room = match signals.rate(Signal::MemoryLimit) {
+        Some(limit) => format!("staying well under the cgroup's limit of {}", units::bytes(limit)),
+        None => "only as far as the host has memory free".into(),
+    };
+    format!(
+        "After a restart this passes by itself. Otherwise raise {raise} at a quiet time, {room}."
+    )
+}
