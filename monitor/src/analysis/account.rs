@@ -73,6 +73,11 @@ impl Account {
         }
     }
 
+    pub(super) fn raise_to(&mut self, total: Sessions) {
+        let factor = total.over(self.total()).map_or(1.0, |factor| factor.max(1.0));
+        self.rows.values_mut().for_each(|row| row.sessions = row.sessions * factor);
+    }
+
     /// Largest first.
     pub fn rows(&self) -> Vec<Row> {
         let mut rows = Vec::from_iter(self.rows.values().copied());

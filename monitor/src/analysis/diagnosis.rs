@@ -9,8 +9,13 @@ use crate::model::{Cause, Context, Finding, Interval, Role, Sessions, Signal};
 
 /// Removing a smaller part of the trouble would not change how the server feels.
 const MIN_SHARE: f64 = 0.3;
+/// Without a past to subtract, syncs count for less, since no remedy removes them altogether.
+const SYNCS_WEIGHT: f64 = 0.6;
 /// A standing cause counts for this much more, so that two that are about equal do not take turns.
 const STANDING_WEIGHT: f64 = 1.4;
+
+/// A pause is listed when it has ended, and may have shown as slowness for so long before.
+const FIRST_BY_MS: u64 = 2_000;
 
 /// What the time before adds to the figures.
 #[derive(Default)]
@@ -62,7 +67,8 @@ pub fn diagnose(interval: &Interval, context: &Context, background: Background) 
 fn outlasts(slow: &Slowness, pauses: &Pauses, was_slow: Option<&Verdict>) -> bool {
     let (cause, of_pauses) = (slow.finding.cause, pauses.longest.finding.cause);
     let came_first = was_slow.is_some_and(|verdict| {
-        verdict.name() == cause.name() && verdict.since_unix_ms + 2_000 < pauses.first_unix_ms
+        verdict.name() == cause.name()
+            && pauses.first_unix_ms.saturating_sub(verdict.since_unix_ms) > FIRST_BY_MS
     });
     let is_vague = |cause| {
         matches!(
@@ -88,6 +94,7 @@ fn slowness(evidence: &Evidence, symptom: Symptom, standing: Option<Cause>) -> O
                 let before = usual.rate.and_then(|then| usual.sessions(row.wait).each(then));
                 row.sessions - before.map_or(Sessions::ZERO, |time| time * rate)
             }
+            _ if row.wait == Wait::LogSyncs => row.sessions * SYNCS_WEIGHT,
             _ => row.sessions,
         };
     let mut rows = account.rows();

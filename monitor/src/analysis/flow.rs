@@ -84,7 +84,7 @@ impl Flow {
         let (began_ns, has_news) = (self.cut_ns, self.last != self.last_at_the_cut);
         if began_ns == 0 && !has_news {
             self.last.at_ns = at_ns;
-        } else if has_committed == Some(false) && has_news && at_ns - began_ns > SECOND_NS / 2 {
+        } else if has_committed == Some(false) && has_news && at_ns > began_ns + SECOND_NS / 2 {
             // InnoDB also syncs by itself.
             (self.last, gaps) = (self.last_at_the_cut, Vec::new());
         } else if has_committed == Some(true) && !has_news {

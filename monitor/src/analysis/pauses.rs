@@ -52,15 +52,18 @@ impl Pauses {
         let latest_ms = pairs.clone().next().unwrap_or(0);
         let series = &all[all.len()
             - 1
-            - pairs.take_while(|&apart| apart <= RECENT_MS.max(3 * latest_ms)).count()..];
+            - pairs
+                .take_while(|&apart| apart <= RECENT_MS.max(latest_ms.saturating_mul(3)))
+                .count()..];
         let silence_seconds = now_unix_ms.saturating_sub(last.start_unix_ms) as f64 / 1e3;
         let is_due = |pauses: &Self| {
             pauses.period_seconds.is_some_and(|period| {
                 silence_seconds < 1.5 * period && pauses.longest.seconds >= FELT_SHARE * period
             })
         };
-        let fresh =
-            &all[all.partition_point(|pause| pause.end_unix_ms() + RECENT_MS < now_unix_ms)..];
+        let fresh = &all[all.partition_point(|pause| {
+            pause.end_unix_ms() < now_unix_ms.saturating_sub(RECENT_MS)
+        })..];
         let is_felt = fresh.iter().map(|pause| pause.seconds).sum::<f64>() >= FELT_SECONDS;
         Self::of(series).filter(is_due).or_else(|| Self::of(fresh).filter(|_| is_felt))
     }

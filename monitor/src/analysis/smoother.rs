@@ -6,7 +6,9 @@ use super::{
     Pauses, Replica, State, Verdict, account,
     causes::Usual,
     diagnosis::{Background, diagnose},
-    replica, symptoms, verdict,
+    replica,
+    sources::LONG_SECONDS,
+    symptoms, verdict,
 };
 use crate::model::{Context, Interval, Micros, Report, Slices, Stall};
 
@@ -15,6 +17,8 @@ const WINDOW_SECONDS: f64 = 3.0;
 const MAX_INTERVALS: usize = 40;
 /// What is usual is taken from the last one to two of these.
 const PAST_SECONDS: f64 = 300.0;
+/// The first of them are sampled closely, so that what is usual is known soon.
+const LEARNING_SECONDS: f64 = 2.5;
 /// Fewer say too little of what is usual.
 const PAST_TRANSACTIONS: u64 = 30;
 /// A rise that has lasted so long is the server's new normal.
@@ -48,7 +52,10 @@ impl VerdictSmoother {
 
     /// Whether to take snapshots of the sessions often.
     pub fn wants_a_closer_look(&self) -> bool {
-        self.is_in_doubt || self.verdict().is_some_and(|verdict| verdict.state.is_trouble())
+        let Some(Verdict { state, .. }) = self.verdict() else { return false };
+        let is_learning =
+            matches!(state, State::Healthy { .. }) && self.past_seconds() < LEARNING_SECONDS;
+        self.is_in_doubt || is_learning || state.is_trouble()
     }
 
     /// Writes that take longer may be trouble.
@@ -91,6 +98,10 @@ impl VerdictSmoother {
         }
         let until_unix_ms = trouble.until_unix_ms.filter(|&until| until < total.end_unix_ms);
         Verdict { until_unix_ms, ..trouble.clone() }
+    }
+
+    fn past_seconds(&self) -> f64 {
+        self.past.iter().map(|part| part.seconds).sum()
     }
 
     fn learn_from(&mut self, verdict: &Verdict, interval: &Interval) {
@@ -162,14 +173,22 @@ impl VerdictSmoother {
             syncs.fold_quiet_files(KEPT_FILES);
         }
         // What is usual moves slowly, once there is enough of it.
-        let is_settled = older.seconds + newer.seconds > 30.0 && self.usual.is_some();
+        let is_settled = older.seconds + newer.seconds > 2.0 * LONG_SECONDS && self.usual.is_some();
         if is_settled && newer.seconds % 10.0 >= interval.seconds {
             return;
         }
         let past = Interval { in_flight: Vec::new(), ..Interval::merged(&self.past) };
         let is_enough =
-            past.seconds >= WINDOW_SECONDS / 2.0 && past.commit_count() >= Some(PAST_TRANSACTIONS);
-        self.usual =
-            is_enough.then(|| Usual { account: account(&past, context), signals: past.signals });
+            past.seconds >= LEARNING_SECONDS && past.commit_count() >= Some(PAST_TRANSACTIONS);
+        // Until the samples alone are enough to go by, the mean of the snapshots can only err low.
+        let is_early = past.seconds < LONG_SECONDS;
+        let usual = Usual { account: account(&past, context), signals: past.signals };
+        let is_lower = self
+            .usual
+            .as_ref()
+            .is_some_and(|it| it.account.write_time() > usual.account.write_time());
+        if is_enough && !(is_early && is_lower) {
+            self.usual = Some(usual);
+        }
     }
 }

@@ -9,6 +9,8 @@ use crate::model::{Micros, Sessions, Signal};
 
 /// Less than a client's own round trips to the server, so that nobody notices it.
 const FELT: Micros = Micros(3_000.0);
+/// Even where writes have always waited so long.
+const WORTH_REMOVING: Micros = Micros(6_000.0);
 /// A write time that has grown by this factor is no longer this server's ordinary swing.
 const RISEN: f64 = 2.0;
 /// No storage that suits a database takes so long, whatever the server is used to.
@@ -55,10 +57,13 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
     } else if risen.is_some() {
         risen
     } else if is_lone_client(evidence)
-        || is_saturated(evidence, is_standing) && (time >= Some(FELT) || mostly_avoidable(evidence))
+        || is_saturated(evidence, is_standing)
+            && (time >= Some(WORTH_REMOVING) || mostly_avoidable(evidence))
     {
         Some(Symptom::Saturated)
-    } else if time >= Some(LONG) || (avoidable >= Some(FELT * 2.0) && mostly_avoidable(evidence)) {
+    } else if time >= Some(LONG)
+        || (avoidable >= Some(WORTH_REMOVING) && mostly_avoidable(evidence))
+    {
         Some(Symptom::Long)
     } else {
         None

@@ -180,6 +180,8 @@ signals! {
 
     // From the server's status.
 
+    /// The writers in the one snapshot that each sample takes, whatever the last one showed.
+    WritersAtSamples = gauge("writers_at_samples", Sessions);
     /// All sessions, idle ones included.
     Connections = gauge("connections", Sessions).status(&["threads_connected"]);
     /// Sessions that wait for a row lock.

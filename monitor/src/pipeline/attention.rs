@@ -3,11 +3,12 @@
 //! A healthy server gets none. They begin when commits are overdue, when one snapshot shows more
 //! writers than a healthy server would have, and for as long as the verdict is in doubt or in trouble.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use crate::model::{Micros, PerSecond, Signal, Snapshot};
 
-const PERIOD_NS: u64 = 50_000_000;
+/// At random, since a fixed beat could fall in step with one in the server.
+const PERIOD_NS: Range<u64> = 25_000_000..75_000_000;
 /// A crowd that is just over the limit may be chance, and is followed for so long.
 const FOLLOWED_NS: f64 = 120e6;
 const LONGEST_FOLLOWED_NS: u64 = 3_000_000_000;
@@ -54,11 +55,11 @@ impl Attention {
             let followed_ns = ((excess * excess * FOLLOWED_NS) as u64).min(LONGEST_FOLLOWED_NS);
             self.until_ns = self.until_ns.max(snapshot.at_ns + followed_ns);
         }
-        self.next_ns = self.next_ns.max(snapshot.at_ns + PERIOD_NS);
+        self.next_ns = self.next_ns.max(snapshot.at_ns + PERIOD_NS.start);
     }
 
     pub fn rest(&mut self, now_ns: u64, rest: Duration) {
-        self.next_ns = self.next_ns.max(now_ns + PERIOD_NS.max(rest.as_nanos() as u64));
+        self.next_ns = now_ns + fastrand::u64(PERIOD_NS).max(rest.as_nanos() as u64);
     }
 
     /// `overdue_ns` is when commits will be overdue, or became so.
@@ -92,7 +93,7 @@ mod tests {
     #[test]
     fn only_a_crowd_or_overdue_commits_bring_a_further_look_and_a_lull_only_one() {
         assert_eq!(after_seeing(9.0, None).next_look_ns(None), None);
-        assert_eq!(after_seeing(11.0, None).next_look_ns(None), Some(SECOND + PERIOD_NS));
+        assert_eq!(after_seeing(11.0, None).next_look_ns(None), Some(SECOND + PERIOD_NS.start));
         assert_eq!(after_seeing(9.0, None).next_look_ns(Some(2 * SECOND)), Some(2 * SECOND));
         assert_eq!(after_seeing(0.0, Some(SECOND)).next_look_ns(Some(SECOND)), None);
         assert!(after_seeing(1.0, Some(SECOND)).next_look_ns(Some(SECOND)).is_some());

@@ -15,9 +15,8 @@ use super::{
 use crate::{
     analysis::{LargeWrites, LongSync, StallFinder, SyncCheck},
     model::{
-        Collector, Context, Cut, FileName, Hit, Interval, LoadStats, Mark, Notice, Point,
-        Precision, Probed, Report, Role, RunningLoad, Shape, Snapshot, SnapshotMean, SyncEvent,
-        Traced,
+        Collector, Context, Cut, FileName, Hit, Interval, LoadStats, Mark, Notice, Point, Probed,
+        Report, Role, RunningLoad, Shape, Snapshot, SnapshotMean, SyncEvent, Traced,
     },
     mysql::Sample,
     trace::SyncWrites,
@@ -138,17 +137,15 @@ impl IntervalBuilder {
             interval.traced().is_some_and(|syncs| syncs.of_roles(&[log]).count > 0)
         });
         let has_commits = interval.commit_count() != Some(0) && is_synced(Role::Redo);
-        let has_binlog = context.settings.is_none() || context.group_role() == Role::Binlog;
+        let is_unlogged =
+            |notice: &_| matches!(notice, Notice::CommitsUncounted | Notice::WritesMayBeUnlogged);
+        let has_binlog = (context.settings.is_none() || context.group_role() == Role::Binlog)
+            && !context.notices.iter().any(is_unlogged);
         let is_redo_durable =
             context.settings.as_ref().is_none_or(|it| it.redo_is_durable() == Some(true));
         self.marker = match self.marker {
             _ if interval.traced().is_none() => None,
-            _ if has_binlog
-                && is_synced(Role::Binlog)
-                && interval.transaction_precision() != Precision::LowerBound =>
-            {
-                Some(Role::Binlog)
-            }
+            _ if has_binlog && is_synced(Role::Binlog) => Some(Role::Binlog),
             None | Some(Role::Binlog) if has_binlog && !has_commits => Some(Role::Binlog),
             _ => is_redo_durable.then_some(Role::Redo),
         };

@@ -6,7 +6,7 @@ use futures_util::future::OptionFuture;
 use tokio::time::sleep;
 
 use super::{
-    Subject,
+    Schedule, Subject,
     attention::Attention,
     cut::{IntervalBuilder, Observations, Tracing},
     deep::Deep,
@@ -49,6 +49,7 @@ pub struct Instruments {
     /// Its verdict only decides how hard to look.
     judge: VerdictSmoother,
     attention: Attention,
+    may_look: bool,
     /// When the look that is under way was asked for.
     asked_ns: Option<u64>,
 }
@@ -58,7 +59,7 @@ impl Instruments {
         Sources { tracer, sampler, untraced_because }: Sources,
         subject: &Subject,
         meter: Meter,
-        pause_threshold: Duration,
+        schedule: Schedule,
     ) -> Self {
         let context = Context {
             mode: if tracer.is_some() { Mode::Ebpf } else { Mode::Counters },
@@ -74,11 +75,12 @@ impl Instruments {
             deep: Deep::new(subject.deep),
             marks: Vec::new(),
             meter,
-            builder: IntervalBuilder::new(context, pause_threshold),
+            builder: IntervalBuilder::new(context, schedule.pause_threshold),
             host: HostSampler::new(),
             left_changed: LeftChanged::default(),
             judge: VerdictSmoother::default(),
             attention: Attention::default(),
+            may_look: schedule.looks_between_cuts,
             asked_ns: None,
         }
     }
@@ -89,6 +91,7 @@ impl Instruments {
         if self.steer_deep() {
             (first, _) = self.cut(Duration::MAX, problem).await;
         }
+        // That interval has no figures.
         self.judge = VerdictSmoother::default();
         let mut context = std::sync::Arc::unwrap_or_clone(first.context);
         context.notices.extend(self.left_changed.first_notice().await);
@@ -142,7 +145,8 @@ impl Instruments {
     }
 
     pub fn until_the_next_look(&self) -> Option<Duration> {
-        let due_ns = self.attention.next_look_ns(self.builder.overdue_ns())?;
+        let due_ns =
+            self.attention.next_look_ns(self.builder.overdue_ns()).filter(|_| self.may_look)?;
         Some(Duration::from_nanos(due_ns.saturating_sub(clock::kernel_ns())))
     }
 
@@ -274,7 +278,8 @@ impl Instruments {
         self.judge.push(report);
         let is_throttled = interval.signals.total(Signal::ThrottledPeriods) > Some(0.0);
         let is_wanted = self.judge.wants_a_closer_look() || is_throttled;
-        let rate = PerSecond(interval.transactions_per_second().unwrap_or(0.0));
+        let rate = interval.commit_rate().or(interval.syncs_per_second());
+        let rate = PerSecond(rate.unwrap_or(0.0));
         self.attention.at_a_cut(is_wanted, self.judge.limit(), rate, context.has_thread_pool());
         if let Some(snapshot) = latest {
             self.attention.see(&snapshot, None);

@@ -66,8 +66,7 @@ impl Monitor {
         host::spawn_runtime("engine", async move {
             match Sources::open(subject.clone()).await {
                 Ok(sources) => {
-                    let instruments =
-                        Instruments::new(sources, &subject, meter, schedule.pause_threshold);
+                    let instruments = Instruments::new(sources, &subject, meter, schedule);
                     let mut engine = Engine::new(instruments, sinks, schedule);
                     host::answer(announce, Ok(engine.begin().await));
                     engine.run(inbox, outbox).await;

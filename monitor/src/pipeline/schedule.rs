@@ -9,13 +9,20 @@ pub struct Schedule {
     pub duration: Option<Duration>,
     /// The shortest pause of commits that is listed.
     pub pause_threshold: Duration,
+    /// An experiment shows no verdict, and further snapshots would only disturb it.
+    pub looks_between_cuts: bool,
 }
 
 impl Schedule {
-    pub const PAUSE_THRESHOLD: Duration = Duration::from_millis(100);
+    const PAUSE_THRESHOLD: Duration = Duration::from_millis(100);
 
     pub fn new(interval: Duration, duration: Option<Duration>) -> Self {
-        Self { interval, duration, pause_threshold: Self::PAUSE_THRESHOLD }
+        Self {
+            interval,
+            duration,
+            pause_threshold: Self::PAUSE_THRESHOLD,
+            looks_between_cuts: true,
+        }
     }
 
     /// When the next cut is due, for an interval that begins at `start`.

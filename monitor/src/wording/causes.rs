@@ -39,7 +39,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
         ),
         Cause::UntimedLog => words(
             "a slow log disk",
-            Some("it is spent in commits, which points to the log disk, though its syncs are not timed here".into()),
+            Some("that points to the log disk, though its syncs are not timed here".into()),
             logs::for_slow_log(log, server),
         ),
         Cause::BlockedWrites => words(
@@ -126,7 +126,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
         Cause::ThreadPool => {
             let delay = signals.rate(Signal::AnswerDelay);
             let evidence = delay.map(|delay| format!("a request waits {} for a thread of the pool", micros(delay)));
-            words("no free thread in the thread pool", evidence, capacity::for_the_thread_pool(delay.is_some(), server))
+            words("no free thread in the thread pool", evidence, capacity::for_the_thread_pool(server))
         }
         Cause::InnodbQueue => words(
             "most likely the queue for entering InnoDB",

@@ -120,8 +120,9 @@ fn every_cause_in_words() {
         page.extend(slow.evidence.map(|evidence| format!("  {evidence}\n")));
         let mut seen = Vec::new();
         for (name, context) in &servers {
-            for interval in &figures {
-                let remedy = causes::of(&finding, interval, context).remedy;
+            for (interval, settings_are_stale) in figures.iter().zip([false, true]) {
+                let context = Context { settings_are_stale, ..context.clone() };
+                let remedy = causes::of(&finding, interval, &context).remedy;
                 if !seen.contains(&remedy) {
                     page += &format!("    {name}: {remedy}\n");
                     seen.push(remedy);

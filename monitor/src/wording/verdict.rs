@@ -63,25 +63,26 @@ pub fn remedy(verdict: &Verdict, context: &Context) -> Option<String> {
 /// What is wrong, since when, and against what.
 fn symptom(slow: &Slowness, verdict: &Verdict) -> String {
     let since = time_of_day(verdict.since_unix_ms);
-    let when = match verdict.until_unix_ms {
-        Some(until) => format!("From {since} to {}", time_of_day(until)),
-        None => format!("Since {since}"),
+    let (when, take, are) = match verdict.until_unix_ms {
+        Some(until) => (format!("From {since} to {}", time_of_day(until)), "took", "were"),
+        None => (format!("Since {since}"), "take", "are"),
     };
     match (slow.symptom, slow.write_time.map(|time| micros(time.0))) {
-        (Symptom::Blocked(_), _) | (_, None) => format!("{when}, writers are held up."),
+        (Symptom::Blocked(_), _) | (_, None) => format!("{when}, writers {are} held up."),
         (Symptom::Lag, Some(time)) => format!("Its writes take {time}."),
         (Symptom::Risen { usual }, Some(time)) => {
-            format!("{when}, writes take {time}, up from {}.", micros(usual.0))
+            format!("{when}, writes {take} {time}, up from {}.", micros(usual.0))
         }
         (Symptom::Saturated, Some(time)) => {
-            format!("{when}, writes take {time}, which limits their rate.")
+            format!("{when}, writes {take} {time}, which limits their rate.")
         }
-        (Symptom::Long, Some(time)) => format!("{when}, writes take {time}."),
+        (Symptom::Long, Some(time)) => format!("{when}, writes {take} {time}."),
     }
 }
 
 fn cause(slow: &Slowness, context: &Context) -> String {
-    let wait = slow.wait.words();
+    let wait =
+        if slow.finding.cause == Cause::UntimedLog { "commits".into() } else { slow.wait.words() };
     let part = match slow.write_time.filter(|_| !matches!(slow.symptom, Symptom::Blocked(_))) {
         Some(time) => format!("{} of that is {wait}", micros(time.0 * slow.share)),
         None => format!("On average {} sessions wait for {wait}", rate(slow.sessions.0)),

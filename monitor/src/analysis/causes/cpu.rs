@@ -10,36 +10,38 @@ pub fn quota(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let throttled =
         evidence.interval.signals.per(Signal::ThrottledPeriods, Signal::QuotaPeriods)?;
     let is_its_wait =
-        wait == Wait::Admission || is_unnamed(wait) || may_be_for_a_core(evidence, wait);
+        matches!(wait, Wait::Admission | Wait::Cpu) || may_hide_a_wait_for_a_core(evidence, wait);
     (is_its_wait && throttled >= THROTTLED).then(|| Cause::CpuQuota.into())
 }
 
 pub fn busy_cores(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let is_short = wait == Wait::Cpu || is_short_of_cores(evidence.interval);
+    const SEEN_QUEUED: f64 = 0.15;
+    /// Where nothing else tells, a sync of less than this may be mostly a wait for a core.
+    const MAYBE_QUEUED: Micros = Micros(4_000.0);
+
+    // Busy cores are only a circumstance, unless they came with the trouble or writers queue for them.
+    let is_to_the_point = (evidence.usual.is_some() && evidence.is_new(Signal::CoresBusy))
+        || evidence.account.share(Wait::Cpu) >= SEEN_QUEUED
+        || (evidence.rate(Signal::CommitsAwaitingCpu).is_none()
+            && (wait != Wait::LogSyncs
+                || evidence.path.is_some_and(|path| path.syncing < MAYBE_QUEUED)));
+    let is_explained = wait == Wait::Cpu
+        || (is_short_of_cores(evidence.interval)
+            && is_to_the_point
+            && may_hide_a_wait_for_a_core(evidence, wait));
     // The hog is named only if it uses more than the server.
     let hog = evidence.interval.sightings.cpu_hog.clone();
     let hog = hog.filter(|hog| Some(hog.rate) > evidence.rate(Signal::ServerCpuSeconds));
-    (is_short && may_be_for_a_core(evidence, wait))
-        .then(|| Finding { hog, ..Cause::BusyCores.into() })
+    is_explained.then(|| Finding { hog, ..Cause::BusyCores.into() })
 }
 
-fn may_be_for_a_core(evidence: &Evidence, wait: Wait) -> bool {
-    /// On cores that are all busy, a sync of less than this may be mostly a wait for one.
-    const MAYBE_QUEUED: Micros = Micros(4_000.0);
-    const SEEN_QUEUED: f64 = 0.15;
-
+/// Writers may wait for another thread that has no core, and only the probe sees inside a sync.
+fn may_hide_a_wait_for_a_core(evidence: &Evidence, wait: Wait) -> bool {
     match wait {
-        Wait::Cpu | Wait::Running => true,
-        Wait::LogSyncs => evidence.path.is_some_and(|path| match path.log_sync {
-            Some(sync) if sync.is_split => path.waiting_for_cpu > path.syncing,
-            _ => path.syncing < MAYBE_QUEUED,
+        Wait::LogSyncs => evidence.path.is_some_and(|path| {
+            path.log_sync.is_none_or(|sync| !sync.is_split) || path.waiting_for_cpu > path.syncing
         }),
-        // They may wait for a thread that has no core, but then writers are seen without one too.
-        _ => {
-            is_unnamed(wait)
-                && (evidence.rate(Signal::CommitsAwaitingCpu).is_none()
-                    || evidence.account.share(Wait::Cpu) >= SEEN_QUEUED)
-        }
+        _ => wait == Wait::Running || is_unnamed(wait),
     }
 }
 

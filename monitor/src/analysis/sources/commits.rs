@@ -22,9 +22,15 @@ pub fn add(interval: &Interval, context: &Context, not_paused: f64, account: &mu
         }
     }
 
+    // A rotation holds every step of the pipeline at once.
+    let path = path.unwrap_or_default();
+    let rotating = left * (path.rotation * path.groups).0.min(1.0);
+    account.add(Wait::Rotation, rotating, basis);
+    let left = left - rotating;
+
     // While the head of the queue waits for something, so does everyone behind it.
     let behind = |signal| signals.rate(signal).map_or(Sessions::ZERO, |head| left * head.min(1.0));
-    let (path, rate) = (path.unwrap_or_default(), account.rate.unwrap_or_default());
+    let rate = account.rate.unwrap_or_default();
     let on_path = |step: Micros| step * rate * MOST_GROUPS_AWAITED;
     let in_syncs = on_path(path.syncing).max(behind_long_syncs(interval, context, rate, left));
     account.timed_syncs = in_syncs.each(rate).filter(|_| path.log_sync.is_some());
@@ -33,7 +39,6 @@ pub fn add(interval: &Interval, context: &Context, not_paused: f64, account: &mu
         (Wait::Cpu, on_path(path.waiting_for_cpu)),
         (Wait::CommitDelay, on_path(path.delay)),
         (Wait::ReplicaAck, on_path(path.ack).max(behind(Signal::AckWaiters))),
-        (Wait::Rotation, on_path(path.rotation)),
         (Wait::BlockedWrites, behind(Signal::CommitsWriting)),
     ];
     let explicable: Sessions = at_most.iter().map(|&(_, sessions)| sessions).sum();

@@ -11,6 +11,7 @@ use crate::model::{Context, Interval, Micros, PerSecond, ServerLock, Sessions, S
 
 /// With fewer, chance alone moves a mean by a third.
 const ENOUGH_WRITERS_SEEN: f64 = 12.0;
+pub const LONG_SECONDS: f64 = 30.0;
 /// No network's jitter is so long, so such an answer has waited in the server.
 pub const HELD_ANSWER: Micros = Micros(50_000.0);
 
@@ -34,6 +35,13 @@ pub fn account(interval: &Interval, context: &Context) -> Account {
     let not_paused = add_flow_control(interval, &mut account);
     statements::add(interval, not_paused, &mut account);
     commits::add(interval, context, not_paused, &mut account);
+    // A snapshot with writers in it brings the next one sooner, so their mean errs low while all is
+    // well. Those of the samples have no such bias, and over a long time there are enough of them.
+    if let Some(unbiased) =
+        signals.sessions(Signal::WritersAtSamples).filter(|_| interval.seconds >= LONG_SECONDS)
+    {
+        account.raise_to(unbiased);
+    }
     account
 }
 

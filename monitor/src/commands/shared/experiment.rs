@@ -25,7 +25,8 @@ impl Experiment {
         meter: Meter,
         run: &Run,
     ) -> Result<Self> {
-        let schedule = Schedule::new(Duration::from_secs(5), None);
+        let schedule =
+            Schedule { looks_between_cuts: false, ..Schedule::new(Duration::from_secs(5), None) };
         let monitor = Monitor::start(subject, schedule, meter, Default::default()).await?;
         for notice in &monitor.context.notices {
             console::say_notice(notice);

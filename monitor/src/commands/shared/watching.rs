@@ -64,11 +64,8 @@ impl Watching {
         if let Some(load) = started_load {
             load.prepare(shape).await?;
         }
-        let schedule = Schedule {
-            interval: self.view.interval.unwrap_or(DEFAULT_INTERVAL),
-            duration,
-            pause_threshold: self.view.pause_threshold.unwrap_or(Schedule::PAUSE_THRESHOLD),
-        };
+        let mut schedule = Schedule::new(self.view.interval.unwrap_or(DEFAULT_INTERVAL), duration);
+        schedule.pause_threshold = self.view.pause_threshold.unwrap_or(schedule.pause_threshold);
         let mut monitor = Monitor::start(self.subject, schedule, meter, self.sinks).await?;
         if let Some(load) = started_load {
             load.run(shape, self.load.transactions).await?;

@@ -117,6 +117,7 @@ impl WaitQueries<'_> {
             self.memory.row_locks.ask(self.queries, self.profile, self.deadline, &mut levels).await;
         // The snapshots carry it, kept within the sessions that each of them sees.
         levels.remove(&Signal::LockWaiters);
+        levels.extend(snapshot.writers().map(|writers| (Signal::WritersAtSamples, writers)));
         let file_events = if is_whole { file_events } else { Err(Unanswered::Refused) };
         let has_replicas =
             sessions.ok().filter(|_| is_whole).map(|rows| sessions::has_replicas(&rows));

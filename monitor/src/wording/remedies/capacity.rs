@@ -40,12 +40,13 @@ pub fn for_a_stopped_process(pid: Option<u32>) -> String {
     )
 }
 
-pub fn for_the_thread_pool(still_answers: bool, server: Advised) -> String {
+pub fn for_the_thread_pool(server: Advised) -> String {
     let raise = |name| {
         let now = server.number(name).map(|now| format!(" from {now}"));
         format!("raise {name}{}{}", now.unwrap_or_default(), server.place())
     };
-    if still_answers {
+    // It still answers.
+    if !server.0.settings_are_stale {
         return format!(
             "Move the long statements elsewhere, or {}, up to about the number of cores.",
             raise("thread_pool_size")
