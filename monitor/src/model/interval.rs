@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Cause, Commits, FileKey, Finding, Histogram, Latency, Mark, Precision, Role, Sightings,
+    Cause, Commits, FileKey, Finding, Histogram, Latency, Mark, Precision, Role, Sightings, Signal,
     Signals, Slices, Stall, Syncs, Transactions, ratio,
 };
 
@@ -157,8 +157,8 @@ impl Interval {
                 is_over: false,
                 finding: Finding { file: Some(hung.file.role), ..Cause::HungSync.into() },
             };
-            let has_commits = self.commit_count() > Some(0) && self.seconds <= stall.seconds;
-            (!stall.is_a_pause() && !has_commits).then_some(stall)
+            let are_stalls_recorded = self.signals.get(Signal::Pauses).is_some();
+            (!stall.is_a_pause() && !are_stalls_recorded).then_some(stall)
         })
     }
 

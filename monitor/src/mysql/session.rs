@@ -13,6 +13,7 @@ use super::{
     ConnectError, Connector, Login, NamedValues, Profile, StartTime,
     connect::Candidates,
     read::{
+        answer_delay::AnswerDelay,
         channels::ChannelWatch,
         counted_syncs, layout,
         optional::{Deadline, OptionalQueries},
@@ -25,7 +26,6 @@ use super::{
     sql, statements,
 };
 use crate::{
-    analysis::HELD_ANSWER,
     host::{OrLog, Process, clock},
     model::{
         CounterCaveat, Epoch, Flavor, Layout, Notice, Reading, ServerInfo, Settings, Sightings,
@@ -107,8 +107,7 @@ pub struct Session {
     progress: Option<u64>,
     pace: Pace,
     waits: WaitMemory,
-    /// The shortest so far.
-    round_trip_ns: u64,
+    answer_delay: AnswerDelay,
     others_read_at: Instant,
 }
 
@@ -146,7 +145,7 @@ impl Session {
             opened_ns: clock::kernel_ns(),
             started,
             waits: WaitMemory::of(process.clone()),
-            round_trip_ns: u64::MAX,
+            answer_delay: AnswerDelay::default(),
             process,
             layout: Arc::default(),
             unresolved_layout,
@@ -184,7 +183,6 @@ impl Session {
         let mut after_ns = clock::kernel_ns();
         self.status = NamedValues::read(&mut self.conn, statements::STATUS).await.map_err(lost)?;
         let status_ns = (clock::kernel_ns() - after_ns).saturating_sub(round_trip_ns);
-        let asked = self.time_the_answer(began_ns, round_trip_ns);
         let mut rest = Duration::ZERO;
         if self.profile.flavor() == Flavor::Percona && self.profile.variables.is_on("log_bin") {
             rest = self.pace.rest_after(Duration::from_nanos(status_ns), STATUS_SHARE);
@@ -244,7 +242,7 @@ impl Session {
                 levels,
                 work,
             },
-            snapshots: with_the_delay(asked, snapshot),
+            snapshots: self.answer_delay.add(began_ns, round_trip_ns, snapshot),
             sightings: Sightings {
                 channels: self.channels.channels(),
                 lock_holder,
@@ -269,22 +267,15 @@ impl Session {
     pub async fn snapshots(&mut self) -> Result<(Vec<Snapshot>, Duration), ConnectError> {
         let began_ns = clock::kernel_ns();
         statements::ping(&mut self.conn).await.map_err(lost)?;
-        let asked = self.time_the_answer(began_ns, clock::kernel_ns() - began_ns);
+        let took_ns = clock::kernel_ns() - began_ns;
         let (snapshot, _) =
             self.wait_queries(Deadline::from_now(SNAPSHOT_DEADLINE)).snapshot().await;
-        Ok((with_the_delay(asked, snapshot), self.waits.rest))
+        Ok((self.answer_delay.add(began_ns, took_ns, snapshot), self.waits.rest))
     }
 
     fn wait_queries(&mut self, deadline: Deadline) -> WaitQueries<'_> {
         let Self { queries, profile, survey, status, waits: memory, .. } = self;
         WaitQueries { queries, profile, survey, status, deadline, memory }
-    }
-
-    /// A snapshot of the moment at which the server was asked.
-    fn time_the_answer(&mut self, at_ns: u64, took_ns: u64) -> Snapshot {
-        self.round_trip_ns = self.round_trip_ns.min(took_ns);
-        let delay_us = (took_ns - self.round_trip_ns) as f64 / 1e3;
-        Snapshot { at_ns, levels: [(Signal::AnswerDelay, delay_us)].into() }
     }
 
     /// Says goodbye, so that the server logs no aborted connection.
@@ -334,13 +325,6 @@ impl Session {
         }
         notices
     }
-}
-
-/// An answer that came at once needs no snapshot of its own.
-fn with_the_delay(asked: Snapshot, mut answered: Snapshot) -> Vec<Snapshot> {
-    answered.levels.extend(&asked.levels);
-    let was_held = asked.levels[&Signal::AnswerDelay] >= HELD_ANSWER.0;
-    was_held.then_some(asked).into_iter().chain([answered]).collect()
 }
 
 fn lost(error: mysql_async::Error) -> ConnectError {

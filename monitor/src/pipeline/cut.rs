@@ -11,12 +11,13 @@ use std::{sync::Arc, time::Duration};
 use super::{
     commit_tracker::{CommitCut, CommitTracker},
     host_sampler::HostFigures,
+    stall_tracker::StallTracker,
 };
 use crate::{
-    analysis::{LargeWrites, LongSync, StallFinder, SyncCheck},
+    analysis::{LargeWrites, SyncCheck},
     model::{
-        Collector, Context, Cut, FileName, Hit, Interval, LoadStats, Mark, Notice, Point, Probed,
-        Report, Role, RunningLoad, Shape, Snapshot, SnapshotMean, SyncEvent, Traced,
+        Collector, Context, Cut, Hit, LoadStats, Mark, Notice, Probed, Report, RunningLoad, Shape,
+        Snapshot, SnapshotMean, SyncEvent, Traced,
     },
     mysql::Sample,
     trace::SyncWrites,
@@ -32,11 +33,7 @@ pub struct IntervalBuilder {
     cross_check: SyncCheck,
     large_writes: LargeWrites,
     snapshots: SnapshotMean,
-    stalls: StallFinder,
-    /// The log whose syncs mark commits. Without one, only the commit probes do.
-    marker: Option<Role>,
-    /// Of the logs that were synced in this interval.
-    roles: Vec<(Arc<str>, Role)>,
+    stalls: StallTracker,
 }
 
 #[derive(Default)]
@@ -71,7 +68,7 @@ pub struct Tracing {
 impl IntervalBuilder {
     pub fn new(context: Context, pause_threshold: Duration) -> Self {
         let (collector, commits, cross_check, large_writes, snapshots) = Default::default();
-        let stalls = StallFinder::new(pause_threshold);
+        let stalls = StallTracker::new(pause_threshold);
         Self {
             collector,
             context,
@@ -81,74 +78,23 @@ impl IntervalBuilder {
             large_writes,
             snapshots,
             stalls,
-            marker: None,
-            roles: Vec::new(),
         }
     }
 
     pub fn record(&mut self, event: SyncEvent) {
-        let time = event.start_ns..event.end_ns;
-        if let Some(role) = self.role_of(event.file.as_ref()) {
-            if Some(role) == self.marker {
-                self.stalls.flow.see_commit(time.end);
-            }
-            self.stalls.see_sync(LongSync { role, time, is_over: true });
-        }
+        self.stalls.see_sync(&event, &self.collector.layout);
         self.commits.see_sync(&event, &self.collector.layout);
         self.collector.record(event);
     }
 
-    /// Thousands of syncs a second go to the same few files.
-    fn role_of(&mut self, file: Option<&FileName>) -> Option<Role> {
-        let file = file?;
-        if let Some((_, role)) = self.roles.iter().find(|(known, _)| Arc::ptr_eq(known, &file.path))
-        {
-            return Some(*role);
-        }
-        let role = self.collector.layout.role_of(file);
-        if Role::LOGS.contains(&role) && self.roles.len() < Role::LOGS.len() {
-            self.roles.push((file.path.clone(), role));
-        }
-        Some(role)
-    }
-
     pub fn see(&mut self, snapshot: Snapshot) {
         self.snapshots.push(snapshot.clone());
-        self.stalls.see_snapshot(snapshot);
+        self.stalls.finder.see_snapshot(snapshot);
     }
 
     /// When the flow of commits will look as if it had stopped, or did.
     pub fn overdue_ns(&self) -> Option<u64> {
-        self.stalls.flow.overdue_ns()
-    }
-
-    fn see_ends_of_commits<'a>(&mut self, hits: impl Iterator<Item = &'a Hit>) {
-        if self.marker.is_none() {
-            for hit in hits.filter(|hit| matches!(hit.point, Point::End | Point::Unlogged)) {
-                self.stalls.flow.see_commit(hit.at_ns);
-            }
-        }
-    }
-
-    /// The binlog is synced only for commits, and the redo log also by InnoDB itself. Without a login,
-    /// or with commits that the binlog lacks, the syncs tell which of them there is.
-    fn choose_the_marker(&mut self, interval: &Interval) {
-        let (context, is_synced) = (&self.context, |log| {
-            interval.traced().is_some_and(|syncs| syncs.of_roles(&[log]).count > 0)
-        });
-        let has_commits = interval.commit_count() != Some(0) && is_synced(Role::Redo);
-        let is_unlogged =
-            |notice: &_| matches!(notice, Notice::CommitsUncounted | Notice::WritesMayBeUnlogged);
-        let has_binlog = (context.settings.is_none() || context.group_role() == Role::Binlog)
-            && !context.notices.iter().any(is_unlogged);
-        let is_redo_durable =
-            context.settings.as_ref().is_none_or(|it| it.redo_is_durable() == Some(true));
-        self.marker = match self.marker {
-            _ if interval.traced().is_none() => None,
-            _ if has_binlog && is_synced(Role::Binlog) => Some(Role::Binlog),
-            None | Some(Role::Binlog) if has_binlog && !has_commits => Some(Role::Binlog),
-            _ => is_redo_durable.then_some(Role::Redo),
-        };
+        self.stalls.finder.flow.overdue_ns()
     }
 
     /// New probes know nothing of the commits that were under way.
@@ -157,7 +103,7 @@ impl IntervalBuilder {
     }
 
     pub fn follow_commits(&mut self, hits: Vec<Hit>, now_ns: u64) {
-        self.see_ends_of_commits(hits.iter());
+        self.stalls.see_hits(&hits);
         self.commits.follow(hits, now_ns, &self.collector.layout);
     }
 
@@ -190,14 +136,9 @@ impl IntervalBuilder {
         for event in inside {
             self.record(event);
         }
-        self.see_ends_of_commits(seen.hits.iter().filter(|hit| hit.at_ns <= seen.at_ns));
+        self.stalls.see_hits(seen.hits.iter().filter(|hit| hit.at_ns <= seen.at_ns));
         for call in traced.iter().flat_map(|traced| &traced.in_flight) {
-            let role = self.role_of(call.file.as_ref()).unwrap_or(Role::Other);
-            self.stalls.see_sync(LongSync {
-                role,
-                time: call.start_ns..seen.at_ns,
-                is_over: false,
-            });
+            self.stalls.see_unfinished(call, seen.at_ns, &self.collector.layout);
         }
         // Without an answer, nothing is known of the sessions from here on.
         let unknown = || vec![Snapshot { at_ns: seen.at_ns, ..Snapshot::default() }];
@@ -238,11 +179,7 @@ impl IntervalBuilder {
             self.context.notices.push(Notice::NoDevice);
         }
         self.large_writes.annotate(&mut interval, &self.context);
-        let is_traced = interval.traced().is_some_and(|syncs| !syncs.has_holes());
-        let are_commits_seen = is_traced && (self.marker.is_some() || self.context.is_deep);
-        self.stalls.cut(seen.at_ns, are_commits_seen, &mut interval, &self.context);
-        self.choose_the_marker(&interval);
-        self.roles.clear();
+        self.stalls.cut(seen.at_ns, &mut interval, &self.context);
         for event in later {
             self.record(event);
         }

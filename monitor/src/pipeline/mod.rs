@@ -14,6 +14,7 @@ mod restarts;
 mod schedule;
 mod sinks;
 mod sources;
+mod stall_tracker;
 
 pub use deep::DeepSettings;
 pub use monitor::{EngineHandle, Monitor};

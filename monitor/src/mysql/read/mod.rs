@@ -1,5 +1,6 @@
 //! One file for each source of figures. The statements that they send are in `statements`.
 
+pub mod answer_delay;
 pub mod channels;
 pub mod counted_syncs;
 mod gtids;

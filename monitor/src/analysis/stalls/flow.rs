@@ -19,6 +19,8 @@ pub struct Gap {
     pub is_over: bool,
     /// It is known that nothing committed, and not merely that nothing was seen to.
     pub is_certain: bool,
+    /// The shortest gap that counted when it began.
+    pub shortest_ns: u64,
 }
 
 pub struct Flow {
@@ -50,25 +52,25 @@ impl Flow {
     }
 
     /// The shortest gap that counts now.
-    pub fn shortest_ns(&self) -> u64 {
+    fn shortest_ns(&self) -> u64 {
         self.threshold_ns.max((MISSED_COMMITS * self.spacing_ns) as u64).min(SECOND_NS)
     }
 
     pub fn see_commit(&mut self, at_ns: u64) {
         let gap_ns = at_ns.saturating_sub(self.last.at_ns);
         if gap_ns >= self.shortest_ns() && self.gaps.len() < MAX_GAPS {
-            let time = self.last.at_ns..at_ns;
-            self.gaps.push(Gap {
-                time,
-                is_exact: self.last.is_exact,
-                is_over: true,
-                is_certain: true,
-            });
+            self.gaps.push(self.gap_until(at_ns));
         }
         // One long gap must not make the flow look thin.
         let spacing_ns = (gap_ns as f64).min(4.0 * self.spacing_ns + 1e6);
         self.spacing_ns += (spacing_ns - self.spacing_ns) / MEMORY;
         self.last = Mark { at_ns: at_ns.max(self.last.at_ns), is_exact: true };
+    }
+
+    fn gap_until(&self, end_ns: u64) -> Gap {
+        let (time, is_exact, shortest_ns) =
+            (self.last.at_ns..end_ns, self.last.is_exact, self.shortest_ns());
+        Gap { time, is_exact, is_over: true, is_certain: true, shortest_ns }
     }
 
     /// When the sessions are worth a look, if nothing has committed by then.
@@ -88,16 +90,11 @@ impl Flow {
             // InnoDB also syncs by itself.
             (self.last, gaps) = (self.last_at_the_cut, Vec::new());
         } else if has_committed == Some(true) && !has_news {
-            let time = self.last.at_ns..began_ns;
-            gaps.push(Gap { time, is_exact: false, is_over: true, is_certain: true });
+            gaps.push(Gap { is_exact: false, ..self.gap_until(began_ns) });
             self.last = Mark { at_ns, is_exact: false };
         }
-        gaps.push(Gap {
-            time: self.last.at_ns..at_ns,
-            is_exact: self.last.is_exact,
-            is_over: false,
-            is_certain: is_seen || has_committed.is_some(),
-        });
+        let is_certain = is_seen || has_committed.is_some();
+        gaps.push(Gap { is_over: false, is_certain, ..self.gap_until(at_ns) });
         (self.cut_ns, self.last_at_the_cut) = (at_ns, self.last);
         gaps
     }
