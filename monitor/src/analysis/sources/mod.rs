@@ -33,8 +33,9 @@ pub fn account(interval: &Interval, context: &Context) -> Account {
     }
     add_admission(interval, context, &mut account);
     let not_paused = add_flow_control(interval, &mut account);
-    statements::add(interval, not_paused, &mut account);
+    let before = account.total();
     commits::add(interval, context, not_paused, &mut account);
+    statements::add(interval, account.total() - before, not_paused, &mut account);
     // A snapshot with writers in it brings the next one sooner, so their mean errs low while all is
     // well. Those of the samples have no such bias, and over a long time there are enough of them.
     if let Some(unbiased) =

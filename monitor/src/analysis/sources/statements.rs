@@ -17,9 +17,13 @@ const THREADS: [(Signal, Wait); 6] = [
 const ELSEWHERE: [Signal; 4] =
     [Signal::Committing, Signal::AckWaiters, Signal::GlobalLockWaiters, Signal::BackupLockWaiters];
 
-pub fn add(interval: &Interval, not_paused: f64, account: &mut Account) {
+pub fn add(interval: &Interval, in_commits: Sessions, not_paused: f64, account: &mut Account) {
     let signals = &interval.signals;
-    let elsewhere = ELSEWHERE.iter().filter_map(|&signal| signals.sessions(signal)).sum();
+    let elsewhere = match signals.get(Signal::Committing) {
+        Some(_) => ELSEWHERE.iter().filter_map(|&signal| signals.sessions(signal)).sum(),
+        // The oldest recordings do not say which of the writers were committing.
+        None => in_commits,
+    };
     let mut left =
         signals.sessions(Signal::ActiveWriters).map(|all| (all - elsewhere) * not_paused);
     let mut take = |wanted: Sessions| {
