@@ -62,14 +62,15 @@ pub fn diagnose(interval: &Interval, context: &Context, background: Background) 
     Diagnosis { state, is_in_doubt: symptom != proven }
 }
 
-/// Pauses raise the mean too. Slowness is the larger story only if it came first, or names
-/// something that the pauses do not.
+/// Pauses raise the mean too. Slowness is the larger story only if it came first, goes on between
+/// them, or names something that they do not.
 fn outlasts(slow: &Slowness, pauses: &Pauses, was_slow: Option<&Verdict>) -> bool {
     let (cause, of_pauses) = (slow.finding.cause, pauses.longest.finding.cause);
     let came_first = was_slow.is_some_and(|verdict| {
         verdict.name() == cause.name()
             && pauses.first_unix_ms.saturating_sub(verdict.since_unix_ms) > FIRST_BY_MS
     });
+    let goes_on_between = slow.write_time > Some(pauses.most_added_to_the_mean(&slow.evidence));
     let is_vague = |cause| {
         matches!(
             cause,
@@ -81,7 +82,7 @@ fn outlasts(slow: &Slowness, pauses: &Pauses, was_slow: Option<&Verdict>) -> boo
         )
     };
     cause != Cause::Unknown
-        && (came_first || (!is_vague(cause) && cause.name() != of_pauses.name()))
+        && (came_first || goes_on_between || (!is_vague(cause) && cause.name() != of_pauses.name()))
 }
 
 /// The cause that explains most of what has grown, or else most of the time.
@@ -107,12 +108,8 @@ fn slowness(evidence: &Evidence, symptom: Symptom, standing: Option<Cause>) -> O
         let its_rows =
             explained.iter().filter(|(_, other)| other.cause.name() == finding.cause.name());
         let share = its_rows.map(|(row, _)| growth(row)).sum::<Sessions>().over(all).unwrap_or(0.0);
-        share
-            * if Some(finding.cause.name()) == standing.map(Cause::name) {
-                STANDING_WEIGHT
-            } else {
-                1.0
-            }
+        let is_standing = Some(finding.cause.name()) == standing.map(Cause::name);
+        if is_standing { share * STANDING_WEIGHT } else { share }
     };
     let named =
         explained.iter().filter(|(_, it)| it.cause != Cause::Unknown && weight(it) >= MIN_SHARE);
@@ -155,7 +152,7 @@ fn without_a_cause(evidence: &Evidence, symptom: Option<Symptom>, slow: Option<S
         _ if let Some(sessions) = unknown.filter(is_mostly_unknown) => {
             Doubt::UnknownStates { sessions }
         }
-        // On a fast disk, clients that write back to back are just a busy server.
+        // Clients that write back to back, and wait for nothing that has a name, are just busy.
         _ if let Some(slow) = slow.filter(|slow| {
             slow.symptom != Symptom::Saturated || slow.write_time >= Some(symptoms::LONG)
         }) =>

@@ -1,6 +1,6 @@
 //! Pauses taken together: whether they are trouble, and whether they have a period.
 
-use crate::model::{Interval, Signal, Stall};
+use crate::model::{Interval, Micros, Signal, Stall};
 
 /// Pauses that take this share of the time are in the 99th percentile, with room to spare.
 const FELT_SHARE: f64 = 0.02;
@@ -39,6 +39,16 @@ impl Pauses {
             first_unix_ms: *starts.first()?,
             period_seconds: period_seconds(&starts),
         })
+    }
+
+    /// A write meets a pause in proportion to its length, and waits for half of it. The rest of
+    /// the factor is for the backlog that each leaves behind.
+    pub(super) fn most_added_to_the_mean(&self, interval: &Interval) -> Micros {
+        const FACTOR: f64 = 2.0;
+
+        let within = interval.pauses.iter().chain(&interval.stalls);
+        let squares = within.map(|pause| pause.seconds.powi(2)).sum::<f64>();
+        Micros(1e6 * FACTOR * squares.max(self.longest.seconds.powi(2)) / interval.seconds)
     }
 
     /// If they are trouble now: one has just ended, or the next of a series is about to come.
