@@ -25,6 +25,8 @@ pub enum ThreadState {
     Paging,
     /// It waits for its client, or for work.
     Idle,
+    /// For a set time, and not for another thread.
+    Sleeping,
     Inside,
 }
 
@@ -102,6 +104,7 @@ fn sleeping_in(call: libc::c_long) -> ThreadState {
             ThreadState::Writing
         }
         SYS_fsync | SYS_fdatasync | SYS_msync => ThreadState::Syncing,
+        SYS_nanosleep | SYS_clock_nanosleep => ThreadState::Sleeping,
         SYS_ppoll | SYS_recvfrom | SYS_sendto | SYS_epoll_pwait => ThreadState::Idle,
         #[cfg(target_arch = "x86_64")]
         SYS_poll | SYS_epoll_wait => ThreadState::Idle,

@@ -166,6 +166,7 @@ impl Settings {
         "rpl_semi_sync_master_timeout",
         "innodb_buffer_pool_size",
         "innodb_thread_concurrency",
+        "innodb_max_purge_lag",
         "thread_handling",
         "thread_pool_size",
         "thread_pool_max_threads",

@@ -160,6 +160,8 @@ signals! {
     StatementsSyncing = gauge("statements_syncing", Sessions);
     /// Those that wait for another of the server's threads.
     StatementsInside = gauge("statements_inside", Sessions);
+    /// The part of those that the server has put to sleep for a set time.
+    StatementsSleeping = gauge("statements_sleeping", Sessions);
     /// The writers in a commit whose thread runs.
     CommitsRunning = gauge("commits_running", Sessions);
     /// Those that wait for a core.

@@ -135,6 +135,11 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             }),
             capacity::for_innodbs_queue(server),
         ),
+        Cause::PurgeDelay => words(
+            "most likely InnoDB delays writes, because purge is behind innodb_max_purge_lag",
+            None,
+            "Purge cannot pass the oldest open transaction: find it in information_schema.INNODB_TRX, and have it end. Without the delay, the undo logs would grow until then.".into(),
+        ),
         Cause::Signalled => words("a signal or a debugger has stopped the server's process", None, capacity::for_a_stopped_process(context.pid)),
         Cause::FrozenCgroup => words("the server's container or cgroup is frozen", None, capacity::FOR_A_FROZEN_CGROUP.into()),
         Cause::PageReads => words(

@@ -20,3 +20,11 @@ pub fn innodb_queue(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     (matches!(wait, Wait::InsideServer | Wait::Statements) && is_full)
         .then(|| Cause::InnodbQueue.into())
 }
+
+/// InnoDB has each change of a row sleep first, for longer the further purge is behind.
+pub fn purge_delay(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let has_a_limit = evidence.context.settings.as_ref()?.number("innodb_max_purge_lag")? > 0;
+    let asleep = evidence.interval.signals.sessions(Signal::StatementsSleeping)?;
+    let are_most_asleep = asleep * 2.0 > evidence.account.sessions(Wait::InsideServer);
+    (wait == Wait::InsideServer && has_a_limit && are_most_asleep).then(|| Cause::PurgeDelay.into())
+}

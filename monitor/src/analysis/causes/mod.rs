@@ -34,6 +34,7 @@ const CAUSES: &[fn(&Evidence, Wait) -> Option<Finding>] = &[
     admission::innodb_queue,
     pages::page_reads,
     pages::checkpoint,
+    admission::purge_delay,
     cpu::busy_cores,
     workload::serial_apply,
     workload::lone_client,

@@ -136,7 +136,7 @@ impl Sessions {
     }
 }
 
-const THREAD_SIGNALS: [Signal; 10] = [
+const THREAD_SIGNALS: [Signal; 11] = [
     Signal::StatementsRunning,
     Signal::StatementsAwaitingCpu,
     Signal::StatementsReading,
@@ -144,6 +144,7 @@ const THREAD_SIGNALS: [Signal; 10] = [
     Signal::StatementsWriting,
     Signal::StatementsSyncing,
     Signal::StatementsInside,
+    Signal::StatementsSleeping,
     Signal::CommitsRunning,
     Signal::CommitsAwaitingCpu,
     Signal::CommitsWriting,
@@ -168,6 +169,9 @@ fn signals_of(state: ThreadState, is_committing: bool) -> Vec<(Signal, f64)> {
         ThreadState::Syncing => Signal::StatementsSyncing,
         ThreadState::Paging => Signal::StatementsPaging,
         ThreadState::Inside => Signal::StatementsInside,
+        ThreadState::Sleeping => {
+            return vec![(Signal::StatementsInside, 1.0), (Signal::StatementsSleeping, 1.0)];
+        }
     };
     vec![(signal, 1.0)]
 }
