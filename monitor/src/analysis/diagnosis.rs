@@ -38,6 +38,7 @@ pub fn verdict(interval: &Interval, context: &Context) -> Verdict {
         state: diagnose(interval, context, background).state,
         since_unix_ms: interval.start_unix_ms(),
         until_unix_ms: None,
+        after: Vec::new(),
         lagging: replica(interval, context).filter(Replica::is_behind),
     }
 }

@@ -5,6 +5,7 @@
 mod account;
 mod alerts;
 mod causes;
+mod changes;
 mod commit_latency;
 mod comparison;
 mod cross_check;

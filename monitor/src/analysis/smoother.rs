@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::{
     Pauses, Replica, State, Verdict, account,
     causes::Usual,
+    changes::Changes,
     diagnosis::{Background, diagnose},
     replica,
     sources::LONG_SECONDS,
@@ -39,6 +40,7 @@ pub struct VerdictSmoother {
     /// Pauses and stalls that have ended, oldest first.
     pauses: VecDeque<Stall>,
     standing: Option<Verdict>,
+    changes: Changes,
     is_in_doubt: bool,
     /// For each name, how long it has stood in all, and its latest verdict.
     troubles: BTreeMap<&'static str, (f64, Verdict)>,
@@ -65,6 +67,7 @@ impl VerdictSmoother {
 
     pub fn push(&mut self, Report { interval, context }: &Report) -> &Verdict {
         self.remember(interval, context);
+        self.changes.note(interval, context);
         let window = Interval::merged(self.recent.iter().map(|(interval, _)| interval));
         let pauses = Pauses::recent(self.pauses.make_contiguous(), interval.end_unix_ms);
         let (usual, standing) = (self.usual.as_ref(), self.standing.as_ref());
@@ -78,8 +81,9 @@ impl VerdictSmoother {
             State::Paused(pauses) => pauses.first_unix_ms,
             _ => interval.start_unix_ms(),
         });
+        let after = self.changes.just_before(since_unix_ms);
         let lagging = replica(&window, context).filter(Replica::is_behind);
-        let verdict = Verdict { state, since_unix_ms, until_unix_ms: None, lagging };
+        let verdict = Verdict { state, since_unix_ms, until_unix_ms: None, after, lagging };
         self.learn_from(&verdict, interval);
         self.standing.insert(verdict)
     }

@@ -1,7 +1,7 @@
 //! What holds commits back, with its evidence.
 
 use super::{Pauses, Replica, Symptom, Wait};
-use crate::model::{Cause, Channel, Finding, Interval, Micros, Sessions, Stall};
+use crate::model::{Assignment, Cause, Channel, Finding, Interval, Micros, Sessions, Stall};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -9,6 +9,8 @@ pub struct Verdict {
     pub since_unix_ms: u64,
     /// In a summary, the end of a trouble that did not last.
     pub until_unix_ms: Option<u64>,
+    /// The variables that were set just before it began.
+    pub after: Vec<Assignment>,
     /// This server, if it is a replica that is behind.
     pub lagging: Option<Replica>,
 }

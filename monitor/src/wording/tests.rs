@@ -196,7 +196,13 @@ fn every_form_of_the_verdict() {
             busy_workers: None,
             relay_syncs_per_second: None,
         });
-        let each = Verdict { state, since_unix_ms: 50_530_000, until_unix_ms: None, lagging };
+        let each = Verdict {
+            state,
+            since_unix_ms: 50_530_000,
+            until_unix_ms: None,
+            after: Vec::new(),
+            lagging,
+        };
         page += &format!(
             "{} {}: {}\n",
             verdict::label(&each),

@@ -71,7 +71,9 @@ fn symptom(slow: &Slowness, verdict: &Verdict) -> String {
         (Symptom::Blocked(_), _) | (_, None) => format!("{when}, writers {are} held up."),
         (Symptom::Lag, Some(time)) => format!("Its writes take {time}."),
         (Symptom::Risen { usual }, Some(time)) => {
-            format!("{when}, writes {take} {time}, up from {}.", micros(usual.0))
+            let set = Vec::from_iter(verdict.after.iter().map(Words::words)).join(" and ");
+            let set = if set.is_empty() { set } else { format!(" before {set}") };
+            format!("{when}, writes {take} {time}, up from {}{set}.", micros(usual.0))
         }
         (Symptom::Saturated, Some(time)) => {
             format!("{when}, writes {take} {time}, which limits their rate.")
@@ -99,7 +101,7 @@ fn cause(slow: &Slowness, context: &Context) -> String {
             "To check the disk and the threads, run fsynctop with sudo on the server's host."
         }
         Wait::Running | Wait::Statements => "Look at the statements in the slow query log.",
-        _ => "No lock, disk or setting in sight explains it.",
+        _ => "Nothing that fsynctop sees explains it. SHOW ENGINE INNODB STATUS may.",
     };
     format!("{part}. {next_step}")
 }
