@@ -104,7 +104,7 @@ impl Words for Wait {
             Self::Statements => "statements",
             Self::LogSyncs => "log syncs",
             Self::CommitDelay => "commit delay",
-            Self::ReplicaAck => "replica's ack",
+            Self::ReplicaAck => "replica acks",
             Self::FlowControl => "flow control",
             Self::Rotation => "binlog rotation",
             Self::Unexplained => "unexplained",

@@ -28,7 +28,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
     let (log, holder) = (finding.file.unwrap_or(Role::Redo), finding.holder.as_ref());
     let count = |signal| signals.rate(signal).map(rate);
     match finding.cause {
-        Cause::Unknown => words("a wait inside the server, with no lock or hung sync in sight", None, logs::for_the_unknown(server)),
+        Cause::Unknown => words("a wait inside the server, whose cause cannot be seen", None, logs::for_the_unknown(server)),
         Cause::HungSync => words(&format!("a hung {} sync", log_name(log)), None, capacity::FOR_A_HUNG_SYNC.into()),
         Cause::Frozen => words("a frozen file system", None, capacity::FOR_A_FROZEN_FILE_SYSTEM.into()),
         Cause::Full => words("a full file system", None, logs::for_full_disk(server)),

@@ -15,7 +15,7 @@ fn where_to_find_the_blocker(server: Advised) -> &'static str {
 }
 
 pub fn for_lock(lock: ServerLock, holder: Option<&LockHolder>, server: Advised) -> String {
-    const ON_A_TABLE: &str = "It is usually an open transaction, LOCK TABLES or DDL";
+    const ON_A_TABLE: &str = "It is usually an open transaction, a long SELECT, a dump or DDL";
 
     let (statement, way_out) = match (lock, server.flavor()) {
         (ServerLock::Table, _) => {
@@ -26,8 +26,8 @@ pub fn for_lock(lock: ServerLock, holder: Option<&LockHolder>, server: Advised) 
                     )
                 }
                 None => format!(
-                    "Let the holder finish. {ON_A_TABLE}, and may look idle in SHOW PROCESSLIST. KILL \
-                     rolls back its work."
+                    "Let the holder finish. {ON_A_TABLE}. If an ALTER waits for it, KILL QUERY on the \
+                     ALTER frees the rest, but undoes its work so far."
                 ),
             };
         }

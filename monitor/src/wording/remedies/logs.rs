@@ -91,6 +91,7 @@ pub const FOR_A_LONG_ROTATION: &str = "A rotation also deletes expired binlogs. 
 pub fn for_the_unknown(server: Advised) -> String {
     let host = if server.is_managed() { "its provider's events" } else { "dmesg" };
     format!(
-        "Read the server's error log and {host}. If a large transaction is committing, it ends by itself."
+        "While it lasts, one SHOW ENGINE INNODB STATUS lists the waits for AUTO-INC locks and for latches. \
+         Also read the error log and {host}."
     )
 }
