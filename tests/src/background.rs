@@ -64,28 +64,43 @@ impl Cores {
 }
 
 /// A cgroup of its own for one process, which leaves it again when this is dropped.
-pub struct CpuQuota {
+pub struct Cgroup {
     group: PathBuf,
     pid: u32,
 }
 
-impl CpuQuota {
-    pub fn new(pid: u32, percent_of_a_core: u32) -> Self {
-        let (version_1, micros) = (Path::new("/sys/fs/cgroup/cpu"), percent_of_a_core * 1_000);
-        let (root, limit) = match version_1.exists() {
-            true => (version_1, "cpu.cfs_quota_us"),
-            false => (Path::new("/sys/fs/cgroup"), "cpu.max"),
-        };
+impl Cgroup {
+    pub fn cpu_quota(pid: u32, percent_of_a_core: u32) -> Self {
+        let micros = (percent_of_a_core * 1_000).to_string();
+        Self::new(pid, "cpu", [("cpu.cfs_quota_us", &micros), ("cpu.max", &micros)])
+    }
+
+    pub fn memory_limit(pid: u32, bytes: u64) -> Self {
+        let bytes = bytes.to_string();
+        Self::new(pid, "memory", [("memory.limit_in_bytes", &bytes), ("memory.max", &bytes)])
+    }
+
+    /// Leaving it thaws the process.
+    pub fn frozen(pid: u32) -> Self {
+        Self::new(pid, "freezer", [("freezer.state", "FROZEN"), ("cgroup.freeze", "1")])
+    }
+
+    /// `settings` are a file and its value, for each version of cgroups.
+    fn new(pid: u32, controller: &str, settings: [(&str, &str); 2]) -> Self {
+        let version_2 = Path::new("/sys/fs/cgroup");
+        let version_1 = version_2.join(controller);
+        let (root, (file, value)) =
+            if version_1.exists() { (&*version_1, settings[0]) } else { (version_2, settings[1]) };
         let group =
             tempfile::Builder::new().prefix("fsynctop-test-").tempdir_in(root).unwrap().keep();
-        let quota = Self { group, pid };
-        fs::write(quota.group.join(limit), micros.to_string()).unwrap();
-        fs::write(quota.group.join("cgroup.procs"), pid.to_string()).unwrap();
-        quota
+        let cgroup = Self { group, pid };
+        fs::write(cgroup.group.join("cgroup.procs"), pid.to_string()).unwrap();
+        fs::write(cgroup.group.join(file), value).unwrap();
+        cgroup
     }
 }
 
-impl Drop for CpuQuota {
+impl Drop for Cgroup {
     fn drop(&mut self) {
         let _ = fs::write(self.group.with_file_name("cgroup.procs"), self.pid.to_string());
         let _ = fs::remove_dir(&self.group);

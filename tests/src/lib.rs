@@ -34,7 +34,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use background::{Background, Cores, CpuQuota, Stopped};
+pub use background::{Background, Cgroup, Cores, Stopped};
 pub use breakpoints::breakpoints;
 pub use churn::under_load_and_churn;
 pub use container::Container;

@@ -10,6 +10,7 @@ use crate::{
     samples::alternate,
 };
 
+const SETTLING: Duration = Duration::from_secs(8);
 const WATCHED: Duration = Duration::from_secs(20);
 
 pub fn cpu_seconds(pid: u32) -> f64 {
@@ -39,6 +40,9 @@ fn dolphie(server: &Server) -> Fsynctop {
 fn watch_in_terminal(tool: Fsynctop, sign_of_life: &str) -> [f64; 2] {
     let mut terminal = tool.in_terminal(160, 48);
     terminal.shows(sign_of_life);
+    // The first seconds under load are sampled closely, to learn what is usual.
+    let shown = Instant::now();
+    terminal.until("the first seconds to pass", |_| shown.elapsed() > SETTLING);
     let (before, started) = (cpu_seconds(terminal.pid()), Instant::now());
     terminal.until("the time to pass", |_| started.elapsed() > WATCHED);
     [
@@ -57,9 +61,10 @@ pub fn cpu_and_start() {
     });
     row("Start to first frame", start.show(2, " s"), "", "");
 
-    for name in ["idle", "at 5,000 txn/s"] {
-        let load = (name != "idle").then(|| {
-            server.fsynctop("load --yes --rate 5000 --duration 1h --no-ebpf --interval 10s").watch()
+    for name in ["idle", "at 1,000 txn/s", "at 5,000 txn/s"] {
+        let load = name.split(' ').nth(1).map(|rate| {
+            let words = format!("load --yes --rate {} --duration 1h", rate.replace(',', ""));
+            server.fsynctop(&format!("{words} --no-ebpf --interval 10s")).watch()
         });
         let [ours, peer] = alternate(3, |contestant| match contestant {
             0 => watch_in_terminal(server.fsynctop(""), "lost"),
@@ -81,6 +86,28 @@ pub fn cpu_and_start() {
             ours[1].over(&peer[1]),
         );
     }
+}
+
+/// 64 of the connections queue for one row, and the rest hold a transaction open.
+pub fn cpu_in_trouble() {
+    raise_the_limit_on_files();
+    for binary in servers() {
+        let server = Server::builder(&binary).option("--max-connections=4000").start();
+        server.insert(1);
+        let client = server.client();
+        let _sessions = client.open_transactions(&server.socket(), 1_936);
+        let _writers = server.clients("--threads=64", "UPDATE t SET n = n + 1");
+        let [[ours]] = alternate(3, |_| [watch_in_terminal(server.fsynctop(""), "SLOW")[0]]);
+        let flavour = if server.is_mariadb() { "MariaDB" } else { "MySQL" };
+        let name = format!("CPU of the live view, {flavour} in trouble with 2,000 connections");
+        row(&name, ours.show(2, "%"), "", "");
+    }
+}
+
+pub fn raise_the_limit_on_files() {
+    use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Nofile).maximum;
+    setrlimit(Nofile, Rlimit { current: maximum, maximum }).unwrap();
 }
 
 pub fn memory() {

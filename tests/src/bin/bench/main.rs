@@ -18,12 +18,13 @@ struct Measure {
     run: fn(),
 }
 
-const MEASURES: [Measure; 17] = [
+const MEASURES: [Measure; 18] = [
     Measure { name: "probe", run: probe::added_time },
     Measure { name: "share", run: share::of_the_servers_cpu },
     Measure { name: "events", run: probe::events },
     Measure { name: "deep", run: deep::cost },
     Measure { name: "cpu", run: footprint::cpu_and_start },
+    Measure { name: "trouble", run: footprint::cpu_in_trouble },
     Measure { name: "memory", run: footprint::memory },
     Measure { name: "recording", run: footprint::recording },
     Measure { name: "replay", run: replay::seeking },

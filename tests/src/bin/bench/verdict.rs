@@ -62,19 +62,18 @@ pub fn confirmations() {
 
 /// Each statement that is sent once an interval, while every session holds a metadata lock.
 pub fn sessions() {
-    use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
-    let maximum = getrlimit(Nofile).maximum;
-    setrlimit(Nofile, Rlimit { current: maximum, maximum }).unwrap();
+    crate::footprint::raise_the_limit_on_files();
     for binary in servers() {
         let server = Server::builder(&binary).option("--max-connections=4000").start();
         let mut client = server.client();
         let _sessions = client.open_transactions(&server.socket(), SESSIONS);
         for (name, start) in [
             ("status", "SHOW GLOBAL STATUS"),
-            ("sessions", if server.is_mariadb() { "SELECT COMMAND" } else { "SELECT NAME" }),
+            ("sessions", if server.is_mariadb() { "SELECT COMMAND" } else { "SELECT IF(" }),
             ("statement times", "SELECT SUBSTRING_INDEX(EVENT_NAME, '/', -1), CONCAT"),
             ("file times", "SELECT SUBSTRING_INDEX(EVENT_NAME, '/', -1), COUNT_MISC,"),
             ("lock holders", "SELECT object"),
+            ("blocker", if server.is_mariadb() { "SELECT trx_" } else { "SELECT PROCESSLIST_ID" }),
         ] {
             let statement =
                 listed_statements().into_iter().find(|text| text.starts_with(start)).unwrap();

@@ -13,10 +13,11 @@ fn main() {
         for binary in servers() {
             let flavour = if is_mariadb(&binary) { "mariadb" } else { "mysql" };
             let name = format!("{}-{flavour}", situation.name);
-            let is_chosen = match filters.is_empty() {
-                true => !situation.name.starts_with("soak"),
-                false => filters.iter().any(|filter| name.contains(filter)),
-            };
+            // A soak takes ten minutes, so it has to be asked for by that word.
+            let is_a_soak = |name: &str| name.starts_with("soak");
+            let names =
+                |filter: &String| name.contains(filter) && is_a_soak(filter) == is_a_soak(&name);
+            let is_chosen = filters.iter().any(names) || (filters.is_empty() && !is_a_soak(&name));
             if is_chosen && situation.only_on.is_none_or(|only| only == flavour) {
                 situation.stage(&binary, &name);
             }

@@ -19,9 +19,15 @@ const fn job(connections: u32, arrivals: Arrivals, statements: &'static str) -> 
 
 /// 100,000 rows of a kilobyte.
 const WIDE: &str = "CREATE TABLE wide (id INT PRIMARY KEY, n INT DEFAULT 0, body VARCHAR(1000)); \
-    INSERT INTO wide SELECT id + 10000 * digit.n, 0, REPEAT('x', 1000) FROM account, digit ORDER BY 1";
+    INSERT INTO wide SELECT id + 10000 * digit.n, 0, REPEAT('x', 1000) FROM account, digit ORDER BY 1; \
+    FLUSH TABLES wide FOR EXPORT; UNLOCK TABLES";
+const LOADED: &str = "CREATE TABLE loaded (id SERIAL, body VARCHAR(1000)); \
+    INSERT INTO loaded (body) SELECT REPEAT('x', 1000) FROM account, digit WHERE digit.n < 8";
 const INSERT: &str = "INSERT INTO t (n) VALUES (?)";
 const NO_BINLOG: &str = "--skip-log-bin";
+/// Without it, MySQL counts no transactions when it has no binlog. MariaDB stays as it comes.
+const COUNTER: &str =
+    "SET @nothing = 0 /*!80000 , GLOBAL innodb_monitor_enable = 'trx_commits_insert_update' */";
 const MYSQL: Option<&str> = Some("mysql");
 const MARIADB: Option<&str> = Some("mariadb");
 
@@ -43,6 +49,20 @@ const HEALTHY: Situation = Situation {
 const TROUBLE: Situation = Situation { seconds: 12, ..HEALTHY };
 const TRACED: Situation = Situation { needs_the_probe: true, ..TROUBLE };
 
+const REDO_LOG_SHRUNK: Situation = Situation {
+    name: "redo_log_shrunk",
+    only_on: MYSQL,
+    cause: "checkpoint",
+    words: "Raise innodb_",
+    preparation: WIDE,
+    options: "--innodb-log-buffer-size=2M --innodb-buffer-pool-size=256M",
+    traffic: Traffic { rows: 20_000, ..job(24, Random(150.0), FILL) },
+    trouble: |stage| {
+        set(stage, "innodb_redo_log_capacity = 8388608", "innodb_log_file_size = 4194304")
+    },
+    ..TROUBLE
+};
+
 fn set(stage: &mut Stage, on_mysql: &str, on_mariadb: &str) {
     let setting = if stage.server.is_mariadb() { on_mariadb } else { on_mysql };
     stage.server.sql(&format!("SET GLOBAL {setting}"));
@@ -56,12 +76,12 @@ pub fn all() -> Vec<Situation> {
         Situation { name: "cloud_busy", traffic: shop(Random(700.0)), ..HEALTHY },
         Situation { name: "fast_disk_busy", speed: Speed::FAST, traffic: shop(Random(800.0)), ..HEALTHY },
         Situation { name: "two_ms_syncs", speed: Speed::flushing_in(1.5), traffic: shop(Random(150.0)), ..HEALTHY },
-        Situation { name: "slow_disk_no_binlog", options: NO_BINLOG, speed: Speed::flushing_in(4.0), ..HEALTHY },
-        Situation { name: "no_binlog", options: NO_BINLOG, ..HEALTHY },
+        Situation { name: "slow_disk_no_binlog", options: NO_BINLOG, preparation: COUNTER, speed: Speed::flushing_in(4.0), ..HEALTHY },
+        Situation { name: "no_binlog", options: NO_BINLOG, preparation: COUNTER, ..HEALTHY },
         Situation { name: "quiet", traffic: shop(Random(8.0)), ..HEALTHY },
         Situation { name: "bursts", traffic: shop(Bursts(500.0)), ..HEALTHY },
         Situation { name: "twelve_paced", speed: Speed::FAST, traffic: job(12, Even(430.0), INSERT), ..HEALTHY },
-        Situation { name: "after_a_bulk_load", preparation: WIDE, speed: Speed::FAST, ..HEALTHY },
+        Situation { name: "after_a_bulk_load", preparation: LOADED, speed: Speed::FAST, ..HEALTHY },
         Situation {
             name: "reads_and_writes",
             trouble: |stage| stage.add(job(4, Random(100.0), "SELECT SUM(n) FROM account WHERE id < ?")),
@@ -72,12 +92,12 @@ pub fn all() -> Vec<Situation> {
 
         Situation {
             name: "disk_slows_down", cause: "slow_log", words: "up from",
-            trouble: |stage| stage.volume.set(Speed { flush_ms: 6.0, ..Speed::CLOUD }),
+            trouble: |stage| stage.volume.set(Speed { flush_ms: 2.5, ..Speed::CLOUD }),
             ..TROUBLE
         },
         Situation {
             name: "slow_disk_met_late", cause: "slow_log", is_met_late: true, seconds: 7,
-            trouble: |stage| stage.volume.set(Speed { flush_ms: 10.0, ..Speed::CLOUD }),
+            trouble: |stage| stage.volume.set(Speed { flush_ms: 4.0, ..Speed::CLOUD }),
             ..TROUBLE
         },
         Situation {
@@ -106,37 +126,48 @@ pub fn all() -> Vec<Situation> {
         },
         Situation {
             name: "one_thread_group", only_on: MARIADB, cause: "admission", words: "thread_pool_size",
-            options: "--thread-handling=pool-of-threads --thread-pool-size=1",
-            trouble: |stage| stage.add(job(1, BackToBack, "DO BENCHMARK(3000000, MD5(?))")),
+            options: "--thread-handling=pool-of-threads --thread-pool-size=8",
+            trouble: |stage| {
+                set(stage, "", "thread_pool_size = 1");
+                stage.add(job(1, BackToBack, "DO BENCHMARK(150000, MD5(?))"));
+            },
             ..TROUBLE
         },
         Situation {
             name: "thread_pool_exhausted", only_on: MARIADB, cause: "admission", words: "extra_port", seconds: 8,
-            options: "--thread-handling=pool-of-threads --thread-pool-size=1 --thread-pool-max-threads=8",
-            trouble: |stage| stage.add(job(12, BackToBack, "DO SLEEP(9)")),
+            options: "--thread-handling=pool-of-threads --thread-pool-size=2 --thread-pool-max-threads=10",
+            traffic: shop(Random(150.0)),
+            trouble: |stage| stage.add(job(14, BackToBack, "DO SLEEP(9)")),
             ..TROUBLE
         },
         Situation {
             name: "innodb_queue", only_on: MYSQL, cause: "admission", words: "innodb_thread_concurrency",
-            options: "--innodb-thread-concurrency=1 --innodb-concurrency-tickets=1000000",
-            trouble: |stage| stage.add(job(1, BackToBack, "SELECT SUM(a.n + b.n) FROM account a, digit b, digit c")),
+            options: "--innodb-concurrency-tickets=1000000",
+            trouble: |stage| {
+                set(stage, "innodb_thread_concurrency = 1", "");
+                stage.add(job(1, Random(8.0), "SELECT SUM(a.n + SLEEP(0.01)) FROM account a WHERE a.id <= 5"));
+            },
             ..TROUBLE
+        },
+        Situation {
+            name: "purge_lag_limit", only_on: MYSQL, cause: "admission", words: "innodb_max_purge_lag", is_met_late: true, seconds: 7,
+            options: "--innodb-max-purge-lag=20 --innodb-max-purge-lag-delay=30000 --innodb-purge-threads=1 --innodb-purge-batch-size=20",
+            trouble: |stage| stage.hold("START TRANSACTION WITH CONSISTENT SNAPSHOT"),
+            ..TRACED
         },
         Situation {
             name: "working_set_outgrows", cause: "page_reads", words: "innodb_buffer_pool_size",
-            options: "--innodb-buffer-pool-size=24M --innodb-flush-method=O_DIRECT", preparation: WIDE,
+            options: "--innodb-buffer-pool-size=32M --innodb-flush-method=O_DIRECT --innodb-lru-scan-depth=100", preparation: WIDE,
+            traffic: Traffic { rows: 2_000, ..shop(Random(200.0)) },
             trouble: |stage| stage.add(Traffic {
                 rows: 100_000,
-                ..job(16, Random(200.0), "UPDATE wide SET n = n + 1 WHERE id IN (?, ?, ?, ?, ?)")
+                ..job(16, Random(130.0), "UPDATE wide SET n = n + 1 WHERE id IN (?, ?, ?)")
             }),
             ..TROUBLE
         },
-        Situation {
-            name: "redo_log_shrunk", cause: "checkpoint", words: "Raise innodb_", preparation: WIDE,
-            traffic: Traffic { rows: 20_000, ..job(24, Random(250.0), FILL) },
-            trouble: |stage| set(stage, "innodb_redo_log_capacity = 8388608", "innodb_log_file_size = 4194304"),
-            ..TROUBLE
-        },
+        REDO_LOG_SHRUNK,
+        // There the shrinking itself takes seconds.
+        Situation { only_on: MARIADB, is_met_late: true, seconds: 8, ..REDO_LOG_SHRUNK },
         Situation {
             name: "forgotten_transaction", cause: "row_locks", words: "session", seconds: 10,
             trouble: |stage| {
@@ -162,7 +193,7 @@ pub fn all() -> Vec<Situation> {
         },
         Situation {
             name: "tiny_binlogs", cause: "rotation", options: "--max-binlog-size=4096",
-            speed: Speed::FAST, traffic: job(6, BackToBack, INSERT), is_met_late: true, seconds: 8,
+            speed: Speed::FAST, traffic: Traffic { connections: 6, ..shop(BackToBack) }, is_met_late: true, seconds: 8,
             ..TRACED
         },
         Situation {
@@ -186,7 +217,7 @@ pub fn all() -> Vec<Situation> {
         },
         Situation {
             name: "cpu_quota", cause: "cpu", words: "CPU limit", speed: Speed::FAST,
-            trouble: |stage| stage.keep(CpuQuota::new(stage.server.pid(), 10)),
+            trouble: |stage| stage.keep(Cgroup::cpu_quota(stage.server.pid(), 15)),
             ..TROUBLE
         },
         Situation {

@@ -101,7 +101,7 @@ impl Situation {
         }
         volume.set(self.speed);
         let clients = self.traffic.start(written);
-        sleep(Duration::from_secs(1));
+        sleep(Duration::from_secs(if self.preparation.is_empty() { 1 } else { 3 }));
 
         let modes = ["", "--deep", "--no-ebpf"];
         let modes = &modes[..if self.needs_the_probe { 2 } else { 3 }];

@@ -18,7 +18,7 @@ fn busy_cores_and_a_quota() {
             assert_advises(&summary, "Move yes (pid");
             assert!(number(&summary["host"]["cores_busy_ratio"]) > 0.95);
         }
-        let _quota = CpuQuota::new(server.pid(), 10);
+        let _quota = Cgroup::cpu_quota(server.pid(), 10);
         let summary = assert_named(&server, ALONE, "cpu");
         assert_advises(&summary, "CPU limit");
         assert_within(20.0, number(&summary["host"]["server_cores"]), 0.1, "cores used");

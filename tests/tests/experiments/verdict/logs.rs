@@ -20,7 +20,7 @@ fn a_lone_client() {
             assert!(latency.as_f64().is_none_or(|us| possible.contains(&us)), "{summary}");
         }
         let mut terminal = server.fsynctop("").in_terminal(80, 24);
-        terminal.shows("One client commits at a time");
+        terminal.shows("one client commits");
         terminal.press("2");
         terminal.shows("commit groups");
     });

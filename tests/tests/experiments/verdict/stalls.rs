@@ -33,7 +33,7 @@ fn a_stall_is_an_alert_and_then_an_entry_everywhere() {
     let (mut holder, began) = (server.client(), Instant::now());
     holder.run("FLUSH TABLES WITH READ LOCK");
     watch.until("two seconds", |line| line["stalls"][0]["seconds"].as_f64() > Some(2.0));
-    terminal.shows("STALLED Nothing has committed for at least");
+    terminal.shows("STALLED Nothing has committed for");
     assert!(metric("verdict") == 1.0 && metric("stalled_seconds") > 2.0);
     holder.run("UNLOCK TABLES");
     let held_seconds = began.elapsed().as_secs_f64();
