@@ -115,7 +115,10 @@ fn released_recordings_replay_to_the_released_fields_and_figures() {
         let expected = fs::read_to_string(released(name).with_extension("jsonl")).unwrap();
         // These two sentences claimed more than was known.
         let expected = expected.replace("s: a full redo log", "s: most likely a full redo log");
-        let expected = expected.replace("a wait inside the commit", "a wait inside the server");
+        let expected = expected.replace(
+            "inside the commit, with no lock or hung sync in sight",
+            "inside the server, whose cause cannot be seen",
+        );
         let now = output_of(fsynctop().arg("replay").arg(released(name)).arg("--format=json"));
         assert_keeps_every_field(&parse(&now), &parse(&expected), name);
     }

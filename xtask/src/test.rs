@@ -69,6 +69,7 @@ fn unit_tests(filters: &[String]) -> Result<()> {
     let mut tests = cargo();
     tests.args(["test", "--profile", QUICK, "--locked"]).args(BOTH_PACKAGES);
     tests.args(["--bin=fsynctop", "--bin=bench", "--test=outputs", "--test=layout"]);
+    tests.arg("--test=situations");
     tests.args(["--", "--include-ignored"]).args(filters).run()
 }
 
