@@ -24,12 +24,12 @@ fn listing_of(statement: &str) -> Option<String> {
     listed_statements().into_iter().find(covers)
 }
 
-fn while_a_lock_is_awaited([mut holder, mut waiter]: [Client; 2], work: impl FnOnce()) {
-    holder.run("LOCK TABLES test.t WRITE");
+fn while_a_lock_is_awaited([holder, waiter]: &mut [Client; 2], lock: &str, work: impl FnOnce()) {
+    holder.run(lock);
     std::thread::scope(|scope| {
-        scope.spawn(move || waiter.run("SELECT COUNT(*) FROM test.t"));
+        scope.spawn(move || waiter.run("UPDATE test.t SET n = 2"));
         work();
-        drop(holder);
+        holder.run("UNLOCK TABLES; ROLLBACK");
     });
 }
 
@@ -57,9 +57,18 @@ pub fn sent_while_watching(server: &Server) -> BTreeSet<String> {
     terminal.press("vt");
     terminal.shows("settings: locked");
     terminal.quit();
-    while_a_lock_is_awaited(unlogged, || {
-        server.fsynctop("--duration 300ms --interval 100ms").json();
-    });
+    for lock in ["LOCK TABLES test.t WRITE", "BEGIN; INSERT INTO test.t (n) VALUES (1)"] {
+        while_a_lock_is_awaited(&mut unlogged, lock, || {
+            let mut watch = server.fsynctop("--interval 100ms").watch();
+            let mut seen = 0;
+            watch.until("a waiter in several intervals", |line| {
+                let waiters =
+                    ["server_lock_waiters", "row_lock_waiters"].map(|it| &line["commits"][it]);
+                seen += u32::from(waiters.iter().any(|waiters| waiters.as_f64() > Some(0.0)));
+                seen == 3
+            });
+        });
+    }
     root.run("SET GLOBAL general_log = 0");
 
     // An entry is a time, an id with a command, and an argument, between tabs.

@@ -56,9 +56,8 @@ fn tracing_goes_on_while_the_server_hangs() {
         assert!(hung["syncs"].is_u64(), "{hung}");
         assert_contains(&hung["notices"].to_string(), "not answering");
     }
-    watch.until("a verdict that says so", |line| {
-        line["verdict"]["text"].to_string().contains("the server does not answer")
-    });
+    let stalled = watch.until("a stall", |line| line["verdict"]["cause"] == "server_paused");
+    assert_contains(&stalled["verdict"]["remedy"].to_string(), &format!("-CONT {}", server.pid()));
     signal(server.pid(), Signal::CONT);
     watch.settle();
     assert_eq!(server.client().status("Connections"), connections + 1.0, "connections piled up");

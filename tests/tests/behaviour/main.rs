@@ -37,3 +37,4 @@ mod tls;
 mod transactions;
 mod unattended;
 mod usage;
+mod waits;
