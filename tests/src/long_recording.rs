@@ -17,8 +17,8 @@ pub struct StagedStall {
     start: Value,
     ordinary: Vec<Value>,
     stalled: Vec<Value>,
-    /// As the live run printed it.
-    pub stall: Value,
+    /// The live run's last verdict while the stall lasted.
+    pub verdict: String,
 }
 
 impl StagedStall {
@@ -30,16 +30,23 @@ impl StagedStall {
         }
         let (_writers, mut locker) = (server.inserters(2), server.client());
         locker.run("FLUSH TABLES WITH READ LOCK");
-        watch.until("a stall", |line| line["stalls"][0]["seconds"].as_f64() > Some(1.5));
+        let line = watch.until("a stall", |line| line["stalls"][0]["seconds"].as_f64() > Some(1.5));
+        let text_of = |line: &Value| line["verdict"]["text"].as_str().unwrap().to_owned();
+        let verdict = std::cell::RefCell::new(text_of(&line));
         locker.run("UNLOCK TABLES");
-        watch.until("its end", |line| line["stalls"][0].is_null());
-        let stalls = watch.summary()["stalls"].take();
-        let stall = stalls.as_array().unwrap().last().unwrap().clone();
+        watch.until("its end", |line| {
+            if text_of(line).starts_with("Nothing has committed") {
+                verdict.replace(text_of(line));
+            }
+            line["stalls"][0].is_null()
+        });
+        let verdict = verdict.into_inner();
+        watch.summary();
 
         let bytes = fs::read(file).unwrap();
         let mut ordinary = records_in(&bytes[HEADER_BYTES..]);
         let (start, stalled) = (ordinary.remove(0), ordinary.split_off(ordinary_intervals));
-        Self { header: bytes[..HEADER_BYTES].into(), start, ordinary, stalled, stall }
+        Self { header: bytes[..HEADER_BYTES].into(), start, ordinary, stalled, verdict }
     }
 
     /// The ordinary intervals are repeated, each as `step_seconds` long, so that the stall lies two

@@ -21,14 +21,14 @@ fn a_key_finds_a_staged_stall_in_a_day() {
     let server = Server::builder(&any_server()).on_slow_disk(|_| 0).start();
     let (staged, file) = (StagedStall::record(&server, "", 2), server.setup.directory.at("day"));
     staged.write_days(1, 30, &file);
-    let mut terminal = fsynctop(&format!("replay {file}")).in_terminal(100, 30);
+    let mut terminal =
+        fsynctop(&format!("replay {file} --pause-threshold 1s")).in_terminal(100, 30);
     let overview = terminal.shows("1 stall ");
     assert!(overview.contains("1 mark") && overview.contains('!'), "{overview}");
 
     let at_the_stall = |terminal: &mut Terminal| {
         let screen = terminal.shows("STALLED");
-        let seconds = number(&staged.stall["seconds"]);
-        assert_contains(&screen, &format!("at least {seconds:.1}s"));
+        assert_contains(&screen, &staged.verdict);
         assert_contains(&screen, "paused 67%");
     };
     terminal.press("n");
@@ -36,7 +36,7 @@ fn a_key_finds_a_staged_stall_in_a_day() {
     terminal.press("n");
     at_the_stall(&mut terminal);
     terminal.press("n");
-    terminal.shows("There is no later stall or mark");
+    terminal.shows("There is no later stall, pause or mark");
     terminal.press("xN");
     terminal.shows("paused 33%");
     terminal.press("\x1b[F");

@@ -66,10 +66,11 @@ fn the_table_that_a_remedy_names_exists_and_is_safe_on_each_version() {
     for binary in servers() {
         let server = Server::start(&binary);
         server.insert(1);
-        let mut blocker = server.client();
-        blocker.run("BEGIN; UPDATE test.t SET n = 2");
-        let _waiters = server.clients("--threads=4", "UPDATE t SET n = n + 1");
-        let remedy = remedy_for(server.fsynctop(""), "row_locks");
+        let _writers = server.clients("--threads=16", "UPDATE t SET n = n + 1");
+        let remedy_of = |line: &Value| line["verdict"]["remedy"].as_str().unwrap_or("").to_owned();
+        let mut watch = server.fsynctop("").watch();
+        let remedy =
+            remedy_of(&watch.until("a hot row", |line| remedy_of(line).contains("hot row")));
         let table = remedy
             .split(' ')
             .map(|word| word.trim_end_matches('.'))
