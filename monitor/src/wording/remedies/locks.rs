@@ -26,8 +26,8 @@ pub fn for_lock(lock: ServerLock, holder: Option<&LockHolder>, server: Advised) 
                     )
                 }
                 None => format!(
-                    "Let the holder finish. {ON_A_TABLE}. If an ALTER waits for it, KILL QUERY on the \
-                     ALTER frees the rest, but undoes its work so far."
+                    "Let the holder finish. {ON_A_TABLE}. If SHOW PROCESSLIST has an ALTER waiting, KILL \
+                     QUERY on it frees the rest, but undoes its work so far."
                 ),
             };
         }

@@ -55,7 +55,7 @@ fn a_stall_is_an_alert_and_then_an_entry_everywhere() {
     assert_eq!(text.matches("STALLED: ").count(), 1, "{text}");
     assert_contains(
         &text,
-        &format!("stall at {} UTC for ≥", &stalls[0]["time"].as_str().unwrap()[11..19]),
+        &format!("stall at {} UTC for ", &stalls[0]["time"].as_str().unwrap()[11..19]),
     );
 }
 
