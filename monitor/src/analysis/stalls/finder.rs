@@ -74,7 +74,10 @@ impl StallFinder {
             let finding = match (cause_of(&time, &self.seen, around, context), same) {
                 (Some(now), Some((_, before))) if !is_vague(&now) || is_vague(before) => {
                     // The first of a transaction's bytes may have left the recent intervals.
-                    Finding { bytes: now.bytes.map(|bytes| bytes.max(before.bytes.unwrap_or(0))), ..now }
+                    Finding {
+                        bytes: now.bytes.map(|bytes| bytes.max(before.bytes.unwrap_or(0))),
+                        ..now
+                    }
                 }
                 (_, Some((_, before))) => before.clone(),
                 (Some(now), None) => now,
