@@ -5,7 +5,8 @@ use std::{collections::BTreeSet, io};
 use mysql_async::Row;
 
 use super::states::{
-    Activity, BINLOG_READER, CLIENTS, COORDINATORS, WORKERS, activity, has_commit_state, is_one_of,
+    Activity, BINLOG_READER, CLIENTS, COORDINATORS, WORKERS, activity, awaits_a_deferred_sync,
+    has_commit_state, is_one_of,
 };
 use crate::{
     host::{Process, ThreadState, Threads},
@@ -208,7 +209,10 @@ impl Lot {
     fn new(row: &Row, profile: &Profile) -> Self {
         let [kind, state, sessions, aged] =
             [0, 1, 2, 3].map(|index| column(row, index).unwrap_or_default().to_lowercase());
-        let activity = activity(&kind, &state, has_commit_state(profile));
+        let activity = match awaits_a_deferred_sync(&state, profile) {
+            true => Activity::Committing,
+            false => activity(&kind, &state, has_commit_state(profile)),
+        };
         let [sessions, aged] = [sessions, aged].map(|count| count.parse().unwrap_or(0.0));
         let thread = column(row, 4).and_then(|id| id.parse().ok()).filter(|&id| id != 0);
         let session = column(row, 5).and_then(|id| id.parse().ok());

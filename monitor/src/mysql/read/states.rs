@@ -146,6 +146,15 @@ pub fn has_commit_state(profile: &Profile) -> bool {
     }
 }
 
+/// Without a binlog, MariaDB lets a commit go on while another thread syncs for it. It then waits
+/// in its statement's last state, before it answers.
+pub fn awaits_a_deferred_sync(state: &str, profile: &Profile) -> bool {
+    state == "updating status"
+        && profile.flavor() == Flavor::MariaDB
+        && profile.version >= (10, 6, 0)
+        && !profile.variables.is_on("log_bin")
+}
+
 pub fn activity(kind: &str, state: &str, has_commit_state: bool) -> Activity {
     let known =
         STATES.iter().find(|(_, starts)| starts.iter().any(|start| state.starts_with(start)));
