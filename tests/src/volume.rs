@@ -142,10 +142,12 @@ impl Image {
         fs::create_dir(directory).unwrap();
         mount("volume", directory, "fuse", MountFlags::empty(), &*options).unwrap();
         let (answers, due) = mpsc::channel();
-        std::thread::spawn(move || answer_when_due(due));
-        std::thread::spawn(move || {
+        spawn_urgent(move || answer_when_due(due));
+        spawn_urgent(move || {
             let image = Self { bytes, model, answers };
-            Session::from_fd(image, device.into(), SessionACL::All, Config::default())?.run()
+            let session =
+                Session::from_fd(image, device.into(), SessionACL::All, Config::default());
+            let _ = session.unwrap().run();
         });
     }
 
@@ -165,6 +167,14 @@ impl Image {
         }
         self.answers.send((due, Box::new(answer))).unwrap();
     }
+}
+
+/// A real volume does not get slower when the host's cores are busy.
+fn spawn_urgent(work: impl FnOnce() + Send + 'static) {
+    std::thread::spawn(|| {
+        rustix::process::setpriority_process(Some(rustix::thread::gettid()), -20).unwrap();
+        work();
+    });
 }
 
 fn answer_when_due(inbox: mpsc::Receiver<(Instant, Answer)>) {
