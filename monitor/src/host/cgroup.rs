@@ -11,7 +11,9 @@ const UNLIMITED: u64 = 1 << 60;
 
 /// The directories of a process's cgroups, and of those above them, as far as they are mounted here.
 pub struct Cgroups {
-    /// Those with a CPU quota.
+    /// The process's own list of them, which changes when it is moved.
+    listing: Option<String>,
+    /// Those that can be given a CPU quota, at any time.
     quotas: Vec<PathBuf>,
     /// The one with the lowest limit on memory, and that limit.
     memory: Option<(PathBuf, u64)>,
@@ -30,10 +32,9 @@ pub struct MemoryLimit {
 
 impl Cgroups {
     pub fn of(process: &Process) -> Self {
-        let groups = process
-            .read("cgroup")
-            .ok()
-            .and_then(|text| ProcessCGroups::from_buf_read(text.as_bytes()).ok());
+        let listing = process.read("cgroup").ok();
+        let groups =
+            listing.as_ref().and_then(|text| ProcessCGroups::from_buf_read(text.as_bytes()).ok());
         let mounts = read_text("/proc/self/mountinfo")
             .ok()
             .and_then(|text| MountInfos::from_buf_read(text.as_bytes()).ok());
@@ -44,12 +45,16 @@ impl Cgroups {
                 .unwrap_or_default()
         };
         let mut quotas = of("cpu");
-        // Periods pass only under a quota.
-        quotas.retain(|group| periods(group).is_some_and(|periods| periods.all > 0));
+        quotas.retain(|group| periods(group).is_some());
         let limits = of("memory")
             .into_iter()
             .filter_map(|group| Some((group.clone(), memory_limit(&group)?)));
-        Self { quotas, memory: limits.min_by_key(|&(_, bytes)| bytes), freezers: of("freezer") }
+        let (memory, freezers) = (limits.min_by_key(|&(_, bytes)| bytes), of("freezer"));
+        Self { listing, quotas, memory, freezers }
+    }
+
+    pub fn still_hold(&self, process: &Process) -> bool {
+        process.read("cgroup").ok() == self.listing
     }
 
     /// Of the quota that has run out most often.
@@ -57,7 +62,7 @@ impl Cgroups {
         self.quotas
             .iter()
             .filter_map(|group| periods(group))
-            .max_by_key(|periods| periods.throttled)
+            .max_by_key(|periods| (periods.throttled, periods.all))
     }
 
     pub fn memory_limit(&self) -> Option<MemoryLimit> {

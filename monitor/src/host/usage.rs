@@ -11,8 +11,10 @@ use rustix::{
 use super::{Process, cgroup::Cgroups, process::read_text};
 use crate::model::{Levels, Signal, Signals, ratio};
 
-/// A quota can be set, and a process moved, at any time.
-const REFRESH_PERIOD: Duration = Duration::from_secs(3);
+/// A limit on memory can be set at any time.
+const REFRESH_PERIOD: Duration = Duration::from_secs(10);
+const OF_THE_CGROUP: [Signal; 3] =
+    [Signal::QuotaPeriods, Signal::ThrottledPeriods, Signal::MemoryLimitHits];
 
 #[derive(Default)]
 pub struct Usage {
@@ -45,6 +47,12 @@ impl Usage {
         self.placement.take_if(|known| known.process != *process);
         if self.placement.is_none() {
             self.last = None;
+        }
+        if self.placement.take_if(|known| !known.cgroups.still_hold(process)).is_some()
+            && let Some(last) = &mut self.last
+        {
+            // The new cgroup's counts do not continue the old one's.
+            last.levels.retain(|signal, _| !OF_THE_CGROUP.contains(signal));
         }
         self.placement.take_if(|known| known.found.elapsed() >= REFRESH_PERIOD);
         let placement = self.placement.get_or_insert_with(|| Placement {
