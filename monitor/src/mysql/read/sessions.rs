@@ -4,10 +4,7 @@ use std::{collections::BTreeSet, io};
 
 use mysql_async::Row;
 
-use super::states::{
-    Activity, BINLOG_READER, CLIENTS, COORDINATORS, WORKERS, activity, awaits_a_deferred_sync,
-    has_commit_state, is_one_of,
-};
+use super::states::{Activity, BINLOG_READER, CLIENTS, COORDINATORS, WORKERS, activity, is_one_of};
 use crate::{
     host::{Process, ThreadState, Threads},
     model::{Levels, Signal},
@@ -209,10 +206,7 @@ impl Lot {
     fn new(row: &Row, profile: &Profile) -> Self {
         let [kind, state, sessions, aged] =
             [0, 1, 2, 3].map(|index| column(row, index).unwrap_or_default().to_lowercase());
-        let activity = match awaits_a_deferred_sync(&state, profile) {
-            true => Activity::Committing,
-            false => activity(&kind, &state, has_commit_state(profile)),
-        };
+        let activity = activity(&kind, &state, profile);
         let [sessions, aged] = [sessions, aged].map(|count| count.parse().unwrap_or(0.0));
         let thread = column(row, 4).and_then(|id| id.parse().ok()).filter(|&id| id != 0);
         let session = column(row, 5).and_then(|id| id.parse().ok());

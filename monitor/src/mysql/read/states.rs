@@ -137,7 +137,7 @@ pub fn is_one_of(kinds: &[&str], kind: &str) -> bool {
 /// Older servers stay in their first state for the whole of a COMMIT statement. MariaDB gained the
 /// state within its series, so only the releases that were seen to have it, and later series,
 /// count.
-pub fn has_commit_state(profile: &Profile) -> bool {
+fn has_commit_state(profile: &Profile) -> bool {
     match (profile.flavor(), profile.version) {
         (Flavor::MariaDB, (10, 11, patch)) => patch >= 18,
         (Flavor::MariaDB, (11, 8, patch)) => patch >= 9,
@@ -148,14 +148,21 @@ pub fn has_commit_state(profile: &Profile) -> bool {
 
 /// Without a binlog, MariaDB lets a commit go on while another thread syncs for it. It then waits
 /// in its statement's last state, before it answers.
-pub fn awaits_a_deferred_sync(state: &str, profile: &Profile) -> bool {
+fn awaits_a_deferred_sync(state: &str, profile: &Profile) -> bool {
     state == "updating status"
         && profile.flavor() == Flavor::MariaDB
         && profile.version >= (10, 6, 0)
         && !profile.variables.is_on("log_bin")
 }
 
-pub fn activity(kind: &str, state: &str, has_commit_state: bool) -> Activity {
+pub fn activity(kind: &str, state: &str, profile: &Profile) -> Activity {
+    match awaits_a_deferred_sync(state, profile) {
+        true => Activity::Committing,
+        false => by_the_table(kind, state, has_commit_state(profile)),
+    }
+}
+
+fn by_the_table(kind: &str, state: &str, has_commit_state: bool) -> Activity {
     let known =
         STATES.iter().find(|(_, starts)| starts.iter().any(|start| state.starts_with(start)));
     if let Some(&(activity, _)) = known {
@@ -212,7 +219,7 @@ mod tests {
             ("query", "updating", Writing),
             ("query", "updating status", Running),
         ] {
-            assert_eq!(activity(kind, state, true), expected, "{kind}: {state}");
+            assert_eq!(by_the_table(kind, state, true), expected, "{kind}: {state}");
         }
     }
 }
