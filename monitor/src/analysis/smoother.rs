@@ -42,8 +42,16 @@ pub struct VerdictSmoother {
     standing: Option<Verdict>,
     changes: Changes,
     is_in_doubt: bool,
-    /// For each name, how long it has stood in all, and its latest verdict.
-    troubles: BTreeMap<&'static str, (f64, Verdict)>,
+    troubles: BTreeMap<&'static str, Trouble>,
+}
+
+/// All that has gone by one name.
+#[derive(Clone)]
+struct Trouble {
+    seconds: f64,
+    latest: Verdict,
+    /// The figures since that verdict began.
+    episode: Interval,
 }
 
 impl VerdictSmoother {
@@ -91,8 +99,11 @@ impl VerdictSmoother {
     /// Of a run, of which `total` is the sum. A mean would hide a trouble that came and went.
     pub fn overall(&self, total: &Interval, context: &Context) -> Verdict {
         let whole = verdict(total, context);
-        let longest = self.troubles.values().max_by(|(left, _), (right, _)| left.total_cmp(right));
-        let Some((seconds, trouble)) = longest.filter(|_| whole.ongoing_stall().is_none()) else {
+        let longest =
+            self.troubles.values().max_by(|left, right| left.seconds.total_cmp(&right.seconds));
+        let Some(Trouble { seconds, latest: trouble, episode }) =
+            longest.filter(|_| whole.ongoing_stall().is_none())
+        else {
             return whole;
         };
         let is_whole_better = whole.name() == trouble.name()
@@ -101,7 +112,11 @@ impl VerdictSmoother {
             return whole;
         }
         let until_unix_ms = trouble.until_unix_ms.filter(|&until| until < total.end_unix_ms);
-        Verdict { until_unix_ms, ..trouble.clone() }
+        let mut verdict = Verdict { until_unix_ms, ..trouble.clone() };
+        if let State::Slow(slow) = &mut verdict.state {
+            slow.measure_over(episode, context);
+        }
+        verdict
     }
 
     fn past_seconds(&self) -> f64 {
@@ -114,7 +129,6 @@ impl VerdictSmoother {
             State::Slow(_) | State::Paused(_) | State::Stalled(_) => {
                 // The trouble began before it showed.
                 self.recent.iter_mut().for_each(|(_, was_healthy)| *was_healthy = false);
-                let before = self.troubles.get(verdict.name()).map_or(0.0, |&(seconds, _)| seconds);
                 let mut ended =
                     Verdict { until_unix_ms: Some(interval.end_unix_ms), ..verdict.clone() };
                 if let State::Stalled(stall) = &verdict.state {
@@ -124,7 +138,7 @@ impl VerdictSmoother {
                         ..stall.clone()
                     }));
                 }
-                self.troubles.insert(verdict.name(), (before + interval.seconds, ended));
+                self.add_to_the_troubles(ended);
                 let lasted_ms = interval.end_unix_ms.saturating_sub(verdict.since_unix_ms);
                 if lasted_ms as f64 / 1e3 > LONGEST_RISE_SECONDS {
                     (self.past, self.usual) = Default::default();
@@ -132,6 +146,19 @@ impl VerdictSmoother {
             }
             _ => {}
         }
+    }
+
+    fn add_to_the_troubles(&mut self, latest: Verdict) {
+        let Some((interval, _)) = self.recent.back() else { return };
+        let before = self.troubles.remove(latest.name());
+        let seconds = before.as_ref().map_or(0.0, |before| before.seconds) + interval.seconds;
+        let same = before.filter(|before| before.latest.since_unix_ms == latest.since_unix_ms);
+        let mut episode = same.map(|same| same.episode).unwrap_or_default();
+        episode.merge(interval);
+        if let Some(syncs) = &mut episode.syncs {
+            syncs.fold_quiet_files(KEPT_FILES);
+        }
+        self.troubles.insert(latest.name(), Trouble { seconds, latest, episode });
     }
 
     fn remember(&mut self, interval: &Interval, context: &Context) {

@@ -1,7 +1,9 @@
 //! What holds commits back, with its evidence.
 
-use super::{Pauses, Replica, Symptom, Wait};
-use crate::model::{Assignment, Cause, Channel, Finding, Interval, Micros, Sessions, Stall};
+use super::{Pauses, Replica, Symptom, Wait, account};
+use crate::model::{
+    Assignment, Cause, Channel, Context, Finding, Interval, Micros, Sessions, Stall,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -43,6 +45,16 @@ pub struct Slowness {
     pub share: f64,
     /// The figures that it was found in.
     pub evidence: Interval,
+}
+
+impl Slowness {
+    /// The same finding, with the figures of a longer time.
+    pub(super) fn measure_over(&mut self, interval: &Interval, context: &Context) {
+        let account = account(interval, context);
+        (self.write_time, self.sessions, self.share) =
+            (account.write_time(), account.sessions(self.wait), account.share(self.wait));
+        self.evidence = interval.clone();
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
