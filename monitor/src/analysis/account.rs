@@ -103,6 +103,10 @@ impl Account {
         self.rows.values().map(|row| row.sessions).sum()
     }
 
+    pub fn sampled(&self) -> Sessions {
+        self.rows.values().filter(|row| row.basis == Basis::Sampled).map(|row| row.sessions).sum()
+    }
+
     pub fn share(&self, wait: Wait) -> f64 {
         self.sessions(wait).over(self.total()).unwrap_or(0.0)
     }

@@ -51,7 +51,9 @@ pub fn diagnose(interval: &Interval, context: &Context, background: Background) 
     let evidence = Evidence { usual, ..Evidence::new(interval, context) };
     let was_slow = standing.filter(|verdict| matches!(verdict.state, State::Slow(_)));
     let symptom = symptoms::symptom(&evidence, was_slow.is_some());
-    let proven = symptom.filter(|&symptom| symptoms::is_proven(symptom, &evidence));
+    // Too few snapshots neither begin a trouble nor end one.
+    let proven =
+        symptom.filter(|&symptom| was_slow.is_some() || symptoms::is_proven(symptom, &evidence));
     let standing_cause = was_slow.and_then(|verdict| Some(verdict.state.finding()?.cause));
     let slow = proven.and_then(|symptom| slowness(&evidence, symptom, standing_cause));
     let state = match (slow, pauses) {
@@ -72,18 +74,10 @@ fn outlasts(slow: &Slowness, pauses: &Pauses, was_slow: Option<&Verdict>) -> boo
             && pauses.first_unix_ms.saturating_sub(verdict.since_unix_ms) > FIRST_BY_MS
     });
     let goes_on_between = slow.write_time > Some(pauses.most_added_to_the_mean(&slow.evidence));
-    let is_vague = |cause| {
-        matches!(
-            cause,
-            Cause::Unknown
-                | Cause::HungSync
-                | Cause::SlowLog
-                | Cause::UntimedLog
-                | Cause::BlockedWrites
-        )
-    };
     cause != Cause::Unknown
-        && (came_first || goes_on_between || (!is_vague(cause) && cause.name() != of_pauses.name()))
+        && (came_first
+            || goes_on_between
+            || (!cause.is_vague() && cause.name() != of_pauses.name()))
 }
 
 /// The cause that explains most of what has grown, or else most of the time.

@@ -48,6 +48,7 @@ pub use napkin::{Grouping, Measured, Napkin, napkin};
 pub use overview::{Landmark, Overview};
 pub use pauses::{Pauses, ended};
 pub use replica::{Replica, replica};
+pub use rotations::RotationTimer;
 pub use smoother::VerdictSmoother;
 pub use sources::{HELD_ANSWER, account, flow_control_share, group_path, server_lock_waiters};
 pub use stalls::{LongSync, StallFinder};

@@ -1,11 +1,56 @@
 //! The binlog's rotations, which show in its syncs.
 //!
 //! A rotation syncs the index's files, among them the purge list once, and also the end of the old
-//! log and the start of the new.
+//! log and the start of the new. It holds the log throughout, also while it creates and renames files.
 
-use crate::model::{FileKey, Role, SyncStats, Syncs};
+use crate::model::{FileKey, Interval, Layout, Role, Signal, SyncEvent, SyncStats, Syncs};
 
 const LOG_SYNCS_A_ROTATION: u64 = 2;
+
+/// Times what a rotation does between its syncs. The first and the last of them are of the index.
+#[derive(Default)]
+pub struct RotationTimer {
+    latest: Option<Step>,
+    between_ns: u64,
+}
+
+/// A sync by the thread that rotates, or may be about to.
+#[derive(Clone, Copy)]
+struct Step {
+    thread: u32,
+    end_ns: u64,
+    has_synced_the_purge_list: bool,
+}
+
+impl RotationTimer {
+    pub fn see_sync(&mut self, event: &SyncEvent, layout: &Layout) {
+        let is_of = |extension| {
+            let file = event.file.as_ref().filter(|file| file.path.ends_with(extension));
+            file.is_some_and(|file| layout.role_of(file) == Role::Binlog)
+        };
+        let step = |has_synced_the_purge_list| {
+            Some(Step { thread: event.thread_id, end_ns: event.end_ns, has_synced_the_purge_list })
+        };
+        match self.latest.filter(|latest| latest.thread == event.thread_id) {
+            Some(latest) if latest.has_synced_the_purge_list || is_of(".~rec~") => {
+                self.between_ns += event.start_ns.saturating_sub(latest.end_ns);
+                self.latest = step(true).filter(|_| !is_of(".index"));
+            }
+            _ if is_of(".index") => self.latest = step(false),
+            Some(_) => self.latest = None,
+            None => {}
+        }
+    }
+
+    pub fn annotate(&mut self, interval: &mut Interval) {
+        let micros = std::mem::take(&mut self.between_ns) as f64 / 1e3;
+        // One that has lost its last sync must not go on for ever. A whole one loses little by this.
+        self.latest = None;
+        if interval.traced().is_some() {
+            interval.signals.add(Signal::RotationWorkMicros, micros, interval.seconds);
+        }
+    }
+}
 
 fn extension(file: &FileKey) -> Option<&str> {
     let path = file.path.as_deref().filter(|_| file.role == Role::Binlog)?;

@@ -1,7 +1,7 @@
 //! Whether anything is wrong, by what writers feel. It does not ask why.
 
 use super::{
-    Account, Basis, Replica, Wait,
+    Account, Replica, Wait,
     causes::{Evidence, are_deadlocks_common, are_row_lock_waits_long, is_lone_client},
     replica,
 };
@@ -42,12 +42,13 @@ pub fn limit(usual: Option<Micros>) -> Micros {
 
 /// It may rest on too few snapshots: see `is_proven`.
 pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
-    let usual = evidence.usual.map(|usual| &usual.account);
     let lenience = if is_standing { RELIEF.recip() } else { 1.0 };
     let time = felt_time(evidence, |_| true).map(|time| time * lenience);
-    let risen = usual.and_then(|usual| {
-        let (now, usual) = (comparable_time(evidence, usual)? * lenience, usual.write_time()?);
-        (now >= (usual * RISEN).max(usual + FELT)).then_some(Symptom::Risen { usual })
+    let risen = evidence.usual.and_then(|usual| {
+        let (now, at_most) = (comparable_time(evidence, &usual.account)?, usual.time_at_most()?);
+        let usual = usual.account.write_time()?;
+        (now * lenience >= (at_most * RISEN).max(at_most + FELT))
+            .then_some(Symptom::Risen { usual })
     });
     let avoidable = felt_time(evidence, |wait| !is_needed(wait));
     if replica(evidence.interval, evidence.context).as_ref().is_some_and(Replica::is_behind) {
@@ -56,6 +57,8 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
         Some(Symptom::Blocked(wait))
     } else if risen.is_some() {
         risen
+    } else if time < Some(LONG) && are_rotations_constant(evidence) {
+        Some(Symptom::Blocked(Wait::Rotation))
     } else if is_lone_client(evidence)
         || is_saturated(evidence, is_standing)
             && (time >= Some(WORTH_REMOVING) || mostly_avoidable(evidence))
@@ -73,12 +76,9 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
 /// With few writers seen, only the timed and the estimated rows count.
 pub fn is_proven(symptom: Symptom, evidence: &Evidence) -> bool {
     let account = &evidence.account;
-    let unsampled = account.rows().into_iter().filter(|row| row.basis != Basis::Sampled);
-    let time = account
-        .rate
-        .and_then(|rate| unsampled.map(|row| row.sessions).sum::<Sessions>().each(rate));
+    let time = account.rate.and_then(|rate| (account.total() - account.sampled()).each(rate));
     match symptom {
-        Symptom::Lag | Symptom::Blocked(Wait::RowLocks) => true,
+        Symptom::Lag | Symptom::Blocked(Wait::RowLocks | Wait::Rotation) => true,
         _ if account.is_well_sampled => true,
         Symptom::Risen { usual } => time >= Some(limit(Some(usual))),
         Symptom::Long => time >= Some(LONG),
@@ -132,6 +132,17 @@ fn is_saturated(evidence: &Evidence, is_standing: bool) -> bool {
     evidence.rate(Signal::RepeatWriters).map_or(writers >= 3.0, |repeated| {
         repeated >= writers * SATURATED * if is_standing { RELIEF.sqrt() } else { 1.0 }
     })
+}
+
+/// Each is too short to be listed as a pause, but together they stop commits as pauses do.
+fn are_rotations_constant(evidence: &Evidence) -> bool {
+    const STOPPED_SHARE: f64 = 0.1;
+
+    evidence
+        .interval
+        .traced()
+        .is_some_and(|syncs| syncs.rotations() as f64 > syncs.seconds.max(2.0))
+        && evidence.path.is_some_and(|path| path.rotating() >= STOPPED_SHARE)
 }
 
 fn blocked(evidence: &Evidence) -> Option<Wait> {

@@ -3,7 +3,7 @@
 //! Reading /proc needs no hook, so a thread pays nothing for it. `syscall` takes CAP_SYS_PTRACE,
 //! where `stack` would take CAP_SYS_ADMIN, and `wchan` often names nothing.
 
-use std::{collections::HashMap, io};
+use std::{collections::HashMap, io, path::PathBuf};
 
 use super::Process;
 
@@ -54,6 +54,19 @@ impl Threads {
     /// Of the first so many.
     pub fn all_states(&mut self, most: usize) -> Vec<ThreadState> {
         self.process.threads().take(most).filter_map(|id| self.state(id).ok()).collect()
+    }
+
+    /// The files in whose writing the first so many are blocked.
+    pub fn files_being_written(&self, most: usize) -> impl Iterator<Item = PathBuf> {
+        self.process.threads().take(most).filter_map(|id| {
+            let call = self.process.read(format!("task/{id}/syscall")).ok()?;
+            let mut words = call.split(' ');
+            let is_writing = sleeping_in(words.next()?.parse().ok()?) == ThreadState::Writing;
+            let descriptor = words.next()?.strip_prefix("0x").filter(|_| is_writing)?;
+            let link =
+                self.process.path(format!("fd/{}", u32::from_str_radix(descriptor, 16).ok()?));
+            self.process.own_name_for(&link).ok()
+        })
     }
 
     fn state(&mut self, id: u32) -> io::Result<ThreadState> {

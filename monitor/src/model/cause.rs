@@ -8,6 +8,7 @@ pub enum Cause {
     #[default]
     Unknown,
     HungSync,
+    HungWrite,
     Frozen,
     Full,
     SlowLog,
@@ -23,6 +24,7 @@ pub enum Cause {
     OpenTransaction,
     Deadlocks,
     ServerLock,
+    AutoIncrementLock,
     Checkpoint,
     CommitDelay,
     ReplicaAck,
@@ -49,10 +51,17 @@ impl Cause {
         self.names().1
     }
 
+    /// It says where writers wait at most, and nothing of why.
+    pub fn is_vague(self) -> bool {
+        use Cause::*;
+        matches!(self, Unknown | HungSync | HungWrite | SlowLog | UntimedLog | BlockedWrites)
+    }
+
     fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::Unknown => ("stall", "unknown"),
             Self::HungSync => ("stall", "sync"),
+            Self::HungWrite => ("stall", "write"),
             Self::Frozen => ("stall", "frozen"),
             Self::Full => ("stall", "full"),
             Self::SlowLog => ("slow_log", "slow_log"),
@@ -67,6 +76,7 @@ impl Cause {
             Self::OpenTransaction => ("row_locks", "row_locks"),
             Self::Deadlocks => ("row_locks", "deadlocks"),
             Self::ServerLock => ("server_lock", "lock"),
+            Self::AutoIncrementLock => ("server_lock", "auto_increment_lock"),
             Self::Checkpoint => ("checkpoint", "checkpoint"),
             Self::CommitDelay => ("commit_delay", "commit_delay"),
             Self::ReplicaAck => ("replica_ack", "replica_ack"),

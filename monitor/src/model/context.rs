@@ -55,6 +55,12 @@ impl Context {
         })
     }
 
+    /// Without a login, either log may be.
+    pub fn may_await(&self, role: Role) -> bool {
+        self.awaited_logs().any(|log| log == role)
+            || (self.settings.is_none() && Role::LOGS.contains(&role))
+    }
+
     pub fn has_thread_pool(&self) -> bool {
         self.settings.as_ref().is_some_and(Settings::has_thread_pool)
     }

@@ -179,6 +179,8 @@ signals! {
     Pauses = counter("pauses", Events);
     /// Their length.
     PauseSeconds = counter("pause_seconds", Seconds);
+    /// The time that the binlog's rotations took between their syncs.
+    RotationWorkMicros = counter("rotation_work_micros", Micros);
 
     // From the server's status.
 
@@ -186,6 +188,12 @@ signals! {
     WritersAtSamples = gauge("writers_at_samples", Sessions);
     /// All sessions, idle ones included.
     Connections = gauge("connections", Sessions).status(&["threads_connected"]);
+    /// The statements that clients have sent.
+    Requests = counter("requests", Events).status(&["questions"]);
+    /// Statements that write, those inside stored programs included.
+    WriteStatements = counter("write_statements", Events);
+    /// COMMIT statements, those of readers included.
+    CommitStatements = counter("commit_statements", Events).status(&["com_commit"]);
     /// Sessions that wait for a row lock.
     LockWaiters = gauge("lock_waiters", Sessions)
         .status(&["innodb_row_lock_current_waits"])
@@ -197,6 +205,8 @@ signals! {
         .metric("row_lock_waits_total");
     /// The time of those that have ended.
     LockWaitMillis = counter("lock_wait_millis", Millis).status(&["innodb_row_lock_time"]);
+    /// Sessions that wait for an AUTO-INC lock. It is asked only while writers are stuck.
+    AutoIncrementWaiters = gauge("auto_increment_waiters", Sessions);
     /// Transactions that InnoDB has rolled back to end a deadlock.
     Deadlocks = counter("deadlocks", Events)
         .status(&["innodb_deadlocks"])

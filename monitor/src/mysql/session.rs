@@ -268,9 +268,14 @@ impl Session {
         let began_ns = clock::kernel_ns();
         statements::ping(&mut self.conn).await.map_err(lost)?;
         let took_ns = clock::kernel_ns() - began_ns;
-        let (snapshot, _) =
-            self.wait_queries(Deadline::from_now(SNAPSHOT_DEADLINE)).snapshot().await;
-        Ok((self.answer_delay.add(began_ns, took_ns, snapshot), self.waits.rest))
+        // A pool's queue makes snapshots slow, and so rare, just when many pings are needed to time it.
+        let has_pool = self.profile.settings().has_thread_pool();
+        let snapshot = match has_pool && self.waits.is_resting() {
+            true => Snapshot { at_ns: began_ns + took_ns, ..Snapshot::default() },
+            false => self.wait_queries(Deadline::from_now(SNAPSHOT_DEADLINE)).snapshot().await.0,
+        };
+        let rest = if has_pool { Duration::ZERO } else { self.waits.rest };
+        Ok((self.answer_delay.add(began_ns, took_ns, snapshot), rest))
     }
 
     fn wait_queries(&mut self, deadline: Deadline) -> WaitQueries<'_> {

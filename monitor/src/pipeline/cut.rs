@@ -14,7 +14,7 @@ use super::{
     stall_tracker::StallTracker,
 };
 use crate::{
-    analysis::{LargeWrites, SyncCheck},
+    analysis::{LargeWrites, RotationTimer, SyncCheck},
     model::{
         Collector, Context, Cut, Hit, LoadStats, Mark, Notice, Probed, Report, RunningLoad, Shape,
         Snapshot, SnapshotMean, SyncEvent, Traced,
@@ -32,6 +32,7 @@ pub struct IntervalBuilder {
     commits: CommitTracker,
     cross_check: SyncCheck,
     large_writes: LargeWrites,
+    rotations: RotationTimer,
     snapshots: SnapshotMean,
     stalls: StallTracker,
 }
@@ -67,7 +68,8 @@ pub struct Tracing {
 
 impl IntervalBuilder {
     pub fn new(context: Context, pause_threshold: Duration) -> Self {
-        let (collector, commits, cross_check, large_writes, snapshots) = Default::default();
+        let (collector, commits, cross_check, large_writes, rotations, snapshots) =
+            Default::default();
         let stalls = StallTracker::new(pause_threshold);
         Self {
             collector,
@@ -76,6 +78,7 @@ impl IntervalBuilder {
             commits,
             cross_check,
             large_writes,
+            rotations,
             snapshots,
             stalls,
         }
@@ -84,6 +87,7 @@ impl IntervalBuilder {
     pub fn record(&mut self, event: SyncEvent) {
         self.stalls.see_sync(&event, &self.collector.layout);
         self.commits.see_sync(&event, &self.collector.layout);
+        self.rotations.see_sync(&event, &self.collector.layout);
         self.collector.record(event);
     }
 
@@ -179,6 +183,7 @@ impl IntervalBuilder {
             self.context.notices.push(Notice::NoDevice);
         }
         self.large_writes.annotate(&mut interval, &self.context);
+        self.rotations.annotate(&mut interval);
         self.stalls.cut(seen.at_ns, &mut interval, &self.context);
         for event in later {
             self.record(event);

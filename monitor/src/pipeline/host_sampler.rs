@@ -1,20 +1,25 @@
 //! What the machine says of the server's process, at each cut.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use crate::{
     analysis::Suspicions,
     host::{HostScanner, Mounts, OrLog, Process, ThreadState, Threads, Usage},
-    model::{Layout, Levels, MountLevels, Sightings, Signal, Signals},
+    model::{FileName, Layout, Levels, MountLevels, Role, Sightings, Signal, Signals},
 };
 
 /// After so long without an answer, the threads are worth the cost of looking at them all.
 const LONG_SILENCE: Duration = Duration::from_millis(900);
+const BETWEEN_SEARCHES: Duration = Duration::from_millis(500);
 const THREADS_EXAMINED: usize = 500;
 
 pub struct HostSampler {
-    /// As of that moment.
+    /// These two are as of that moment.
     blocked: Option<(Instant, Levels)>,
+    is_in_a_log_write: Option<(Instant, bool)>,
     mounts: Mounts,
     usage: Usage,
     scanner: Option<HostScanner>,
@@ -30,7 +35,13 @@ pub struct HostFigures {
 impl HostSampler {
     pub fn new() -> Self {
         let scanner = HostScanner::start().or_log("start the scanner");
-        Self { blocked: None, mounts: Mounts::default(), usage: Usage::default(), scanner }
+        Self {
+            blocked: None,
+            is_in_a_log_write: None,
+            mounts: Mounts::default(),
+            usage: Usage::default(),
+            scanner,
+        }
     }
 
     /// Mounts are matched to the files that were synced, so they are of use only when tracing.
@@ -47,6 +58,19 @@ impl HostSampler {
         if let Some(scanner) = &self.scanner {
             scanner.ask(server, layout.clone(), suspicions);
         }
+    }
+
+    /// All commits may wait for one thread that no snapshot sees: it stands for no lot of sessions,
+    /// or is InnoDB's own.
+    pub fn is_in_a_log_write(&mut self, server: &Process, layout: &Layout) -> bool {
+        let is_a_log = |path: PathBuf| {
+            let file = FileName { path: path.to_string_lossy().into(), is_directory: false };
+            Role::LOGS.contains(&layout.role_of(&file))
+        };
+        let search =
+            || Threads::of(server.clone()).files_being_written(THREADS_EXAMINED).any(is_a_log);
+        self.is_in_a_log_write.take_if(|(found, _)| found.elapsed() >= BETWEEN_SEARCHES);
+        self.is_in_a_log_write.get_or_insert_with(|| (Instant::now(), search())).1
     }
 
     /// What keeps a server from answering, as far as its process shows it.

@@ -190,9 +190,21 @@ impl Instruments {
     fn take_look(&mut self, (snapshots, rest): Look) {
         self.asked_ns = None;
         self.attention.rest(clock::kernel_ns(), rest);
-        for snapshot in snapshots {
+        for mut snapshot in snapshots {
+            self.look_for_a_hung_write(&mut snapshot);
             self.attention.see(&snapshot, self.builder.overdue_ns());
             self.builder.see(snapshot);
+        }
+    }
+
+    fn look_for_a_hung_write(&mut self, Snapshot { at_ns, levels }: &mut Snapshot) {
+        if self.builder.overdue_ns().is_some_and(|overdue_ns| overdue_ns <= *at_ns)
+            && levels.get(&Signal::Committing) > Some(&0.0)
+            && let Some(writing @ 0.0) = levels.get_mut(&Signal::CommitsWriting)
+            && let Some(server) = &self.process
+            && self.host.is_in_a_log_write(server, &self.builder.collector.layout)
+        {
+            *writing = 1.0;
         }
     }
 

@@ -29,7 +29,8 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
     let count = |signal| signals.rate(signal).map(rate);
     match finding.cause {
         Cause::Unknown => words("a wait inside the server, whose cause cannot be seen", None, logs::for_the_unknown(server)),
-        Cause::HungSync => words(&format!("a hung {} sync", log_name(log)), None, capacity::FOR_A_HUNG_SYNC.into()),
+        Cause::HungSync => words(&format!("a hung {} sync", log_name(log)), None, capacity::FOR_A_HUNG_DISK.into()),
+        Cause::HungWrite => words("a write hung on the disk", None, capacity::FOR_A_HUNG_DISK.into()),
         Cause::Frozen => words("a frozen file system", None, capacity::FOR_A_FROZEN_FILE_SYSTEM.into()),
         Cause::Full => words("a full file system", None, logs::for_full_disk(server)),
         Cause::SlowLog => words(
@@ -42,11 +43,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             Some("that points to the log disk, though its syncs are not timed here".into()),
             logs::for_slow_log(log, server),
         ),
-        Cause::BlockedWrites => words(
-            "a disk that takes no writes",
-            Some("the disk is slow to take the server's writes".into()),
-            capacity::FOR_BLOCKED_WRITES.into(),
-        ),
+        Cause::BlockedWrites => words("the disk is slow to take the server's writes", None, capacity::FOR_BLOCKED_WRITES.into()),
         Cause::Neighbour => {
             let who = finding.hog.as_ref().map_or("other work".into(), Words::words);
             let evidence = DiskUse::of(interval).map(|disk| {
@@ -73,7 +70,11 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
         ),
         Cause::HotRows => words(
             "a queue for the same rows",
-            count(Signal::LockWaits).map(|waits| format!("writers queue for the same rows, {waits} times a second")),
+            count(Signal::LockWaits).map(|waits| {
+                let deadlocks = signals.rate(Signal::Deadlocks).filter(|&deadlocks| deadlocks >= 1.0);
+                let deadlocks = deadlocks.map(|deadlocks| format!(", and {} of those end in a deadlock", rate(deadlocks)));
+                format!("writers queue for the same rows, {waits} times a second{}", deadlocks.unwrap_or_default())
+            }),
             locks::for_hot_rows(server),
         ),
         Cause::OpenTransaction => words(
@@ -93,6 +94,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             let lock = finding.lock.unwrap_or(ServerLock::Table);
             words(&format!("{}{}", lock.words(), holder_note(holder)), None, locks::for_lock(lock, holder, server))
         }
+        Cause::AutoIncrementLock => words(&format!("a table's AUTO-INC lock{}", holder_note(holder)), None, locks::FOR_AN_AUTO_INCREMENT_LOCK.into()),
         Cause::Checkpoint => words(
             "most likely a full redo log",
             signals.rate(Signal::CheckpointAge).map(|used| {
@@ -119,8 +121,12 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             let evidence = format!("transactions of about {size} hold up all other commits while they go into the binlog");
             words(&format!("a transaction of {size} going into the binlog"), Some(evidence), logs::for_large_transactions(server))
         }
-        Cause::Rotation => match interval.traced().and_then(|syncs| ratio(syncs.rotations() as f64, syncs.seconds)) {
-            Some(times) => words("rotations", Some(format!("the binlog starts a new file {} times a second", rate(times))), logs::for_rotations(server)),
+        Cause::Rotation => match interval.traced().and_then(|syncs| ratio(syncs.rotations() as f64, syncs.seconds)).zip(path) {
+            Some((times, path)) => {
+                let (times, share) = (rate(times), percent(path.rotating()));
+                let evidence = format!("the binlog starts a new file {times} times a second, which stops commits for {share} of the time");
+                words("rotations", Some(evidence), logs::for_rotations(server))
+            }
             None => words("the binlog's rotation", None, logs::FOR_A_LONG_ROTATION.into()),
         },
         Cause::ThreadPool => {

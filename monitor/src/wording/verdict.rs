@@ -67,7 +67,9 @@ fn symptom(slow: &Slowness, verdict: &Verdict) -> String {
         Some(until) => (format!("From {since} to {}", time_of_day(until)), "took", "were"),
         None => (format!("Since {since}"), "take", "are"),
     };
-    match (slow.symptom, slow.write_time.map(|time| micros(time.0))) {
+    // That wait is known only from fsynctop's own requests.
+    let about = if slow.wait == Wait::Admission { "about " } else { "" };
+    match (slow.symptom, slow.write_time.map(|time| format!("{about}{}", micros(time.0)))) {
         (Symptom::Blocked(_), _) | (_, None) => format!("{when}, writers {are} held up."),
         (Symptom::Lag, Some(time)) => format!("Its writes take {time}."),
         (Symptom::Risen { usual }, Some(time)) => {

@@ -45,8 +45,9 @@ pub fn neighbour(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Fin
     disk.is_outdone_by(disk.others - journal).then(|| Finding { hog, ..Cause::Neighbour.into() })
 }
 
-pub fn blocked_writes(_: &Evidence, wait: Wait) -> Option<Finding> {
-    (wait == Wait::BlockedWrites).then(|| Cause::BlockedWrites.into())
+pub fn blocked_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let cause = if evidence.path.is_some() { Cause::BlockedWrites } else { Cause::HungWrite };
+    (wait == Wait::BlockedWrites).then(|| cause.into())
 }
 
 fn is_on_the_disk(wait: Wait) -> bool {

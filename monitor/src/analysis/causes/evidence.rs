@@ -5,7 +5,7 @@ use crate::{
         Account, Wait, account,
         sources::{GroupPath, group_path},
     },
-    model::{Context, Interval, Signal, Signals},
+    model::{Context, Interval, Micros, Signal, Signals},
 };
 
 /// The server's recent healthy past.
@@ -13,6 +13,15 @@ use crate::{
 pub struct Usual {
     pub account: Account,
     pub signals: Signals,
+}
+
+impl Usual {
+    /// Its write time, with two standard errors for the part that rests on a count of writers.
+    pub fn time_at_most(&self) -> Option<Micros> {
+        let seen = self.signals.total(Signal::WritersSeen).unwrap_or(f64::INFINITY).max(1.0);
+        let sampled = self.account.sampled().over(self.account.total())?;
+        Some(self.account.write_time()? * (1.0 + sampled * 2.0 / seen.sqrt()))
+    }
 }
 
 /// All that is known of some stretch of time.

@@ -11,6 +11,13 @@ pub fn server_lock(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     Some(Finding { lock: Some(lock), holder, ..Cause::ServerLock.into() })
 }
 
+pub fn auto_increment_lock(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let waiters = evidence.interval.signals.sessions(Signal::AutoIncrementWaiters)?;
+    let holder = evidence.interval.sightings.blocker.clone();
+    (wait == Wait::InsideServer && waiters * 2.0 > evidence.account.sessions(wait))
+        .then(|| Finding { holder, ..Cause::AutoIncrementLock.into() })
+}
+
 pub fn row_locks(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Finding> {
     (wait == Wait::RowLocks).then(|| {
         if are_deadlocks_common(interval) {

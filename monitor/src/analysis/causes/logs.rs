@@ -15,7 +15,7 @@ pub fn commit_delay(_: &Evidence, wait: Wait) -> Option<Finding> {
     (wait == Wait::CommitDelay).then(|| Cause::CommitDelay.into())
 }
 
-/// Only its syncs are timed. It also deletes expired files, which can stop commits for long.
+/// It is timed up to its last sync. It then deletes expired files, which can stop commits for long.
 pub fn rotation(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Finding> {
     let has_stopped_them = wait == Wait::Unexplained
         && interval.commit_count() == Some(0)

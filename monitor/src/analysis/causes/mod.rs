@@ -24,6 +24,7 @@ const CAUSES: &[fn(&Evidence, Wait) -> Option<Finding>] = &[
     cpu::quota,
     admission::thread_pool,
     locks::server_lock,
+    locks::auto_increment_lock,
     locks::row_locks,
     logs::replica,
     logs::commit_delay,

@@ -3,7 +3,7 @@
 use super::{GroupPath, group_path};
 use crate::{
     analysis::{Account, Basis, Wait, trusted_commits},
-    model::{Commits, Context, Interval, Micros, PerSecond, Role, Sessions, Signal},
+    model::{Commits, Context, Interval, Micros, PerSecond, Sessions, Signal},
 };
 
 /// A commit waits for its own group, and for up to two ahead of it.
@@ -12,7 +12,11 @@ const MOST_GROUPS_AWAITED: f64 = 3.0;
 pub fn add(interval: &Interval, context: &Context, not_paused: f64, account: &mut Account) {
     let (signals, path) = (&interval.signals, group_path(interval, context));
     let Some((all, basis)) = committing(interval, path, account) else { return };
-    let mut left = all * not_paused;
+    let (all, path) = (all * not_paused, path.unwrap_or_default());
+
+    let rotating = all * path.rotating();
+    account.add(Wait::Rotation, rotating, basis);
+    let mut left = all - rotating;
     for (signal, wait) in
         [(Signal::CommitsRunning, Wait::Running), (Signal::CommitsAwaitingCpu, Wait::Cpu)]
     {
@@ -21,12 +25,6 @@ pub fn add(interval: &Interval, context: &Context, not_paused: f64, account: &mu
             left = left - sessions;
         }
     }
-
-    // A rotation holds every step of the pipeline at once.
-    let path = path.unwrap_or_default();
-    let rotating = left * (path.rotation * path.groups).0.min(1.0);
-    account.add(Wait::Rotation, rotating, basis);
-    let left = left - rotating;
 
     // While the head of the queue waits for something, so does everyone behind it.
     let behind = |signal| signals.rate(signal).map_or(Sessions::ZERO, |head| left * head.min(1.0));
@@ -85,8 +83,7 @@ fn behind_long_syncs(
     committing: Sessions,
 ) -> Sessions {
     let logs = Vec::from_iter(context.awaited_logs());
-    let is_awaited = |role: Role| logs.contains(&role) || context.settings.is_none();
-    let hung = interval.in_flight.iter().find(|call| is_awaited(call.file.role));
+    let hung = interval.in_flight.iter().find(|call| context.may_await(call.file.role));
     let hung_seconds = hung.map_or(0.0, |call| call.age_ns as f64 / 1e9).min(interval.seconds);
     let ended =
         interval.traced().map_or(0.0, |syncs| syncs.of_roles(&logs).histogram.sum_of_squares());

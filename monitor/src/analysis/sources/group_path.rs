@@ -52,6 +52,11 @@ impl GroupPath {
         (self.time() * self.groups).0.min(1.0)
     }
 
+    /// The share of the time for which rotations hold every step of the pipeline.
+    pub fn rotating(&self) -> f64 {
+        (self.rotation * self.groups).0.min(1.0)
+    }
+
     /// A commit that finds a group on its way first waits for most of that group's syncs. Groups of
     /// more than one show how often that happens, even where traffic comes in bursts.
     pub fn commit_time(&self) -> Micros {
@@ -96,7 +101,9 @@ pub fn group_path(interval: &Interval, context: &Context) -> Option<GroupPath> {
         path.ack = mean * path.per_group(acks).max((mean * acks).0.min(1.0));
     }
     if let Some(syncs) = interval.traced() {
-        path.rotation = Micros(ratio(syncs.rotating_us(), groups.0 * syncs.seconds).unwrap_or(0.0));
+        let whole_us =
+            syncs.rotating_us() + signals.total(Signal::RotationWorkMicros).unwrap_or(0.0);
+        path.rotation = Micros(ratio(whole_us, groups.0 * syncs.seconds).unwrap_or(0.0));
     }
     // The probes time these two. A sync's stage would also hold a rotation or a throttling.
     if let Some(commits) = trusted_commits(interval) {

@@ -52,19 +52,33 @@ pub fn server_lock_waiters(interval: &Interval) -> Option<Sessions> {
 }
 
 /// A request that waits for a thread, or for the next period of a CPU quota, looks like an idle
-/// session. Ours waits in the same queue, and so stands for every transaction's first.
+/// session. Ours waits in the same queue, and so stands for the writers'.
 fn add_admission(interval: &Interval, context: &Context, account: &mut Account) {
     let is_throttled = interval.signals.total(Signal::ThrottledPeriods) > Some(0.0);
     if let Some(delay) = interval.signals.rate(Signal::AnswerDelay).map(Micros)
         && (context.has_thread_pool() || is_throttled)
     {
         let queued = match account.rate {
-            Some(rate) if rate > PerSecond::ZERO => delay * rate,
+            // A period's quota lasts for the rest of a transaction, and a pool's thread for one request.
+            Some(rate) if rate > PerSecond::ZERO && is_throttled => delay * rate,
+            Some(rate) if rate > PerSecond::ZERO => {
+                delay * writers_requests(interval, rate).unwrap_or(rate)
+            }
             _ => Sessions(f64::from(delay >= HELD_ANSWER)),
         };
         let all = interval.signals.sessions(Signal::Connections);
         account.add(Wait::Admission, all.map_or(queued, |all| queued.min(all)), Basis::Estimated);
     }
+}
+
+fn writers_requests(
+    Interval { signals, .. }: &Interval,
+    transactions: PerSecond,
+) -> Option<PerSecond> {
+    let commits = signals.rate(Signal::CommitStatements)?.min(transactions.0);
+    let requests =
+        (signals.rate(Signal::WriteStatements)? + commits).min(signals.rate(Signal::Requests)?);
+    Some(PerSecond(requests.max(transactions.0)))
 }
 
 /// A cluster pauses its writers wherever they are. Returns the share of the time that is left.

@@ -7,7 +7,7 @@ use super::{
     flow::Flow,
     witnesses::{Hold, LongSync, STALL_NS, Witnesses, nanos},
 };
-use crate::model::{Cause, Context, Finding, Interval, Role, Signal, Slices, Snapshot, Stall};
+use crate::model::{Context, Finding, Interval, Role, Signal, Slices, Snapshot, Stall};
 
 /// A large transaction's bytes are counted before the sync that they slow.
 const LOOK_BACK_NS: u64 = 1_500_000_000;
@@ -72,7 +72,9 @@ impl StallFinder {
             }
             let around = Interval::merged(self.recent.iter().map(|(_, interval)| interval));
             let finding = match (cause_of(&time, &self.seen, around, context), same) {
-                (Some(now), Some((_, before))) if !is_vague(&now) || is_vague(before) => {
+                (Some(now), Some((_, before)))
+                    if !now.cause.is_vague() || before.cause.is_vague() =>
+                {
                     // The first of a transaction's bytes may have left the recent intervals.
                     Finding {
                         bytes: now.bytes.map(|bytes| bytes.max(before.bytes.unwrap_or(0))),
@@ -106,10 +108,6 @@ impl StallFinder {
         self.seen.snapshots.retain(|snapshot| snapshot.at_ns + 2 * STALL_NS > began_ns);
         self.recent.retain(|(end_ns, _)| end_ns + LOOK_BACK_NS > at_ns);
     }
-}
-
-fn is_vague(finding: &Finding) -> bool {
-    matches!(finding.cause, Cause::Unknown | Cause::HungSync | Cause::BlockedWrites)
 }
 
 fn stall(

@@ -85,10 +85,8 @@ impl Witnesses {
     /// log, such as the next redo file that MySQL prepares.
     pub fn add_hung_syncs(&self, holds: &mut Vec<Hold>, gaps: &[Gap], context: &Context) {
         for LongSync { role, time, is_over } in &self.long_syncs {
-            let is_awaited = context.awaited_logs().any(|log| log == *role)
-                || (context.settings.is_none() && Role::LOGS.contains(role));
             let is_in = |gap: &Gap| {
-                let shortest_ns = if is_awaited { gap.shortest_ns } else { STALL_NS };
+                let shortest_ns = if context.may_await(*role) { gap.shortest_ns } else { STALL_NS };
                 nanos(time) >= shortest_ns && 2 * overlap_ns(&gap.time, time) > nanos(time)
             };
             if !gaps.iter().any(is_in) {

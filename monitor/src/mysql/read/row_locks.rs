@@ -1,6 +1,6 @@
-//! Asks what is behind the waits for row locks, and only while there are some.
+//! Asks what is behind the waits for InnoDB's locks, and only while there are some.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{
     optional::{Deadline, OptionalQueries, Validity},
@@ -14,6 +14,9 @@ use crate::{
 /// MariaDB's answer stops all locking for a time that grows with the square of the waiters.
 const MOST_WAITERS: f64 = 100.0;
 const BLOCKER_VALIDITY: Validity = Validity::For(Duration::from_secs(2));
+const GUESS_VALIDITY: Validity = Validity::For(Duration::from_millis(900));
+/// Writers queue for latches too. After three wrong guesses, one more is made in this time.
+const BETWEEN_WRONG_GUESSES: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct RowLocks {
@@ -21,15 +24,18 @@ pub struct RowLocks {
     waiters: Option<f64>,
     waits: Option<f64>,
     deadlocks: Option<u64>,
+    /// When the wrong guesses at an AUTO-INC lock will have been forgotten.
+    forgotten_at: Option<Instant>,
 }
 
 impl RowLocks {
-    /// Adds MySQL's deadlocks to `levels`, and returns the blocker.
+    /// Adds MySQL's deadlocks and MariaDB's AUTO-INC waits to `levels`, and returns the blocker.
     pub async fn ask(
         &mut self,
         queries: &mut OptionalQueries,
         profile: &Profile,
         deadline: Deadline,
+        snapshot: &Levels,
         levels: &mut Levels,
     ) -> Option<LockHolder> {
         let [waiters, waits] =
@@ -48,8 +54,10 @@ impl RowLocks {
         }
 
         // Where more waits begin than there are waiters, the queue moves.
-        let waiters = waiters
-            .filter(|&waiters| had_waiters && waiters > 0.0 && new_waits <= Some(waiters))?;
+        let at_rows =
+            waiters.filter(|&waiters| had_waiters && waiters > 0.0 && new_waits <= Some(waiters));
+        let unnamed = unnamed_queue(snapshot).filter(|_| is_mariadb && self.may_guess());
+        let waiters = [at_rows, unnamed].into_iter().flatten().reduce(|rows, more| rows + more)?;
         let statement = match is_mariadb {
             true if waiters <= MOST_WAITERS => statements::BLOCKER,
             false
@@ -60,8 +68,17 @@ impl RowLocks {
             }
             _ => return None,
         };
-        let rows = queries.ask(statement, BLOCKER_VALIDITY, deadline).await.ok()?;
+        let validity = if at_rows.is_some() { BLOCKER_VALIDITY } else { GUESS_VALIDITY };
+        let rows = queries.ask(statement, validity, deadline).await.ok()?;
         let number = |index| column(rows.first()?, index)?.parse().ok();
+        if unnamed.is_some() && number(3) <= Some(0) {
+            self.note_a_wrong_guess();
+        }
+        // One of the locks is the holder's.
+        levels.extend(
+            number(3)
+                .map(|locks: u64| (Signal::AutoIncrementWaiters, locks.saturating_sub(1) as f64)),
+        );
         // A transaction without a session, such as a prepared XA one, has 0.
         let session = number(0).filter(|&session| session != 0)?;
         Some(LockHolder {
@@ -71,4 +88,23 @@ impl RowLocks {
             ..LockHolder::default()
         })
     }
+
+    fn may_guess(&self) -> bool {
+        self.forgotten_at <= Some(Instant::now() + 2 * BETWEEN_WRONG_GUESSES)
+    }
+
+    fn note_a_wrong_guess(&mut self) {
+        self.forgotten_at =
+            self.forgotten_at.max(Some(Instant::now())).map(|at| at + BETWEEN_WRONG_GUESSES);
+    }
+}
+
+/// The writers that stay asleep in their statements and wait for no row, if most of them do.
+fn unnamed_queue(snapshot: &Levels) -> Option<f64> {
+    const SEVERAL: f64 = 4.0;
+
+    let level = |signal| snapshot.get(&signal).copied().unwrap_or(0.0);
+    let asleep = level(Signal::StatementsInside) - level(Signal::LockWaiters);
+    let queue = asleep.min(level(Signal::RepeatWriters));
+    (queue >= SEVERAL.max(level(Signal::ActiveWriters) / 2.0)).then_some(asleep)
 }

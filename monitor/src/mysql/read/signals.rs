@@ -19,6 +19,9 @@ pub fn from_status(variables: &NamedValues, status: &NamedValues) -> Levels {
             .extend(level.filter(|_| has_binlog || !declared.needs_binlog).map(|it| (signal, it)));
     }
 
+    let writes =
+        Work::WRITE_STATEMENTS.iter().copied().filter_map(number).reduce(|sum, more| sum + more);
+    levels.extend(writes.map(|writes| (Signal::WriteStatements, writes)));
     if let Some(nanos) = number("wsrep_flow_control_paused_ns") {
         levels.insert(Signal::FlowControlMicros, nanos / 1e3);
     }

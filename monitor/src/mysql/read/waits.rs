@@ -39,12 +39,17 @@ pub struct WaitMemory {
     pace: Pace,
     /// The least time between two snapshots, for the server's sake.
     pub rest: Duration,
+    latest: Instant,
 }
 
 impl WaitMemory {
     pub fn of(process: Option<Process>) -> Self {
         let (row_locks, pace, rest) = Default::default();
-        Self { sessions: Sessions::of(process), row_locks, pace, rest }
+        Self { sessions: Sessions::of(process), row_locks, pace, rest, latest: Instant::now() }
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.latest.elapsed() < self.rest
     }
 }
 
@@ -74,6 +79,7 @@ impl WaitQueries<'_> {
         snapshot.levels.extend(waiters.map(|waiters| (Signal::LockWaiters, waiters as f64)));
         if let Ok(rows) = &rows {
             self.memory.rest = self.memory.pace.rest_after(began.elapsed(), SNAPSHOTS_SHARE);
+            self.memory.latest = Instant::now();
             if self.lists_all(rows) {
                 self.memory.sessions.add_levels(rows, self.profile, &mut snapshot.levels);
             }
@@ -113,8 +119,11 @@ impl WaitQueries<'_> {
             notices.push(Notice::SwitchedOff(survey.switched_off.join(", ")));
         }
         let lock_holder = self.lock_holder(&snapshot.levels).await;
-        let blocker =
-            self.memory.row_locks.ask(self.queries, self.profile, self.deadline, &mut levels).await;
+        let blocker = self
+            .memory
+            .row_locks
+            .ask(self.queries, self.profile, self.deadline, &snapshot.levels, &mut levels)
+            .await;
         // The snapshots carry it, kept within the sessions that each of them sees.
         levels.remove(&Signal::LockWaiters);
         levels.extend(snapshot.writers().map(|writers| (Signal::WritersAtSamples, writers)));

@@ -63,7 +63,6 @@ pub const STATUS: Statement = status(&[
         "performance_schema_thread_instances_lost",
         "handler_prepare",
         "handler_commit",
-        "com_commit",
     ],
     Work::WRITE_STATEMENTS,
     Work::INNODB_ROWS,

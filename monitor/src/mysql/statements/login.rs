@@ -1,6 +1,9 @@
 //! Sent at each login.
 
-use super::form::{Selection, Statement, fixed, variables};
+use super::{
+    SETTINGS,
+    form::{Selection, Statement, fixed, variables},
+};
 use crate::model::Settings;
 
 /// Whatever the server's defaults and `init_connect` have left. Results stay bytes, since paths
@@ -31,28 +34,16 @@ pub const VARIABLES: Statement = variables(&[
         "version_comment",
         "aurora_version",
         "basedir",
-        "hostname",
-        "port",
-        "socket",
-        "server_id",
         "server_uuid",
         "skip_networking",
         "performance_schema",
         "log_bin",
         "binlog_storage_engine",
-        "gtid_mode",
-        "wsrep_on",
         "group_replication_group_name",
         "innodb_flush_method",
         "innodb_use_native_aio",
-        "innodb_flush_log_at_trx_commit",
-        "innodb_log_file_write_through",
-        "sync_binlog",
-        "binlog_group_commit_sync_delay",
-        "binlog_group_commit_sync_no_delay_count",
-        "binlog_commit_wait_usec",
-        "binlog_commit_wait_count",
     ],
+    SETTINGS.0,
     Settings::OTHERS,
     PATHS.0,
 ]);

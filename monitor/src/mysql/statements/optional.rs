@@ -79,12 +79,14 @@ pub const IDLE_WRITER: Statement = fixed(
      WHERE PROCESSLIST_COMMAND = 'Sleep' AND PROCESSLIST_TIME > 0 ORDER BY 3 DESC LIMIT 1",
 );
 
-/// MariaDB's oldest transaction that blocks another, and waits for none.
+/// MariaDB's oldest transaction that blocks another, and waits for none. With it come the AUTO-INC
+/// locks that are fought over, which no counter shows.
 ///
 /// Locks: `lock_sys.latch` exclusively, once, while it copies each transaction and the queue of each
 /// waiting one. That work grows with the square of the waiters, so it is sent only while they are few.
 pub const BLOCKER: Statement = fixed(
-    "SELECT trx_mysql_thread_id, NULL, TIMESTAMPDIFF(SECOND, trx_started, NOW()) \
+    "SELECT trx_mysql_thread_id, NULL, TIMESTAMPDIFF(SECOND, trx_started, NOW()), \
+     (SELECT COUNT(*) FROM information_schema.INNODB_LOCKS WHERE lock_mode = 'AUTO_INC') \
      FROM information_schema.INNODB_TRX WHERE trx_state <> 'LOCK WAIT' AND trx_id IN \
      (SELECT blocking_trx_id FROM information_schema.INNODB_LOCK_WAITS) ORDER BY 3 DESC LIMIT 1",
 );

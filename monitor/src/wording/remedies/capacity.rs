@@ -6,7 +6,7 @@ use crate::{
     wording::units,
 };
 
-pub const FOR_A_HUNG_SYNC: &str =
+pub const FOR_A_HUNG_DISK: &str =
     "Look at the device: dmesg for errors, and a cloud volume's limits and burst balance.";
 pub const FOR_A_FROZEN_FILE_SYSTEM: &str = "Finish the snapshot that froze it. fsfreeze --unfreeze thaws it now, and spoils that snapshot.";
 pub const FOR_BLOCKED_WRITES: &str =

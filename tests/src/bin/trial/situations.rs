@@ -75,7 +75,8 @@ pub fn all() -> Vec<Situation> {
         Situation { name: "cloud", ..HEALTHY },
         Situation { name: "cloud_busy", traffic: shop(Random(700.0)), ..HEALTHY },
         Situation { name: "fast_disk_busy", speed: Speed::FAST, traffic: shop(Random(800.0)), ..HEALTHY },
-        Situation { name: "two_ms_syncs", speed: Speed::flushing_in(1.5), traffic: shop(Random(150.0)), ..HEALTHY },
+        // A sync that commits the journal flushes twice.
+        Situation { name: "two_ms_syncs", speed: Speed::flushing_in(0.8), traffic: shop(Random(150.0)), ..HEALTHY },
         Situation { name: "slow_disk_no_binlog", options: NO_BINLOG, preparation: COUNTER, speed: Speed::flushing_in(4.0), ..HEALTHY },
         Situation { name: "no_binlog", options: NO_BINLOG, preparation: COUNTER, ..HEALTHY },
         Situation { name: "quiet", traffic: shop(Random(8.0)), ..HEALTHY },
@@ -87,6 +88,8 @@ pub fn all() -> Vec<Situation> {
             trouble: |stage| stage.add(job(4, Random(100.0), "SELECT SUM(n) FROM account WHERE id < ?")),
             ..HEALTHY
         },
+        // The remedy for `auto_increment_lock`.
+        Situation { name: "interleaved_ids", options: "--innodb-autoinc-lock-mode=2", trouble: |stage| stage.add(BACKFILL), ..HEALTHY },
         Situation { name: "soak_steady", seconds: 600, needs_the_probe: true, ..HEALTHY },
         Situation { name: "soak_bursts", traffic: shop(Bursts(500.0)), seconds: 600, needs_the_probe: true, ..HEALTHY },
 
@@ -101,7 +104,7 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
-            name: "disk_stops_every_3s", cause: "stall", words: "sync",
+            name: "disk_stops_every_3s", cause: "stall", words: "hung on the disk",
             trouble: |stage| stage.pause(&[300; 4], |stage, length| stage.volume.stop_for(length)),
             ..TRACED
         },
@@ -183,7 +186,12 @@ pub fn all() -> Vec<Situation> {
         },
         Situation {
             name: "deadlocks", cause: "row_locks", words: "deadlock",
-            trouble: |stage| stage.add(Traffic { rows: 16, ..job(6, BackToBack, TRANSFER) }),
+            trouble: |stage| stage.add(Traffic { rows: 8, ..job(6, BackToBack, TRANSFER) }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "auto_increment_lock", only_on: MARIADB, cause: "server_lock", words: "AUTO-INC",
+            trouble: |stage| stage.add(BACKFILL),
             ..TROUBLE
         },
         Situation {
@@ -232,6 +240,8 @@ pub fn all() -> Vec<Situation> {
     ]
 }
 
+const BACKFILL: Traffic =
+    job(1, BackToBack, "INSERT INTO t (n) SELECT n FROM digit WHERE SLEEP(0.07) = 0");
 const FILL: &str =
     "UPDATE wide SET body = REPEAT(CHAR(65 + ? % 26), 1000) WHERE id IN (?, ?, ?, ?)";
 const TRANSFER: &str = "BEGIN; UPDATE account SET n = n + 1 WHERE id = ?; \
