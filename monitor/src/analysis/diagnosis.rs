@@ -148,10 +148,7 @@ fn without_a_cause(evidence: &Evidence, symptom: Option<Symptom>, slow: Option<S
             Doubt::UnknownStates { sessions }
         }
         // Clients that write back to back, and wait for nothing that has a name, are just busy.
-        _ if let Some(slow) = slow.filter(|slow| {
-            slow.symptom != Symptom::Saturated || slow.write_time >= Some(symptoms::LONG)
-        }) =>
-        {
+        _ if let Some(slow) = slow.filter(|slow| slow.symptom != Symptom::Saturated) => {
             return State::Slow(slow.into());
         }
         _ if symptom == Some(Symptom::Lag) => Doubt::Lag,

@@ -42,8 +42,11 @@ pub fn limit(usual: Option<Micros>) -> Micros {
 
 /// It may rest on too few snapshots: see `is_proven`.
 pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
-    let lenience = if is_standing { RELIEF.recip() } else { 1.0 };
-    let time = felt_time(evidence, |_| true).map(|time| time * lenience);
+    let felt = felt_time(evidence, |_| true);
+    let as_usual = evidence.usual.and_then(|usual| usual.time_at_most());
+    // A server that is usually close to a limit would otherwise never recover.
+    let lenience = if is_standing && felt > as_usual { RELIEF.recip() } else { 1.0 };
+    let time = felt.map(|time| time * lenience);
     let risen = evidence.usual.and_then(|usual| {
         let (now, at_most) = (comparable_time(evidence, &usual.account)?, usual.time_at_most()?);
         let usual = usual.account.write_time()?;
@@ -60,7 +63,8 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
     } else if time < Some(LONG) && are_rotations_constant(evidence) {
         Some(Symptom::Blocked(Wait::Rotation))
     } else if is_lone_client(evidence)
-        || is_saturated(evidence, is_standing)
+        // Long writes are seen again and again even where their clients have time to spare.
+        || is_saturated(evidence, is_standing) && time < Some(LONG)
             && (time >= Some(WORTH_REMOVING) || mostly_avoidable(evidence))
     {
         Some(Symptom::Saturated)

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     analysis::{Doubt, Slowness, State, Symptom, Verdict, Wait},
-    model::{Cause, Context, Interval, Notice},
+    model::{Cause, Context, Interval, Notice, Signal},
 };
 
 /// The word before the sentence.
@@ -98,6 +98,9 @@ fn cause(slow: &Slowness, context: &Context) -> String {
     let next_step = match slow.wait {
         Wait::DataSyncs => {
             "A table that grows has to wait for them, so check the data files' disk."
+        }
+        Wait::InsideServer if slow.evidence.signals.rate(Signal::StatementsSyncing) > Some(0.0) => {
+            "They may be behind one that syncs a growing table, so check the data files' disk."
         }
         _ if slow.evidence.traced().is_none() => {
             "To check the disk and the threads, run fsynctop with sudo on the server's host."
