@@ -82,3 +82,39 @@ impl Syncs {
         SyncStats::sum(self.files.iter().filter(|(file, _)| is_index(file)).map(|(_, stats)| stats))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{FileName, Place};
+
+    /// Of one thread's syncs that take no time and come a nanosecond apart.
+    fn between_ns(extensions: &str) -> u64 {
+        let purge_list = Place { path: "/data/binlog.~rec~".into(), role: Role::Binlog };
+        let layout = Layout { files: vec![purge_list], ..Layout::default() };
+        let mut timer = RotationTimer::default();
+        for (at_ns, extension) in (0..).zip(extensions.split(' ')) {
+            let file =
+                FileName { path: format!("/data/binlog.{extension}").into(), is_directory: false };
+            let event = SyncEvent {
+                file: Some(file),
+                start_ns: at_ns,
+                end_ns: at_ns,
+                errno: 0,
+                waits: None,
+                thread_id: 1,
+                thread_name: [0; 16],
+            };
+            timer.see_sync(&event, &layout);
+        }
+        timer.between_ns
+    }
+
+    /// The orders are from strace, on MySQL 8.4 and MariaDB 10.11.
+    #[test]
+    fn a_rotation_lasts_from_one_sync_of_the_index_to_the_next() {
+        assert_eq!(between_ns("000001 index ~rec~ 000002 index_crash_safe index 000002 000002"), 4);
+        assert_eq!(between_ns("000001 index ~rec~ 000002 index 000002 000002"), 3);
+        assert_eq!(between_ns("index 000001 000001 index"), 0);
+    }
+}

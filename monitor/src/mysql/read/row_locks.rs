@@ -108,3 +108,19 @@ fn unnamed_queue(snapshot: &Levels) -> Option<f64> {
     let queue = asleep.min(level(Signal::RepeatWriters));
     (queue >= SEVERAL.max(level(Signal::ActiveWriters) / 2.0)).then_some(asleep)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn three_wrong_guesses_stop_the_guessing() {
+        let mut locks = RowLocks::default();
+        let allowed = [(); 4].map(|()| {
+            let may = locks.may_guess();
+            locks.note_a_wrong_guess();
+            may
+        });
+        assert_eq!(allowed, [true, true, true, false]);
+    }
+}
