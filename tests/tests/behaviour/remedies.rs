@@ -45,6 +45,28 @@ fn a_backup_that_waits_behind_a_write_is_the_one_to_kill() {
 }
 
 #[test]
+#[ignore = "needs --full"]
+fn cancelling_an_alter_that_waits_frees_the_writers_behind_it() {
+    let server = Server::start(&mariadb());
+    let [mut reader, mut ddl] = [(); 2].map(|()| server.client());
+    let ddl_id = ddl.number("SELECT CONNECTION_ID()");
+    reader.run("BEGIN; SELECT * FROM test.t");
+    std::thread::scope(|scope| {
+        let _reader = reader;
+        let altered = scope.spawn(move || ddl.succeeds("ALTER TABLE test.t ADD more INT"));
+        let waiting =
+            "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE STATE LIKE '%metadata%'";
+        wait_until("the ALTER waits", || server.client().number(waiting) == 1.0);
+        let writers = [(); 2].map(|()| scope.spawn(|| server.insert(1)));
+
+        assert_contains(&remedy_for(server.fsynctop(""), "server_lock"), "KILL QUERY on it");
+        server.sql(&format!("KILL QUERY {ddl_id}"));
+        wait_until("the writers end", || writers.iter().all(|writer| writer.is_finished()));
+        assert!(!altered.join().unwrap());
+    });
+}
+
+#[test]
 fn a_sources_delay_may_be_there_for_its_replicas() {
     for binary in servers() {
         let [source, replica] = [(); 2].map(|()| Server::builder(&binary).tcp().start());

@@ -49,6 +49,7 @@ fn a_stall_is_an_alert_and_then_an_entry_everywhere() {
         "{stalls} in {held_seconds}"
     );
     assert!(stalls[0]["cause"] == "server_lock" && stalls[1].is_null(), "{stalls}");
+    assert_eq!(stalls[0]["seconds_exact"], true, "{stalls}");
 
     assert_eq!(fsynctop(&format!("replay {recording}")).json().last()["stalls"], stalls);
     let text = fsynctop(&format!("replay {recording} --format text")).run().succeeded().stdout;
