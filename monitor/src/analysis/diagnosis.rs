@@ -62,7 +62,7 @@ pub fn diagnose(interval: &Interval, context: &Context, background: Background) 
         (Some(slow), _) if slow.finding.cause != Cause::Unknown => State::Slow(slow.into()),
         (slow, _) => without_a_cause(&evidence, proven, slow),
     };
-    Diagnosis { state, is_in_doubt: symptom != proven }
+    Diagnosis { state, is_in_doubt: symptom != proven || symptoms::is_hinted_at(&evidence) }
 }
 
 /// Pauses raise the mean too. Slowness is the larger story only if it came first, goes on between

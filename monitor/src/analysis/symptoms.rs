@@ -2,7 +2,9 @@
 
 use super::{
     Account, Replica, Wait,
-    causes::{Evidence, are_deadlocks_common, are_row_lock_waits_long, is_lone_client},
+    causes::{
+        Evidence, are_deadlocks_common, are_row_lock_waits_long, is_lone_client, is_short_of_cores,
+    },
     replica,
 };
 use crate::model::{Micros, Sessions, Signal};
@@ -64,7 +66,7 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
         Some(Symptom::Blocked(Wait::Rotation))
     } else if is_lone_client(evidence)
         // Long writes are seen again and again even where their clients have time to spare.
-        || is_saturated(evidence, is_standing) && time < Some(LONG)
+        || is_saturated(evidence, is_standing) && felt < Some(LONG)
             && (time >= Some(WORTH_REMOVING) || mostly_avoidable(evidence))
     {
         Some(Symptom::Saturated)
@@ -88,6 +90,24 @@ pub fn is_proven(symptom: Symptom, evidence: &Evidence) -> bool {
         Symptom::Long => time >= Some(LONG),
         Symptom::Saturated | Symptom::Blocked(_) => false,
     }
+}
+
+/// One snapshot a second may miss a trouble for a long time, but a counter misses nothing.
+pub fn is_hinted_at(evidence: &Evidence) -> bool {
+    /// Snapshots would seldom meet fewer writers.
+    const VISIBLE: Sessions = Sessions(0.5);
+
+    let usual = evidence.usual.and_then(|usual| usual.time_at_most());
+    // The server times a statement when it ends, so one long statement may be all of this.
+    let timers = [Signal::WriteMicros, Signal::CommitMicros];
+    let timed = Sessions(timers.iter().filter_map(|&it| evidence.rate(it)).sum::<f64>() / 1e6);
+    let are_timed_slow = timed >= VISIBLE
+        && evidence.account.rate.and_then(|rate| timed.each(rate))
+            >= Some(if usual.is_some() { limit(usual) } else { LONG });
+    let have_cores_run_out = usual.is_some()
+        && evidence.is_new(Signal::CoresBusy)
+        && is_short_of_cores(evidence.interval);
+    are_timed_slow || have_cores_run_out || evidence.rate(Signal::ThrottledPeriods) > Some(0.0)
 }
 
 /// A healthy past has few snapshots, so the time in syncs has risen only as far as their timing has.

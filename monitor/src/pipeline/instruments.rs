@@ -288,8 +288,7 @@ impl Instruments {
     fn attend_to(&mut self, report: &Report, latest: Option<Snapshot>) {
         let Report { interval, context } = report;
         self.judge.push(report);
-        let is_throttled = interval.signals.total(Signal::ThrottledPeriods) > Some(0.0);
-        let is_wanted = self.judge.wants_a_closer_look() || is_throttled;
+        let is_wanted = self.judge.wants_a_closer_look();
         let rate = interval.commit_rate().or(interval.syncs_per_second());
         let rate = PerSecond(rate.unwrap_or(0.0));
         self.attention.at_a_cut(is_wanted, self.judge.limit(), rate, context.has_thread_pool());
