@@ -1,42 +1,12 @@
 //! Judges the recordings of `cargo xtask trial` against the truth that was staged.
 
-use std::{collections::BTreeSet, fs, path::Path, process::Command, time::UNIX_EPOCH};
+use std::{fs, path::Path, process::Command, time::UNIX_EPOCH};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 /// A new cause has to show within this time.
 const GRACE_MS: u64 = 3_000;
-
-/// The recordings that are not yet judged rightly. One that is mended has to leave the list.
-const MISSES: [&str; 20] = [
-    // Writes took 20 ms at times when no trouble was staged.
-    "batch_job-mysql--deep",
-    "cpu_quota-mariadb",
-    "single_syncs_hang-mysql",
-    "single_syncs_hang-mysql--deep",
-    "two_ms_syncs-mariadb",
-    "two_ms_syncs-mariadb--deep",
-    "two_ms_syncs-mariadb--no-ebpf",
-    "working_set_outgrows-mariadb",
-    // The quota is named after more than three seconds.
-    "cpu_quota-mariadb--no-ebpf",
-    "cpu_quota-mysql--no-ebpf",
-    // The cause is right, but the text names a hot row in place of the deadlocks at times.
-    "deadlocks-mysql",
-    "deadlocks-mysql--deep",
-    "deadlocks-mysql--no-ebpf",
-    // Each pause is found. One that begins in a write, and not in a sync, gets another cause.
-    "disk_stops_every_3s-mariadb",
-    "disk_stops_every_3s-mariadb--deep",
-    // One interval reads healthy.
-    "one_thread_group-mariadb",
-    // Rotations take too small a part of a quick write to count as trouble.
-    "tiny_binlogs-mariadb",
-    "tiny_binlogs-mariadb--deep",
-    "tiny_binlogs-mysql",
-    "tiny_binlogs-mysql--deep",
-];
 
 #[derive(Deserialize)]
 struct Truth {
@@ -117,13 +87,13 @@ impl Truth {
 }
 
 #[test]
-fn the_verdict_is_right_in_all_but_the_known_misses() {
+fn the_verdict_is_right_in_every_situation() {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/situations");
     let mut files =
         Vec::from_iter(fs::read_dir(&directory).unwrap().map(|file| file.unwrap().path()));
     files.retain(|file| file.extension().is_some_and(|extension| extension == "fsr"));
     files.sort();
-    let mut wrong = BTreeSet::new();
+    let mut wrong = Vec::new();
     for file in &files {
         let name = file.file_stem().unwrap().to_str().unwrap();
         // The rest of the name is the flag that it was recorded with.
@@ -134,5 +104,5 @@ fn the_verdict_is_right_in_all_but_the_known_misses() {
         wrong.extend((!faults.is_empty()).then_some(name));
     }
     println!("{} of {} recordings are judged rightly", files.len() - wrong.len(), files.len());
-    assert_eq!(wrong, BTreeSet::from(MISSES));
+    assert!(wrong.is_empty() && !files.is_empty(), "{wrong:?}");
 }

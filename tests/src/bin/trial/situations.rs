@@ -170,7 +170,10 @@ pub fn all() -> Vec<Situation> {
         },
         REDO_LOG_SHRUNK,
         // There the shrinking itself takes seconds.
-        Situation { only_on: MARIADB, is_met_late: true, seconds: 8, ..REDO_LOG_SHRUNK },
+        Situation {
+            only_on: MARIADB, is_met_late: true, seconds: 8, speed: Speed { megabytes_per_second: 30.0, ..Speed::CLOUD },
+            ..REDO_LOG_SHRUNK
+        },
         Situation {
             name: "forgotten_transaction", cause: "row_locks", words: "session", seconds: 10,
             trouble: |stage| {
