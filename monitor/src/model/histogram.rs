@@ -52,8 +52,17 @@ impl Histogram {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        for &bucket in &other.buckets {
-            self.add(bucket);
+        if self.buckets.is_empty() {
+            self.buckets.clone_from(&other.buckets);
+        } else {
+            let mut at = 0;
+            for &bucket in &other.buckets {
+                at += self.buckets[at..].iter().take_while(|it| it.number < bucket.number).count();
+                match self.buckets.get_mut(at).filter(|it| it.number == bucket.number) {
+                    Some(same) => same.count += bucket.count,
+                    None => self.buckets.insert(at, bucket),
+                }
+            }
         }
         self.sum_ns = self.sum_ns.saturating_add(other.sum_ns);
         self.max_ns = self.max_ns.max(other.max_ns);
