@@ -13,6 +13,7 @@ mod scanner;
 mod spool;
 pub mod suspension;
 mod threads;
+mod timer;
 mod usage;
 
 pub use devices::Mounts;
@@ -23,6 +24,7 @@ pub use process::{FileId, Process, descriptor_path};
 pub use scanner::HostScanner;
 pub use spool::Spool;
 pub use threads::{ThreadState, Threads};
+pub use timer::Timer;
 pub use usage::Usage;
 
 /// A static glibc would load the host's name-service modules, which belong to another glibc and

@@ -2,12 +2,13 @@
 //!
 //! It never waits for a reader or for the server without going on draining.
 
-use std::{mem::take, sync::Arc, time::Duration};
-
-use tokio::{
-    sync::mpsc,
-    time::{Instant, sleep_until},
+use std::{
+    mem::take,
+    sync::Arc,
+    time::{Duration, Instant},
 };
+
+use tokio::sync::mpsc;
 
 use super::{
     Schedule,
@@ -15,7 +16,10 @@ use super::{
     outbox::{Delivery, Outbox},
     sinks::Sinks,
 };
-use crate::model::{Context, Mark, Report};
+use crate::{
+    host::{OrLog, Timer},
+    model::{Context, Mark, Report},
+};
 
 /// How soon the end of the process is noticed. The probe wakes us sooner if the ring is filling.
 const LIVENESS_PERIOD: Duration = Duration::from_millis(250);
@@ -34,6 +38,7 @@ pub struct Engine {
     instruments: Instruments,
     sinks: Sinks,
     schedule: Schedule,
+    timer: Timer,
     /// The times below count from here.
     started: Instant,
     next_cut: Duration,
@@ -41,12 +46,13 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(instruments: Instruments, sinks: Sinks, schedule: Schedule) -> Self {
+    pub fn new(instruments: Instruments, sinks: Sinks, schedule: Schedule, timer: Timer) -> Self {
         let next_cut = schedule.cut_after(Duration::ZERO);
         Self {
             instruments,
             sinks,
             schedule,
+            timer,
             started: Instant::now(),
             next_cut,
             next_check: Duration::ZERO,
@@ -64,10 +70,10 @@ impl Engine {
     pub async fn run(mut self, mut orders: mpsc::Receiver<Order>, reader: mpsc::Sender<Delivery>) {
         let mut outbox = Outbox::new(reader);
         loop {
-            let wake = self.next_waking(&outbox);
+            let wait = self.next_waking(&outbox).saturating_sub(self.started.elapsed());
             let order = tokio::select! {
                 order = orders.recv() => Some(order.unwrap_or(Order::Finish)),
-                () = sleep_until(wake) => None,
+                slept = self.timer.sleep(wait) => slept.or_log("sleep").is_none().then_some(Order::Finish),
                 () = self.instruments.news() => None,
             };
             self.instruments.drain();
@@ -94,7 +100,7 @@ impl Engine {
         outbox.close().await;
     }
 
-    fn next_waking(&self, outbox: &Outbox) -> Instant {
+    fn next_waking(&self, outbox: &Outbox) -> Duration {
         let mut wake = self.next_cut;
         if self.instruments.is_deep() || outbox.is_behind() {
             wake = wake.min(self.started.elapsed() + BUSY_PERIOD);
@@ -103,8 +109,7 @@ impl Engine {
         // A look that is about to come can share the check's waking.
         let check = self.instruments.is_tracing().then_some(self.next_check);
         let is_near = |look: Duration| check.is_none_or(|check| look < check + LIVENESS_PERIOD / 2);
-        self.started
-            + look.filter(|&look| is_near(look)).or(check).map_or(wake, |other| wake.min(other))
+        look.filter(|&look| is_near(look)).or(check).map_or(wake, |other| wake.min(other))
     }
 
     fn has_something_to_watch(&mut self) -> bool {

@@ -64,10 +64,12 @@ impl Monitor {
         let (announce, started) = oneshot::channel();
         let deep = subject.deep;
         host::spawn_runtime("engine", async move {
-            match Sources::open(subject.clone()).await {
-                Ok(sources) => {
+            let opened =
+                async { anyhow::Ok((host::Timer::new()?, Sources::open(subject.clone()).await?)) };
+            match opened.await {
+                Ok((timer, sources)) => {
                     let instruments = Instruments::new(sources, &subject, meter, schedule);
-                    let mut engine = Engine::new(instruments, sinks, schedule);
+                    let mut engine = Engine::new(instruments, sinks, schedule, timer);
                     host::answer(announce, Ok(engine.begin().await));
                     engine.run(inbox, outbox).await;
                 }
