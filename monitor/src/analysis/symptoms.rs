@@ -7,7 +7,7 @@ use super::{
     },
     replica,
 };
-use crate::model::{Micros, Sessions, Signal};
+use crate::model::{Micros, Sessions, Signal, Signals};
 
 /// Less than a client's own round trips to the server, so that nobody notices it.
 const FELT: Micros = Micros(3_000.0);
@@ -39,7 +39,11 @@ pub enum Symptom {
 
 /// The write time above which something is wrong, on a server whose writes usually take so long.
 pub fn limit(usual: Option<Micros>) -> Micros {
-    usual.map_or(FELT, |usual| (usual * RISEN).max(usual + FELT).min(LONG))
+    usual.map_or(FELT, |usual| risen(usual).min(LONG))
+}
+
+fn risen(usual: Micros) -> Micros {
+    (usual * RISEN).max(usual + FELT)
 }
 
 /// It may rest on too few snapshots: see `is_proven`.
@@ -49,19 +53,18 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
     // A server that is usually close to a limit would otherwise never recover.
     let lenience = if is_standing && felt > as_usual { RELIEF.recip() } else { 1.0 };
     let time = felt.map(|time| time * lenience);
-    let risen = evidence.usual.and_then(|usual| {
+    let rise = evidence.usual.and_then(|usual| {
         let (now, at_most) = (comparable_time(evidence, &usual.account)?, usual.time_at_most()?);
         let usual = usual.account.write_time()?;
-        (now * lenience >= (at_most * RISEN).max(at_most + FELT))
-            .then_some(Symptom::Risen { usual })
+        (now * lenience >= risen(at_most)).then_some(Symptom::Risen { usual })
     });
     let avoidable = felt_time(evidence, |wait| !is_needed(wait));
     if replica(evidence.interval, evidence.context).as_ref().is_some_and(Replica::is_behind) {
         Some(Symptom::Lag)
     } else if let Some(wait) = blocked(evidence) {
         Some(Symptom::Blocked(wait))
-    } else if risen.is_some() {
-        risen
+    } else if rise.is_some() {
+        rise
     } else if time < Some(LONG) && are_rotations_constant(evidence) {
         Some(Symptom::Blocked(Wait::Rotation))
     } else if is_lone_client(evidence)
@@ -97,14 +100,16 @@ pub fn is_hinted_at(evidence: &Evidence) -> bool {
     /// Snapshots would seldom meet fewer writers.
     const VISIBLE: Sessions = Sessions(0.5);
 
-    let usual = evidence.usual.and_then(|usual| usual.time_at_most());
     // The server times a statement when it ends, so one long statement may be all of this.
-    let timers = [Signal::WriteMicros, Signal::CommitMicros];
-    let timed = Sessions(timers.iter().filter_map(|&it| evidence.rate(it)).sum::<f64>() / 1e6);
-    let are_timed_slow = timed >= VISIBLE
-        && evidence.account.rate.and_then(|rate| timed.each(rate))
-            >= Some(if usual.is_some() { limit(usual) } else { LONG });
-    let have_cores_run_out = usual.is_some()
+    let timed = |signals: &Signals| {
+        let timers = [Signal::WriteMicros, Signal::CommitMicros].into_iter();
+        Sessions(timers.filter_map(|timer| signals.rate(timer)).sum::<f64>() / 1e6)
+    };
+    let usual = evidence.usual.and_then(|usual| timed(&usual.signals).each(usual.account.rate?));
+    let now = timed(&evidence.interval.signals);
+    let are_timed_slow = now >= VISIBLE
+        && evidence.account.rate.and_then(|rate| now.each(rate)) >= Some(usual.map_or(LONG, risen));
+    let have_cores_run_out = evidence.usual.is_some()
         && evidence.is_new(Signal::CoresBusy)
         && is_short_of_cores(evidence.interval);
     are_timed_slow || have_cores_run_out || evidence.rate(Signal::ThrottledPeriods) > Some(0.0)
