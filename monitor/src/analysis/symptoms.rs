@@ -4,6 +4,7 @@ use super::{
     Account, Replica, Wait,
     causes::{
         Evidence, are_deadlocks_common, are_row_lock_waits_long, is_lone_client, is_short_of_cores,
+        large_transaction,
     },
     replica,
 };
@@ -58,7 +59,7 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
         let usual = usual.account.write_time()?;
         (now * lenience >= risen(at_most)).then_some(Symptom::Risen { usual })
     });
-    let avoidable = felt_time(evidence, |wait| !is_needed(wait));
+    let avoidable = felt_time(evidence, |wait| !is_needed(evidence, wait));
     if replica(evidence.interval, evidence.context).as_ref().is_some_and(Replica::is_behind) {
         Some(Symptom::Lag)
     } else if let Some(wait) = blocked(evidence) {
@@ -135,20 +136,22 @@ fn felt_time(evidence: &Evidence, counts: impl Fn(Wait) -> bool) -> Option<Micro
 }
 
 /// A durable write has to run, to be written and to be synced. What is not known may be either.
-fn is_needed(wait: Wait) -> bool {
+/// It does not have to wait while another's megabytes are.
+fn is_needed(evidence: &Evidence, wait: Wait) -> bool {
     matches!(
         wait,
         Wait::Running | Wait::Statements | Wait::BlockedWrites | Wait::LogSyncs | Wait::Unexplained
-    )
+    ) && large_transaction(evidence, wait).is_none()
 }
 
-fn mostly_avoidable(Evidence { account, .. }: &Evidence) -> bool {
+fn mostly_avoidable(evidence: &Evidence) -> bool {
     const MUCH: f64 = 0.4;
 
+    let account = &evidence.account;
     let avoidable = account
         .rows()
         .into_iter()
-        .filter(|row| !is_needed(row.wait) && row.wait != Wait::InsideServer);
+        .filter(|row| !is_needed(evidence, row.wait) && row.wait != Wait::InsideServer);
     avoidable.map(|row| account.share(row.wait)).sum::<f64>() >= MUCH
 }
 
