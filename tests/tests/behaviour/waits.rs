@@ -2,7 +2,7 @@
 
 use rig::*;
 
-const ENDLESS_UPDATE: &str = "UPDATE t SET n = BENCHMARK(1e12, MD5(id))";
+const ENDLESS_UPDATE: &str = "UPDATE t SET n = BENCHMARK(1e12, SHA2(id, 256))";
 
 fn sessions_in(line: &Value, waits: &[&str]) -> f64 {
     let rows = line["waits"].as_array().into_iter().flatten();
@@ -86,7 +86,8 @@ fn deadlocks_are_counted_on_each_version() {
             });
         }
         watch.settle();
-        assert_eq!(watch.summary()["commits"]["deadlocks"], 3);
+        let misses_some = server.client().number("SELECT VERSION() LIKE '5.7.%'") == 1.0;
+        assert_eq!(watch.summary()["commits"]["deadlocks"], json!((!misses_some).then_some(3)));
     }
 }
 

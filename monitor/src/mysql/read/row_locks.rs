@@ -17,6 +17,8 @@ const BLOCKER_VALIDITY: Validity = Validity::For(Duration::from_secs(2));
 const GUESS_VALIDITY: Validity = Validity::For(Duration::from_millis(900));
 /// Writers queue for latches too. After three wrong guesses, one more is made in this time.
 const BETWEEN_WRONG_GUESSES: Duration = Duration::from_secs(30);
+/// MySQL's earlier detector may miss those whose victim asked last (Bug #21278148).
+const COUNTS_ALL_DEADLOCKS: (u16, u16, u16) = (8, 0, 18);
 
 #[derive(Default)]
 pub struct RowLocks {
@@ -44,7 +46,7 @@ impl RowLocks {
         let new_waits =
             waits.zip(std::mem::replace(&mut self.waits, waits)).map(|(now, then)| now - then);
         let is_mariadb = profile.flavor() == Flavor::MariaDB;
-        if !is_mariadb {
+        if !is_mariadb && profile.version >= COUNTS_ALL_DEADLOCKS {
             // There is no deadlock without a wait.
             if new_waits != Some(0.0) {
                 let rows = queries.ask(statements::DEADLOCKS, Validity::Moment, deadline).await;
