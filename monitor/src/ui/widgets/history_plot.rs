@@ -53,7 +53,7 @@ impl<'a> HistoryPlot<'a> {
             .zip(columns)
             .map(|(interval, columns)| Slot { interval, columns })
             .collect();
-        let seconds: f64 = slots.iter().map(|slot| slot.interval.seconds).sum();
+        let seconds = slots.iter().fold(0.0, |sum, slot| sum + slot.interval.seconds);
         let span = Line::styled(format!(" last {seconds:.0}s "), scene.theme.quiet());
         panel.title_bottom(span.right_aligned()).render(area, buffer);
         let mut history = Self { plot, slots, names_y: None };
