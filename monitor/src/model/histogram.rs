@@ -46,7 +46,13 @@ impl Histogram {
     }
 
     pub fn record(&mut self, nanos: u64) {
-        self.add(Bucket { number: Self::bucket_of(nanos), count: 1 });
+        let bucket = Bucket { number: Self::bucket_of(nanos), count: 1 };
+        match self.buckets.binary_search_by_key(&bucket.number, |known| known.number) {
+            Ok(at) => self.buckets[at].count += 1,
+            // A rarely synced file never gets a second bucket, and `insert` would reserve four.
+            Err(_) if self.buckets.is_empty() => self.buckets = vec![bucket],
+            Err(at) => self.buckets.insert(at, bucket),
+        }
         self.sum_ns = self.sum_ns.saturating_add(nanos);
         self.max_ns = self.max_ns.max(nanos);
     }
@@ -66,15 +72,6 @@ impl Histogram {
         }
         self.sum_ns = self.sum_ns.saturating_add(other.sum_ns);
         self.max_ns = self.max_ns.max(other.max_ns);
-    }
-
-    fn add(&mut self, bucket: Bucket) {
-        match self.buckets.binary_search_by_key(&bucket.number, |known| known.number) {
-            Ok(at) => self.buckets[at].count += bucket.count,
-            // A rarely synced file never gets a second bucket, and `insert` would reserve four.
-            Err(_) if self.buckets.is_empty() => self.buckets = vec![bucket],
-            Err(at) => self.buckets.insert(at, bucket),
-        }
     }
 
     pub fn buckets(&self) -> &[Bucket] {
