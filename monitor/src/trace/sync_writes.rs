@@ -3,15 +3,12 @@
 //! The hooks on writes fire for every process, so they are attached only while such a file is open.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
+    os::unix::fs::FileExt,
     sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel},
     thread,
     time::{Duration, Instant},
-};
-
-use rustix::{
-    fs::{Mode, OFlags, openat},
-    io::read,
 };
 
 use crate::host::{OrLog, Process};
@@ -20,6 +17,8 @@ const MIN_PERIOD: Duration = Duration::from_secs(1);
 /// Rest per unit of scanning, which keeps a server with many descriptors cheap to watch.
 const REST_FACTOR: u32 = 500;
 const MAX_PERIOD: Duration = Duration::from_secs(30);
+/// Each takes one of our descriptors, and a page of the kernel's memory.
+const KEPT_ENTRIES: u32 = 256;
 
 pub struct SyncWriteWatch {
     changes: Receiver<bool>,
@@ -30,8 +29,9 @@ pub struct SyncWriteWatch {
 
 impl SyncWriteWatch {
     pub fn start(process: Process) -> Self {
+        let mut scanner = Scanner { process, entries: BTreeMap::new() };
         let started = Instant::now();
-        let has_such_file = has_sync_file(&process);
+        let has_such_file = scanner.has_sync_file();
         let mut scan_time = started.elapsed();
         let (report, changes) = channel();
         let (_alive, ended) = channel();
@@ -42,7 +42,7 @@ impl SyncWriteWatch {
             while ended.recv_timeout(rest(scan_time)) == Err(RecvTimeoutError::Timeout) {
                 let started = Instant::now();
                 // A second look, since a file that is being reopened can slip past one.
-                let now = has_sync_file(&process) || (last && has_sync_file(&process));
+                let now = scanner.has_sync_file() || (last && scanner.has_sync_file());
                 scan_time = started.elapsed();
                 if std::mem::replace(&mut last, now) != now {
                     report.send(now).or_log("report a scan of the open files");
@@ -58,19 +58,32 @@ impl SyncWriteWatch {
     }
 }
 
-/// This is much of an idle monitor's work, hence the short paths and the single reads.
-fn has_sync_file(process: &Process) -> bool {
-    let Ok(directory) = File::open(process.path("fdinfo")) else { return false };
-    let flags = |descriptor: u32| {
-        let flags = OFlags::RDONLY | OFlags::CLOEXEC;
-        let info = openat(&directory, descriptor.to_string(), flags, Mode::empty()).ok()?;
+/// This is much of a healthy monitor's work, and keeping the entries of `fdinfo` open halves it.
+struct Scanner {
+    process: Process,
+    /// An entry describes whichever file has its number when it is read.
+    entries: BTreeMap<u32, File>,
+}
+
+impl Scanner {
+    fn has_sync_file(&mut self) -> bool {
+        let mut all = self.process.descriptors().filter_map(|descriptor| self.flags(descriptor));
+        all.any(|flags| flags & libc::O_DSYNC != 0 && flags & libc::O_ACCMODE != libc::O_RDONLY)
+    }
+
+    fn flags(&mut self, descriptor: u32) -> Option<i32> {
+        let entry = match self.entries.remove(&descriptor) {
+            Some(entry) => entry,
+            None => File::open(self.process.path(format!("fdinfo/{descriptor}"))).ok()?,
+        };
         // The flags are on the second line.
         let mut start = [0; 64];
-        let length = read(info, &mut start).ok()?;
+        let length = entry.read_at(&mut start, 0).ok()?;
+        if descriptor < KEPT_ENTRIES {
+            self.entries.insert(descriptor, entry);
+        }
         let start = String::from_utf8_lossy(&start[..length]);
         let octal = start.lines().find_map(|line| line.strip_prefix("flags:"))?;
         i32::from_str_radix(octal.trim(), 8).ok()
-    };
-    let mut all = process.descriptors().filter_map(flags);
-    all.any(|flags| flags & libc::O_DSYNC != 0 && flags & libc::O_ACCMODE != libc::O_RDONLY)
+    }
 }
