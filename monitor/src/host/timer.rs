@@ -20,12 +20,14 @@ impl Timer {
         Ok(Self(unsafe { AsyncFd::register_with_interest(timer, Interest::READABLE) }?))
     }
 
+    /// After one that was cancelled, it may return early.
     pub async fn sleep(&self, time: Duration) -> io::Result<()> {
         // Zero would switch it off.
         let it_value = time.max(Duration::from_nanos(1)).try_into().map_err(io::Error::other)?;
         let once = Itimerspec { it_value, it_interval: Timespec::default() };
         timerfd_settime(&self.0, TimerfdTimerFlags::empty(), &once)?;
-        let expire = |timer: &OwnedFd| Ok(rustix::io::read(timer, &mut [0; 8]).map(drop)?);
-        self.0.async_io(Interest::READABLE, expire).await
+        // Setting it has cleared its count, so it need not be read.
+        self.0.readable().await?.clear_ready();
+        Ok(())
     }
 }

@@ -134,6 +134,10 @@ impl Instruments {
 
     /// Returns false when there is nothing left to watch.
     pub fn follow_restart(&mut self) -> bool {
+        // A process that has just committed is alive, and asking /proc costs more than a drain.
+        if self.builder.overdue_ns() > Some(clock::kernel_ns()) {
+            return true;
+        }
         let has_answered = self.builder.context.server.is_some();
         self.tracer.as_mut().is_none_or(|tracer| self.restarts.check(tracer, has_answered))
     }
