@@ -3,7 +3,7 @@
 //! A rotation syncs the index's files, among them the purge list once, and also the end of the old
 //! log and the start of the new. It holds the log throughout, also while it creates and renames files.
 
-use crate::model::{FileKey, Interval, Layout, Role, Signal, SyncEvent, SyncStats, Syncs};
+use crate::model::{FileKey, Interval, Role, Signal, SyncEvent, SyncStats, Syncs};
 
 const LOG_SYNCS_A_ROTATION: u64 = 2;
 
@@ -23,10 +23,10 @@ struct Step {
 }
 
 impl RotationTimer {
-    pub fn see_sync(&mut self, event: &SyncEvent, layout: &Layout) {
+    pub fn see_sync(&mut self, event: &SyncEvent, role: Role) {
         let is_of = |extension| {
-            let file = event.file.as_ref().filter(|file| file.path.ends_with(extension));
-            file.is_some_and(|file| layout.role_of(file) == Role::Binlog)
+            role == Role::Binlog
+                && event.file.as_ref().is_some_and(|file| file.path.ends_with(extension))
         };
         let step = |has_synced_the_purge_list| {
             Some(Step { thread: event.thread_id, end_ns: event.end_ns, has_synced_the_purge_list })
@@ -86,12 +86,10 @@ impl Syncs {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{FileName, Place};
+    use crate::model::FileName;
 
     /// Of one thread's syncs that take no time and come a nanosecond apart.
     fn between_ns(extensions: &str) -> u64 {
-        let purge_list = Place { path: "/data/binlog.~rec~".into(), role: Role::Binlog };
-        let layout = Layout { files: vec![purge_list], ..Layout::default() };
         let mut timer = RotationTimer::default();
         for (at_ns, extension) in (0..).zip(extensions.split(' ')) {
             let file =
@@ -105,7 +103,7 @@ mod tests {
                 thread_id: 1,
                 thread_name: [0; 16],
             };
-            timer.see_sync(&event, &layout);
+            timer.see_sync(&event, Role::Binlog);
         }
         timer.between_ns
     }

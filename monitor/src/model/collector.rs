@@ -59,30 +59,38 @@ pub struct Collector {
     previous: Option<Reading>,
     tally: TransactionTally,
     mounts: MountHistory,
-    files: HashMap<Option<FileName>, SyncStats>,
+    /// Each with its role as of its first sync, since thousands a second go to the same few files.
+    files: HashMap<Option<FileName>, (Role, SyncStats)>,
     overflow: HashMap<Role, SyncStats>,
     slowest: Vec<SyncEvent>,
 }
 
 impl Collector {
-    pub fn record(&mut self, event: SyncEvent) {
+    /// Returns the file's role.
+    pub fn record(&mut self, event: &SyncEvent) -> Role {
         let duration = |event: &SyncEvent| event.end_ns.saturating_sub(event.start_ns);
         let has_room = self.files.len() < Syncs::MAX_FILES;
-        let stats = match self.files.get_mut(&event.file) {
-            Some(stats) => stats,
-            None if has_room => self.files.entry(event.file.clone()).or_default(),
-            None => self.overflow.entry(self.key(event.file.as_ref()).role).or_default(),
+        let (role, stats) = match self.files.get_mut(&event.file) {
+            Some((role, stats)) => (*role, stats),
+            None => match self.key(event.file.as_ref()).role {
+                role if has_room => {
+                    let new = (role, SyncStats::default());
+                    (role, &mut self.files.entry(event.file.clone()).or_insert(new).1)
+                }
+                role => (role, self.overflow.entry(role).or_default()),
+            },
         };
         stats.count += 1;
         stats.errors += u64::from(event.errno != 0);
-        stats.histogram.record(duration(&event));
+        stats.histogram.record(duration(event));
         stats.waits.merge(event.waits.unwrap_or_default());
 
-        let rank = self.slowest.partition_point(|slow| duration(slow) >= duration(&event));
+        let rank = self.slowest.partition_point(|slow| duration(slow) >= duration(event));
         if rank < SLOWEST_PER_INTERVAL {
             self.slowest.truncate(SLOWEST_PER_INTERVAL - 1);
-            self.slowest.insert(rank, event);
+            self.slowest.insert(rank, event.clone());
         }
+        role
     }
 
     /// Closes the interval that began at the last cut.
@@ -146,7 +154,7 @@ impl Collector {
             has_async_writes: traced.has_async_writes,
             ..Syncs::default()
         };
-        for (file, stats) in take(&mut self.files) {
+        for (file, (_, stats)) in take(&mut self.files) {
             syncs.entry(self.key(file.as_ref())).merge(&stats);
         }
         for (role, stats) in self.overflow.drain() {
@@ -210,7 +218,7 @@ mod tests {
 
     fn sync(collector: &mut Collector, path: &str, times: usize) {
         for _ in 0..times {
-            collector.record(SyncEvent {
+            collector.record(&SyncEvent {
                 file: Some(FileName { path: path.into(), is_directory: false }),
                 start_ns: 1,
                 end_ns: 1_000,

@@ -1,8 +1,8 @@
 //! The part of the cut that follows single commits: their figures, and the slices for the timeline.
 
 use crate::model::{
-    CommitWatch, Commits, Context, CounterCaveat, Hit, Interval, Layout, Notice, Precision,
-    ProbeSet, Probed, Role, Signal, SliceRecorder, SyncEvent, TransactionSource, Transactions,
+    CommitWatch, Commits, Context, CounterCaveat, Hit, Interval, Notice, Precision, ProbeSet,
+    Probed, Role, Signal, SliceRecorder, SyncEvent, TransactionSource, Transactions,
 };
 
 #[derive(Default)]
@@ -12,41 +12,38 @@ pub struct CommitTracker {
 }
 
 /// The end of an interval, as far as commits are concerned.
-pub struct CommitCut<'a> {
+pub struct CommitCut {
     pub at_ns: u64,
     pub hits: Vec<Hit>,
     /// `None` when the commit path is not probed.
     pub probed: Option<Probed>,
-    pub layout: &'a Layout,
     pub doubts_only_rollbacks: bool,
 }
 
 impl CommitTracker {
-    pub fn see_sync(&mut self, event: &SyncEvent, layout: &Layout) {
-        self.slices.see_sync(event, layout);
-        if self.watch.needs_redo_syncs()
-            && event.file.as_ref().is_some_and(|file| layout.role_of(file) == Role::Redo)
-        {
+    pub fn see_sync(&mut self, event: &SyncEvent, role: Role) {
+        self.slices.see_sync(event, role);
+        if self.watch.needs_redo_syncs() && role == Role::Redo {
             self.watch.see_redo_sync(event.start_ns..event.end_ns);
         }
     }
 
     /// Call it after each drain between cuts.
-    pub fn follow(&mut self, hits: Vec<Hit>, now_ns: u64, layout: &Layout) {
+    pub fn follow(&mut self, hits: Vec<Hit>, now_ns: u64) {
         for hit in hits {
             self.watch.hear(hit);
         }
-        self.slices.see_groups(self.watch.settle(now_ns), layout);
+        self.slices.see_groups(self.watch.settle(now_ns));
     }
 
     pub fn cut(&mut self, cut: CommitCut, interval: &mut Interval, context: &mut Context) {
-        let CommitCut { at_ns, mut hits, probed, layout, doubts_only_rollbacks } = cut;
+        let CommitCut { at_ns, mut hits, probed, doubts_only_rollbacks } = cut;
         let later = hits.split_off(hits.iter().take_while(|hit| hit.at_ns <= at_ns).count());
         for hit in hits {
             self.watch.hear(hit);
         }
-        self.slices.see_groups(self.watch.settle_up_to(at_ns), layout);
-        interval.slices = self.slices.cut(at_ns, interval.end_unix_ms, layout);
+        self.slices.see_groups(self.watch.settle_up_to(at_ns));
+        interval.slices = self.slices.cut(at_ns, interval.end_unix_ms);
         context.is_deep = probed.is_some();
         let set = probed.as_ref().map(|probed| probed.set);
         let has_lanes = matches!(set, Some(ProbeSet::MySql | ProbeSet::MariaDb));

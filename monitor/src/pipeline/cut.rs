@@ -85,10 +85,10 @@ impl IntervalBuilder {
     }
 
     pub fn record(&mut self, event: SyncEvent) {
-        self.stalls.see_sync(&event, &self.collector.layout);
-        self.commits.see_sync(&event, &self.collector.layout);
-        self.rotations.see_sync(&event, &self.collector.layout);
-        self.collector.record(event);
+        let role = self.collector.record(&event);
+        self.stalls.see_sync(&event, role);
+        self.commits.see_sync(&event, role);
+        self.rotations.see_sync(&event, role);
     }
 
     pub fn see(&mut self, snapshot: Snapshot) {
@@ -108,7 +108,7 @@ impl IntervalBuilder {
 
     pub fn follow_commits(&mut self, hits: Vec<Hit>, now_ns: u64) {
         self.stalls.see_hits(&hits);
-        self.commits.follow(hits, now_ns, &self.collector.layout);
+        self.commits.follow(hits, now_ns);
     }
 
     pub fn cut(&mut self, seen: Observations) -> Report {
@@ -173,7 +173,6 @@ impl IntervalBuilder {
             at_ns: seen.at_ns,
             hits: seen.hits,
             probed: seen.probed,
-            layout: &self.collector.layout,
             doubts_only_rollbacks: self.collector.doubts_only_rollbacks(),
         };
         self.commits.cut(cut, &mut interval, &mut self.context);

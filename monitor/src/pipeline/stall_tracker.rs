@@ -1,27 +1,24 @@
 //! The part of the cut that tells the stall finder when commits were seen, and which syncs hung.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use crate::{
     analysis::{LongSync, StallFinder},
-    model::{Context, FileName, Hit, Interval, Layout, Notice, Point, Role, SyncEvent, Unfinished},
+    model::{Context, Hit, Interval, Layout, Notice, Point, Role, SyncEvent, Unfinished},
 };
 
 pub struct StallTracker {
     pub finder: StallFinder,
     /// The log whose syncs mark commits. Without one, only the commit probes do.
     marker: Option<Role>,
-    /// Of the logs that were synced in this interval.
-    roles: Vec<(Arc<str>, Role)>,
 }
 
 impl StallTracker {
     pub fn new(pause_threshold: Duration) -> Self {
-        Self { finder: StallFinder::new(pause_threshold), marker: None, roles: Vec::new() }
+        Self { finder: StallFinder::new(pause_threshold), marker: None }
     }
 
-    pub fn see_sync(&mut self, event: &SyncEvent, layout: &Layout) {
-        let role = self.role_of(event.file.as_ref(), layout);
+    pub fn see_sync(&mut self, event: &SyncEvent, role: Role) {
         if Some(role) == self.marker {
             self.finder.flow.see_commit(event.end_ns);
         }
@@ -29,7 +26,7 @@ impl StallTracker {
     }
 
     pub fn see_unfinished(&mut self, call: &Unfinished, at_ns: u64, layout: &Layout) {
-        let role = self.role_of(call.file.as_ref(), layout);
+        let role = call.file.as_ref().map_or(Role::Other, |file| layout.role_of(file));
         self.finder.see_sync(LongSync { role, time: call.start_ns..at_ns, is_over: false });
     }
 
@@ -48,7 +45,6 @@ impl StallTracker {
         let are_commits_seen = is_traced && (self.marker.is_some() || context.is_deep);
         self.finder.cut(at_ns, are_commits_seen, interval, context);
         self.marker = self.best_marker(interval, context);
-        self.roles.clear();
     }
 
     /// The binlog is synced only for commits, and the redo log also by InnoDB itself. Without a login,
@@ -69,18 +65,5 @@ impl StallTracker {
         let is_durable =
             context.settings.as_ref().is_none_or(|it| it.redo_is_durable() == Some(true));
         is_durable.then_some(Role::Redo)
-    }
-
-    /// Thousands of syncs a second go to the same few files.
-    fn role_of(&mut self, file: Option<&FileName>, layout: &Layout) -> Role {
-        let Some(file) = file else { return Role::Other };
-        if let Some(&(_, role)) = self.roles.iter().find(|(it, _)| Arc::ptr_eq(it, &file.path)) {
-            return role;
-        }
-        let role = layout.role_of(file);
-        if Role::LOGS.contains(&role) && self.roles.len() < Role::LOGS.len() {
-            self.roles.push((file.path.clone(), role));
-        }
-        role
     }
 }

@@ -8,16 +8,16 @@ use std::{
 };
 
 use super::{CarryingSync, Slice, Slices};
-use crate::model::{Commit, FileName, Group, Layout, Role, Stage, SyncEvent};
+use crate::model::{Commit, Group, Role, Stage, SyncEvent};
 
-/// Of commits, groups and syncs each: two drains' worth on a very busy server.
+/// Of commits, groups and the logs' syncs each: two drains' worth on a very busy server.
 const KEPT: usize = 4_096;
 const LONGEST_SLICE_NS: u64 = 1_000_000_000;
 /// A slow commit is shown with at least this much on either side.
 const MARGIN_NS: u64 = 10_000_000;
 
 struct PastSync {
-    file: FileName,
+    role: Role,
     time: Range<u64>,
 }
 
@@ -63,21 +63,20 @@ impl SliceRecorder {
         }
     }
 
-    pub fn see_sync(&mut self, event: &SyncEvent, layout: &Layout) {
-        let Some(file) = event.file.clone() else { return };
+    pub fn see_sync(&mut self, event: &SyncEvent, role: Role) {
+        if !Role::LOGS.contains(&role) {
+            return;
+        }
         let time = event.start_ns..event.end_ns;
-        if self.commits_since_ns.is_none()
-            && nanos(&time) > nanos(&self.subject)
-            && Role::LOGS.contains(&layout.role_of(&file))
-        {
+        if self.commits_since_ns.is_none() && nanos(&time) > nanos(&self.subject) {
             (self.subject, self.subject_is_new) = (time.clone(), true);
         }
-        keep(&mut self.syncs, PastSync { file, time });
+        keep(&mut self.syncs, PastSync { role, time });
         self.has_news |= self.commits_since_ns.is_none();
     }
 
     /// Call it after each drain.
-    pub fn see_groups(&mut self, groups: Vec<Group>, layout: &Layout) {
+    pub fn see_groups(&mut self, groups: Vec<Group>) {
         let was_waiting = take(&mut self.subject_is_new);
         for Group { size, sync_ns, commits } in groups {
             if let Some(sync_ns) = sync_ns {
@@ -92,16 +91,16 @@ impl SliceRecorder {
             self.has_news = true;
         }
         if was_waiting && !self.subject_is_new {
-            self.take_slowest(layout);
+            self.take_slowest();
         }
     }
 
-    pub fn cut(&mut self, at_ns: u64, unix_ms: u64, layout: &Layout) -> Slices {
+    pub fn cut(&mut self, at_ns: u64, unix_ms: u64) -> Slices {
         if take(&mut self.subject_is_new) {
-            self.take_slowest(layout);
+            self.take_slowest();
         }
         self.subject = 0..0;
-        let latest = take(&mut self.has_news).then(|| self.latest(at_ns, layout));
+        let latest = take(&mut self.has_news).then(|| self.latest(at_ns));
         let date = |slice: Option<Slice>| {
             let slice =
                 slice.filter(|slice| !slice.syncs.is_empty() || !slice.commits.is_empty())?;
@@ -111,20 +110,20 @@ impl SliceRecorder {
         Slices { latest: date(latest), slowest: date(self.slowest.take()) }
     }
 
-    fn take_slowest(&mut self, layout: &Layout) {
+    fn take_slowest(&mut self) {
         let subject = self.subject.clone();
         let margin = nanos(&subject).max(MARGIN_NS);
         let end = (subject.end + margin).min(self.last_end_ns()).max(subject.end);
         let time = subject.start.saturating_sub(margin)..end;
-        self.slowest = Some(self.slice(time, Some(subject), layout));
+        self.slowest = Some(self.slice(time, Some(subject)));
     }
 
     /// A commit is known only once it has ended, so the last moments would lack those under way.
-    fn latest(&self, now_ns: u64, layout: &Layout) -> Slice {
+    fn latest(&self, now_ns: u64) -> Slice {
         let recent = self.commits.iter().rev().take(Slice::MAX_THREADS);
         let longest_ns = recent.map(Commit::nanos).max().unwrap_or(0);
         let end = self.last_end_ns().min(now_ns.saturating_sub(longest_ns));
-        self.slice(end.saturating_sub(LONGEST_SLICE_NS)..end, None, layout)
+        self.slice(end.saturating_sub(LONGEST_SLICE_NS)..end, None)
     }
 
     /// Before this, something may have been dropped for lack of room.
@@ -141,15 +140,14 @@ impl SliceRecorder {
     }
 
     /// Where `time` holds too much, the slice is only its end.
-    fn slice(&self, mut time: Range<u64>, subject: Option<Range<u64>>, layout: &Layout) -> Slice {
+    fn slice(&self, mut time: Range<u64>, subject: Option<Range<u64>>) -> Slice {
         time.start = time.start.max(self.whole_since_ns()).min(time.end);
         let mut syncs = Vec::new();
-        for PastSync { file, time: synced } in self.syncs.iter().rev() {
-            let is_wanted = overlap(synced, &time) || subject.as_ref() == Some(synced);
-            let role = if is_wanted { layout.role_of(file) } else { continue };
-            if Role::LOGS.contains(&role) {
-                syncs.push(CarryingSync { role, time: synced.clone(), riders: None });
+        for PastSync { role, time: synced } in self.syncs.iter().rev() {
+            if !overlap(synced, &time) && subject.as_ref() != Some(synced) {
+                continue;
             }
+            syncs.push(CarryingSync { role: *role, time: synced.clone(), riders: None });
             if syncs.len() == Slice::MAX_SYNCS {
                 time.start = time.start.max(synced.start);
             }
