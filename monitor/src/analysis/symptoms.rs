@@ -3,8 +3,8 @@
 use super::{
     Account, Replica, Wait,
     causes::{
-        Evidence, are_deadlocks_common, are_row_lock_waits_long, is_lone_client, is_short_of_cores,
-        large_transaction,
+        Evidence, are_deadlocks_common, are_row_lock_waits_long, is_cpu_used_up, is_lone_client,
+        is_short_of_cores, large_transaction,
     },
     replica,
 };
@@ -148,10 +148,14 @@ fn mostly_avoidable(evidence: &Evidence) -> bool {
     const MUCH: f64 = 0.4;
 
     let account = &evidence.account;
+    // A group's sessions wake together, so they queue briefly even for cores that are half idle.
+    let is_queue_brief =
+        account.write_time() < Some(WORTH_REMOVING) && !is_cpu_used_up(evidence.interval);
+    let is_ordinary = |wait| wait == Wait::InsideServer || (wait == Wait::Cpu && is_queue_brief);
     let avoidable = account
         .rows()
         .into_iter()
-        .filter(|row| !is_needed(evidence, row.wait) && row.wait != Wait::InsideServer);
+        .filter(|row| !is_needed(evidence, row.wait) && !is_ordinary(row.wait));
     avoidable.map(|row| account.share(row.wait)).sum::<f64>() >= MUCH
 }
 

@@ -4,14 +4,9 @@ use super::{Evidence, Wait, evidence::is_unnamed};
 use crate::model::{Cause, Finding, Interval, Micros, Role, Signal};
 
 pub fn quota(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    /// Each of these periods stops every thread for up to 100 ms, wherever it is.
-    const THROTTLED: f64 = 0.1;
-
-    let throttled =
-        evidence.interval.signals.per(Signal::ThrottledPeriods, Signal::QuotaPeriods)?;
     let is_its_wait =
         matches!(wait, Wait::Admission | Wait::Cpu) || may_hide_a_wait_for_a_core(evidence, wait);
-    (is_its_wait && throttled >= THROTTLED).then(|| Cause::CpuQuota.into())
+    (is_its_wait && is_throttled(evidence.interval)).then(|| Cause::CpuQuota.into())
 }
 
 pub fn busy_cores(evidence: &Evidence, wait: Wait) -> Option<Finding> {
@@ -45,13 +40,25 @@ fn may_hide_a_wait_for_a_core(evidence: &Evidence, wait: Wait) -> bool {
     }
 }
 
+pub fn is_cpu_used_up(interval: &Interval) -> bool {
+    are_cores_busy(interval) || is_throttled(interval)
+}
+
+fn are_cores_busy(interval: &Interval) -> bool {
+    interval.signals.rate(Signal::CoresBusy) >= Some(0.85)
+}
+
+/// Each throttled period stops every thread for up to 100 ms, wherever it is.
+fn is_throttled(interval: &Interval) -> bool {
+    interval.signals.per(Signal::ThrottledPeriods, Signal::QuotaPeriods) >= Some(0.1)
+}
+
 pub fn is_short_of_cores(interval: &Interval) -> bool {
-    const BUSY: f64 = 0.85;
     /// Busy cores do no harm while the server gets one at once, as it does beside `nice` work.
     const QUEUED_SHARE_OF_SYNC: f64 = 0.15;
     const LONG_QUEUE_US: f64 = 1_000.0;
 
-    let are_busy = interval.signals.rate(Signal::CoresBusy) >= Some(BUSY);
+    let are_busy = are_cores_busy(interval);
     match interval.traced().and_then(|syncs| syncs.of_roles(&Role::LOGS).time()) {
         Some(time) => {
             let whole = time.waiting_for_cpu + time.running + time.storage;

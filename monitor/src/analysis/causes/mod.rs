@@ -9,7 +9,7 @@ mod logs;
 mod pages;
 mod workload;
 
-pub use cpu::is_short_of_cores;
+pub use cpu::{is_cpu_used_up, is_short_of_cores};
 pub use disk::{DiskUse, is_crowded_by_others, share_of_device_writes};
 pub use evidence::{Evidence, Usual};
 pub use locks::{are_deadlocks_common, are_row_lock_waits_long};
