@@ -36,19 +36,18 @@ fn dolphie(server: &Server) -> Fsynctop {
         .env("HOME", &server.setup.directory.root())
 }
 
-/// Percent of a core after the first frame, and peak megabytes.
-fn watch_in_terminal(tool: Fsynctop, sign_of_life: &str) -> [f64; 2] {
+/// Percent of a core after the first frame, and peak megabytes. `state` is on the screen before and after.
+fn watch_in_terminal(tool: Fsynctop, state: &str) -> [f64; 2] {
     let mut terminal = tool.in_terminal(160, 48);
-    terminal.shows(sign_of_life);
+    terminal.shows(state);
     // The first seconds under load are sampled closely, to learn what is usual.
     let shown = Instant::now();
     terminal.until("the first seconds to pass", |_| shown.elapsed() > SETTLING);
     let (before, started) = (cpu_seconds(terminal.pid()), Instant::now());
     terminal.until("the time to pass", |_| started.elapsed() > WATCHED);
-    [
-        100.0 * (cpu_seconds(terminal.pid()) - before) / started.elapsed().as_secs_f64(),
-        megabytes(terminal.pid()),
-    ]
+    let percent = 100.0 * (cpu_seconds(terminal.pid()) - before) / started.elapsed().as_secs_f64();
+    terminal.shows(state);
+    [percent, megabytes(terminal.pid())]
 }
 
 pub fn cpu_and_start() {
@@ -66,8 +65,9 @@ pub fn cpu_and_start() {
             let words = format!("load --yes --rate {} --duration 1h", rate.replace(',', ""));
             server.fsynctop(&format!("{words} --no-ebpf --interval 10s")).watch()
         });
+        let verdict = if load.is_some() { "HEALTHY" } else { "IDLE" };
         let [ours, peer] = alternate(3, |contestant| match contestant {
-            0 => watch_in_terminal(server.fsynctop(""), "lost"),
+            0 => watch_in_terminal(server.fsynctop(""), verdict),
             _ => watch_in_terminal(dolphie(&server), "Uptime"),
         });
         let achieved = load
