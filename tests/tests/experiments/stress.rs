@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use rig::*;
 
+fn soak() -> Duration {
+    Duration::from_secs(std::env::var("FSYNCTOP_TEST_SOAK_SECONDS").unwrap().parse().unwrap())
+}
+
 #[test]
 fn eight_monitors_a_doctor_and_a_settings_panel_leave_mysql_alive() {
-    let seconds = std::env::var("FSYNCTOP_TEST_SOAK_SECONDS").unwrap().parse().unwrap();
     for (version, has_gtids) in [("8.0.33", true), ("8.4.2", false), ("9.6.0", true)] {
         let builder = Server::builder(&server_of_version(version));
         let server = if has_gtids { builder.gtids() } else { builder }.start();
@@ -23,7 +26,7 @@ fn eight_monitors_a_doctor_and_a_settings_panel_leave_mysql_alive() {
             panel.shows("╭ delay 100µs");
 
             let (started, mut checks) = (std::time::Instant::now(), 0);
-            while started.elapsed() < Duration::from_secs(seconds) {
+            while started.elapsed() < soak() {
                 server.fsynctop("doctor").json();
                 assert_contains(&panel.screen(), "o originals");
                 checks += 1;
@@ -37,5 +40,51 @@ fn eight_monitors_a_doctor_and_a_settings_panel_leave_mysql_alive() {
             }
             println!("{version}: {checks} runs of doctor");
         });
+    }
+}
+
+/// The query for the blocker stops all locking while it runs, and is dearest just under 100 waiters.
+#[test]
+fn eight_monitors_that_ask_for_a_blocker_leave_mariadb_committing() {
+    const BACKFILL: &str = "INSERT INTO ids (n) SELECT seq FROM seq_1_to_3 WHERE SLEEP(1) = 0";
+
+    for binary in all_servers().into_iter().filter(|binary| is_mariadb(binary)) {
+        let server = Server::builder(&binary).option("--innodb-lock-wait-timeout=3600").start();
+        server.sql(
+            "CREATE TABLE test.locked (id INT PRIMARY KEY, n INT); INSERT INTO test.locked VALUES (1, 1); \
+             CREATE TABLE test.ids (id INT AUTO_INCREMENT PRIMARY KEY, n INT)",
+        );
+        under_load_and_churn(&server, || {
+            let mut blocker = server.client();
+            blocker.run("BEGIN; UPDATE test.locked SET n = 2");
+            let session = format!("session {}", blocker.number("SELECT CONNECTION_ID()"));
+            let waiters = server.clients("--threads=90", "UPDATE locked SET n = 3");
+            watch_from_eight_monitors(&server, &session);
+            drop((waiters, blocker));
+
+            let _backfill = server.clients("--threads=1", BACKFILL);
+            let _waiters = server.clients("--threads=80", "INSERT INTO ids (n) VALUES (1)");
+            watch_from_eight_monitors(&server, "AUTO-INC");
+        });
+    }
+}
+
+/// Only the blocker's query can have told a monitor `words`.
+fn watch_from_eight_monitors(server: &Server, words: &str) {
+    let mut monitors = [(); 8].map(|()| server.fsynctop("--interval 100ms").watch());
+    for monitor in &mut monitors {
+        monitor.until(words, |line| line["verdict"]["text"].to_string().contains(words));
+    }
+    let (mut client, started) = (server.client(), std::time::Instant::now());
+    let before = client.number("SELECT COUNT(*) FROM test.sbtest1");
+    std::thread::sleep(soak() / 2);
+    let inserted = client.number("SELECT COUNT(*) FROM test.sbtest1") - before;
+    println!(
+        "{words}: {:.0} inserts a second beside it",
+        inserted / started.elapsed().as_secs_f64()
+    );
+    assert!(inserted > 100.0);
+    for summary in monitors.map(Running::summary) {
+        assert!(number(&summary["transactions"]) >= inserted, "{summary}");
     }
 }
