@@ -1,6 +1,8 @@
 //! Folds sync events and counter readings into intervals.
 
-use std::{collections::HashMap, mem::take};
+use std::mem::take;
+
+use foldhash::HashMap;
 
 use super::{
     FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signals, SlowSync,
