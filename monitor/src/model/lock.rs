@@ -9,7 +9,11 @@ use super::Signal;
 pub enum ServerLock {
     GlobalRead,
     Backup,
+    /// Its metadata lock.
     Table,
+    /// Of an engine without row locks.
+    TableLevel,
+    TableFlush,
 }
 
 /// The session that holds the lock for which most others wait, be it the server's or a row's.
@@ -26,17 +30,24 @@ pub struct LockHolder {
 }
 
 impl ServerLock {
-    pub fn waiters(self) -> Signal {
-        match self {
-            Self::GlobalRead => Signal::GlobalLockWaiters,
-            Self::Backup => Signal::BackupLockWaiters,
-            Self::Table => Signal::TableLockWaiters,
-        }
-    }
+    /// Together they count each session at such a lock once.
+    pub const WAITERS: [Signal; 3] =
+        [Signal::GlobalLockWaiters, Signal::BackupLockWaiters, Signal::TableLockWaiters];
 
     /// The one that most sessions wait for, if any does.
     pub fn most_awaited(level: impl Fn(Signal) -> f64) -> Option<Self> {
-        let awaited = Self::VARIANTS.iter().copied().filter(|lock| level(lock.waiters()) > 0.0);
-        awaited.max_by(|left, right| level(left.waiters()).total_cmp(&level(right.waiters())))
+        let waiters = |lock| match lock {
+            Self::GlobalRead => level(Signal::GlobalLockWaiters),
+            Self::Backup => level(Signal::BackupLockWaiters),
+            Self::Table => {
+                level(Signal::TableLockWaiters)
+                    - level(Signal::TableLevelWaiters)
+                    - level(Signal::TableFlushWaiters)
+            }
+            Self::TableLevel => level(Signal::TableLevelWaiters),
+            Self::TableFlush => level(Signal::TableFlushWaiters),
+        };
+        let awaited = Self::VARIANTS.iter().copied().filter(|&lock| waiters(lock) > 0.0);
+        awaited.max_by(|&left, &right| waiters(left).total_cmp(&waiters(right)))
     }
 }

@@ -121,8 +121,12 @@ signals! {
     GlobalLockWaiters = gauge("global_lock_waiters", Sessions);
     /// Those that wait for a backup lock.
     BackupLockWaiters = gauge("backup_lock_waiters", Sessions);
-    /// Sessions at a metadata lock. They may be readers, so they are not among the writers.
+    /// Sessions that wait for a table. They may be readers, so they are not among the writers.
     TableLockWaiters = gauge("table_lock_waiters", Sessions);
+    /// The part of those that wait for a table-level lock.
+    TableLevelWaiters = gauge("table_level_waiters", Sessions);
+    /// The part of those that wait for a table's flush.
+    TableFlushWaiters = gauge("table_flush_waiters", Sessions);
     /// The writers that commit or wait as above, and whose statement is over a second old.
     StuckWriters = gauge("stuck_writers", Sessions);
     /// Clients in a state that is known neither as work nor as a wait.

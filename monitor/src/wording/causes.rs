@@ -194,6 +194,8 @@ impl Words for ServerLock {
             Self::GlobalRead => "the global read lock",
             Self::Backup => "a backup lock",
             Self::Table => "a table's metadata lock",
+            Self::TableLevel => "a table-level lock, as of MyISAM or Aria",
+            Self::TableFlush => "a table's flush, which waits for a long statement",
         })
     }
 }

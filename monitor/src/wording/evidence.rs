@@ -100,7 +100,7 @@ fn writers(interval: &Interval, _: &Context) -> Parts {
         (Signal::AckWaiters, "await a replica"),
         (Signal::GlobalLockWaiters, "at the global read lock"),
         (Signal::BackupLockWaiters, "at a backup lock"),
-        (Signal::TableLockWaiters, "at a metadata lock"),
+        (Signal::TableLockWaiters, "at a lock on a table"),
         (Signal::LockWaiters, "at row locks"),
         (Signal::UnknownStates, "more in unknown states"),
     ] {

@@ -22,6 +22,8 @@ fn findings() -> Vec<Finding> {
         Finding { holder: Some(blocker), ..Cause::OpenTransaction.into() },
         Finding { bytes: Some(40_000_000), ..Cause::LargeTransaction.into() },
         lock(ServerLock::Table, Some(holder.clone())),
+        lock(ServerLock::TableLevel, None),
+        lock(ServerLock::TableFlush, None),
         lock(ServerLock::Backup, None),
         lock(ServerLock::GlobalRead, Some(holder.clone())),
         lock(ServerLock::GlobalRead, Some(LockHolder { is_waiting: true, ..holder })),

@@ -47,8 +47,7 @@ pub fn account(interval: &Interval, context: &Context) -> Account {
 }
 
 pub fn server_lock_waiters(interval: &Interval) -> Option<Sessions> {
-    let locks = <ServerLock as strum::VariantArray>::VARIANTS.iter();
-    locks.map(|lock| interval.signals.sessions(lock.waiters())).sum()
+    ServerLock::WAITERS.into_iter().map(|waiters| interval.signals.sessions(waiters)).sum()
 }
 
 /// A request that waits for a thread, or for the next period of a CPU quota, looks like an idle

@@ -26,11 +26,12 @@ pub fn find(rows: &[Row], lock: ServerLock) -> Option<LockHolder> {
 }
 
 /// How the objects of a lock begin. Others, such as those of `GET_LOCK()`, hold up no commit.
-fn object_types(lock: ServerLock) -> &'static [&'static str] {
+pub fn object_types(lock: ServerLock) -> &'static [&'static str] {
     match lock {
         ServerLock::GlobalRead => &["GLOBAL", "COMMIT"],
         ServerLock::Backup => &["BACKUP LOCK"],
         ServerLock::Table => &["TABLE ", "SCHEMA "],
+        ServerLock::TableLevel | ServerLock::TableFlush => &[],
     }
 }
 

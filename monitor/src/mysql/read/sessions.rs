@@ -69,7 +69,12 @@ impl Sessions {
             (Signal::AckWaiters, count(&[AwaitsAck])),
             (Signal::GlobalLockWaiters, count(&[AwaitsGlobalLock])),
             (Signal::BackupLockWaiters, count(&[AwaitsBackupLock])),
-            (Signal::TableLockWaiters, count(&[AwaitsTableLock])),
+            (
+                Signal::TableLockWaiters,
+                count(&[AwaitsMetadataLock, AwaitsTableLevelLock, AwaitsTableFlush]),
+            ),
+            (Signal::TableLevelWaiters, count(&[AwaitsTableLevelLock])),
+            (Signal::TableFlushWaiters, count(&[AwaitsTableFlush])),
             (Signal::UnknownStates, count(&[Unknown])),
             (Signal::StuckWriters, doing(HELD).fold(0.0, |sum, lot| sum + lot.aged)),
             (Signal::ActiveClients, in_statements + count(&[Committing])),

@@ -48,14 +48,11 @@ const STATES: &[(Activity, &[&str])] = &[
     (Activity::AwaitsGlobalLock, &["waiting for global read lock", "waiting for commit lock"]),
     (Activity::AwaitsBackupLock, &["waiting for backup lock", "waiting for binlog lock"]),
     (
-        Activity::AwaitsTableLock,
-        &[
-            "waiting for table metadata lock",
-            "waiting for schema metadata lock",
-            "waiting for table flush",
-            "waiting for table level lock",
-        ],
+        Activity::AwaitsMetadataLock,
+        &["waiting for table metadata lock", "waiting for schema metadata lock"],
     ),
+    (Activity::AwaitsTableLevelLock, &["waiting for table level lock"]),
+    (Activity::AwaitsTableFlush, &["waiting for table flush"]),
 ];
 
 /// How the further states of a client begin in which it holds up no commit, and waits for none.
@@ -127,7 +124,9 @@ pub enum Activity {
     AwaitsAck,
     AwaitsGlobalLock,
     AwaitsBackupLock,
-    AwaitsTableLock,
+    AwaitsMetadataLock,
+    AwaitsTableLevelLock,
+    AwaitsTableFlush,
 }
 
 pub fn is_one_of(kinds: &[&str], kind: &str) -> bool {
@@ -196,7 +195,7 @@ mod tests {
         for (kind, state, expected) in [
             (client, "waiting for handler commit", Committing),
             (client, "waiting for global read lock", AwaitsGlobalLock),
-            (client, "waiting for table metadata lock", AwaitsTableLock),
+            (client, "waiting for table metadata lock", AwaitsMetadataLock),
             (client, "executing", Running),
             (client, "starting", Running),
             (client, "", Resting),

@@ -150,7 +150,10 @@ impl WaitQueries<'_> {
     /// Only MySQL 8 and later keep track of metadata locks by default.
     async fn lock_holder(&mut self, levels: &Levels) -> Option<LockHolder> {
         let lock = ServerLock::most_awaited(|signal| levels.get(&signal).copied().unwrap_or(0.0))?;
-        if self.profile.flavor() == Flavor::MariaDB || self.profile.version < (8, 0, 0) {
+        if self.profile.flavor() == Flavor::MariaDB
+            || self.profile.version < (8, 0, 0)
+            || lock_holder::object_types(lock).is_empty()
+        {
             return None;
         }
         lock_holder::find(&self.of_performance_schema(statements::LOCK_HOLDERS).await.ok()?, lock)

@@ -56,6 +56,8 @@ impl StoredName for ServerLock {
             Self::GlobalRead => "global_read",
             Self::Backup => "backup",
             Self::Table => "table",
+            Self::TableLevel => "table_level",
+            Self::TableFlush => "table_flush",
         }
     }
 }

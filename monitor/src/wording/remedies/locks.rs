@@ -31,6 +31,16 @@ pub fn for_lock(lock: ServerLock, holder: Option<&LockHolder>, server: Advised) 
                 ),
             };
         }
+        (ServerLock::TableLevel, _) => {
+            return "Let the long statement or LOCK TABLES on that table end. In InnoDB, a reader would \
+                    not stop the table's writers."
+                .into();
+        }
+        (ServerLock::TableFlush, _) => {
+            return "Let the oldest statement on that table in SHOW PROCESSLIST end. Ending the FLUSH TABLES \
+                    frees nobody, and KILL QUERY on a write rolls it back."
+                .into();
+        }
         (ServerLock::GlobalRead, _) => ("FLUSH TABLES WITH READ LOCK", "UNLOCK TABLES"),
         (ServerLock::Backup, Flavor::MariaDB) => {
             ("BACKUP STAGE or FLUSH TABLES WITH READ LOCK", "finish")

@@ -198,6 +198,23 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
+            name: "myisam_behind_a_report", cause: "server_lock", words: "table-level", seconds: 8,
+            preparation: "ALTER TABLE digit ENGINE = MyISAM",
+            trouble: |stage| {
+                stage.add(job(1, BackToBack, "SELECT SUM(SLEEP(0.4)) FROM digit"));
+                stage.add(job(8, Random(20.0), "UPDATE digit SET n = n WHERE n = 1"));
+            },
+            ..TROUBLE
+        },
+        Situation {
+            name: "flush_behind_a_report", only_on: MYSQL, cause: "server_lock", words: "flush", seconds: 8,
+            trouble: |stage| {
+                stage.add(job(1, BackToBack, "SELECT SUM(SLEEP(1)) FROM account WHERE id <= 10"));
+                stage.add(job(1, Random(5.0), "FLUSH TABLES"));
+            },
+            ..TROUBLE
+        },
+        Situation {
             name: "batch_job", cause: "large_transaction", preparation: WIDE,
             trouble: |stage| stage.add(job(1, BackToBack, "UPDATE wide SET n = n + 1 WHERE id <= 4000")),
             ..TROUBLE
