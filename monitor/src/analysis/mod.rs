@@ -31,7 +31,7 @@ mod verdict;
 
 pub use account::{Account, Basis, Row, Wait};
 pub use alerts::{Alert, alerts};
-pub use causes::{DiskUse, share_of_device_writes};
+pub use causes::{DiskUse, rows_read_a_commit, share_of_device_writes};
 pub use commit_latency::{
     CommitStatement, Untimed, commit_latency, mean_commit_us, trusted_commits,
 };

@@ -216,6 +216,8 @@ signals! {
         .status(&["innodb_deadlocks"])
         .json(Section::Commits, "deadlocks")
         .metric("deadlocks_total");
+    /// Rows that statements have read, be it to return or to change them.
+    RowsRead = counter("rows_read", Events).status(&["innodb_rows_read", "rows_read"]);
     /// Pages that a statement needed, and that were not in the buffer pool.
     PageReads = counter("page_reads", Events)
         .status(&["innodb_buffer_pool_reads"])

@@ -77,6 +77,11 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             }),
             locks::for_hot_rows(server),
         ),
+        Cause::LockingScans => words(
+            "most likely writes that scan a table, and lock its rows",
+            analysis::rows_read_a_commit(interval).map(|rows| format!("most likely writes scan a table and lock its rows, since {} are read for each commit", rate(rows))),
+            locks::FOR_LOCKING_SCANS.into(),
+        ),
         Cause::OpenTransaction => words(
             &format!("row locks that an open transaction keeps{}", blocker_note(holder, server)),
             Some(format!("an open transaction keeps the rows{}", blocker_note(holder, server))),

@@ -44,6 +44,7 @@ fn figures() -> Interval {
         (ServerBytesRead, 0.0),
         (ServerBytesWritten, 2e6),
         (CoresBusy, 0.99),
+        (RowsRead, 5e7),
         (ServerCpuSeconds, 0.4),
         (QuotaPeriods, 10.0),
         (ThrottledPeriods, 8.0),

@@ -1,7 +1,7 @@
-//! The server's own locks, and the three ways in which rows are fought over.
+//! The server's own locks, and the ways in which rows are fought over.
 
 use super::{Evidence, Wait};
-use crate::model::{Cause, Finding, Interval, ServerLock, Signal};
+use crate::model::{Cause, Finding, Interval, ServerLock, Signal, ratio};
 
 pub fn server_lock(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let lock = ServerLock::most_awaited(|signal| evidence.rate(signal).unwrap_or(0.0));
@@ -18,16 +18,36 @@ pub fn auto_increment_lock(evidence: &Evidence, wait: Wait) -> Option<Finding> {
         .then(|| Finding { holder, ..Cause::AutoIncrementLock.into() })
 }
 
-pub fn row_locks(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Finding> {
+pub fn row_locks(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let interval = evidence.interval;
     (wait == Wait::RowLocks).then(|| {
         if are_deadlocks_common(interval) {
             Cause::Deadlocks.into()
         } else if are_row_lock_waits_long(interval) || interval.commit_count() == Some(0) {
             Finding { holder: interval.sightings.blocker.clone(), ..Cause::OpenTransaction.into() }
+        } else if do_writes_scan(evidence) {
+            Cause::LockingScans.into()
         } else {
             Cause::HotRows.into()
         }
     })
+}
+
+/// Readers scan too. But the holder of a hot row is mostly in its commit, and one that scans is at work.
+fn do_writes_scan(evidence: &Evidence) -> bool {
+    const MANY_ROWS: f64 = 1_000.0;
+    const MOSTLY: f64 = 0.5;
+
+    let at_work =
+        [Signal::StatementsRunning, Signal::StatementsAwaitingCpu, Signal::StatementsReading];
+    let at_work: Option<f64> = at_work.into_iter().map(|signal| evidence.rate(signal)).sum();
+    rows_read_a_commit(evidence.interval) >= Some(MANY_ROWS)
+        && evidence.is_new(Signal::RowsRead)
+        && at_work >= Some(MOSTLY)
+}
+
+pub fn rows_read_a_commit(interval: &Interval) -> Option<f64> {
+    ratio(interval.signals.rate(Signal::RowsRead)?, interval.commit_rate()?)
 }
 
 /// Every application meets one now and then, and tries again.

@@ -12,7 +12,7 @@ mod workload;
 pub use cpu::{is_cpu_used_up, is_short_of_cores};
 pub use disk::{DiskUse, is_crowded_by_others, share_of_device_writes};
 pub use evidence::{Evidence, Usual};
-pub use locks::{are_deadlocks_common, are_row_lock_waits_long};
+pub use locks::{are_deadlocks_common, are_row_lock_waits_long, rows_read_a_commit};
 pub use workload::{is_lone_client, large_transaction};
 
 use super::Wait;

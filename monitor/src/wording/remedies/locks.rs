@@ -67,6 +67,9 @@ pub fn for_lock(lock: ServerLock, holder: Option<&LockHolder>, server: Advised) 
 pub const FOR_DEADLOCKS: &str = "Have transactions lock their rows in one order, and retry those that fail. \
                                  innodb_print_all_deadlocks=ON logs each deadlock, with its statements.";
 
+pub const FOR_LOCKING_SCANS: &str = "Look in SHOW PROCESSLIST for an UPDATE or DELETE, and see with EXPLAIN whether it uses \
+                                     an index. Without one, it locks every row that it reads.";
+
 pub const FOR_AN_AUTO_INCREMENT_LOCK: &str = "An INSERT … SELECT or LOAD DATA keeps that lock until it ends, so insert in small \
                                               batches. innodb_autoinc_lock_mode=2 avoids it, but needs binlog_format=ROW and a restart, and one statement's ids may then have gaps.";
 

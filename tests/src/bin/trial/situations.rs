@@ -188,6 +188,19 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
+            name: "update_without_an_index", cause: "row_locks", words: "EXPLAIN", speed: Speed::FAST,
+            trouble: |stage| stage.add(job(4, BackToBack, "UPDATE account SET n = n + 1 WHERE id + 0 = ?")),
+            ..TRACED
+        },
+        Situation {
+            name: "hot_row_beside_a_report", cause: "row_locks", words: "hot row",
+            trouble: |stage| {
+                stage.add(job(1, Random(60.0), "SELECT SUM(n) FROM account"));
+                stage.add(job(16, BackToBack, "UPDATE account SET n = n + 1 WHERE id = 1"));
+            },
+            ..TRACED
+        },
+        Situation {
             name: "deadlocks", cause: "row_locks", words: "deadlock",
             trouble: |stage| stage.add(Traffic { rows: 8, ..job(6, BackToBack, TRANSFER) }),
             ..TROUBLE
