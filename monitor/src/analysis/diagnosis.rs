@@ -121,6 +121,7 @@ fn slowness(evidence: &Evidence, symptom: Symptom, standing: Option<Cause>) -> O
         sessions: row.sessions,
         share: account.share(row.wait),
         evidence: evidence.interval.clone(),
+        context: evidence.context.clone(),
     })
 }
 

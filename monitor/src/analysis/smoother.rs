@@ -79,7 +79,18 @@ impl VerdictSmoother {
         let window = Interval::merged(self.recent.iter().map(|(interval, _)| interval));
         let pauses = Pauses::recent(self.pauses.make_contiguous(), interval.end_unix_ms);
         let (usual, standing) = (self.usual.as_ref(), self.standing.as_ref());
-        let diagnosis = diagnose(&window, context, Background { usual, standing, pauses });
+        let judge = |context| {
+            diagnose(&window, context, Background { usual, standing, pauses: pauses.clone() })
+        };
+        let mut diagnosis = judge(context);
+        // In the interval that undoes a setting, only the server as it was explains the slowness.
+        if let Some(State::Slow(before)) = standing.map(|verdict| &verdict.state)
+            && !interval.marks.is_empty()
+            && diagnosis.state.is_trouble()
+            && diagnosis.state.finding().is_none()
+        {
+            diagnosis = judge(&before.context);
+        }
         self.is_in_doubt = diagnosis.is_in_doubt;
 
         let state = diagnosis.state;
@@ -114,7 +125,7 @@ impl VerdictSmoother {
         let until_unix_ms = trouble.until_unix_ms.filter(|&until| until < total.end_unix_ms);
         let mut verdict = Verdict { until_unix_ms, ..trouble.clone() };
         if let State::Slow(slow) = &mut verdict.state {
-            slow.measure_over(episode, context);
+            slow.measure_over(episode);
         }
         verdict
     }

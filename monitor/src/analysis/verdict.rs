@@ -45,12 +45,14 @@ pub struct Slowness {
     pub share: f64,
     /// The figures that it was found in.
     pub evidence: Interval,
+    /// The server as it was then, since a summary may be of a setting that has been undone.
+    pub context: Context,
 }
 
 impl Slowness {
     /// The same finding, with the figures of a longer time.
-    pub(super) fn measure_over(&mut self, interval: &Interval, context: &Context) {
-        let account = account(interval, context);
+    pub(super) fn measure_over(&mut self, interval: &Interval) {
+        let account = account(interval, &self.context);
         (self.write_time, self.sessions, self.share) =
             (account.write_time(), account.sessions(self.wait), account.share(self.wait));
         self.evidence = interval.clone();

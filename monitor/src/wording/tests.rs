@@ -140,9 +140,19 @@ fn every_cause_in_words() {
 fn every_form_of_the_verdict() {
     let slow = |symptom, cause: Cause, wait| {
         let (write_time, sessions) = (Some(Micros(48_000.0)), Sessions(8.0));
-        let (finding, evidence) = (cause.into(), figures());
+        let (finding, evidence, context) = (cause.into(), figures(), servers()[0].1.clone());
         State::Slow(
-            Slowness { symptom, write_time, finding, wait, sessions, share: 0.65, evidence }.into(),
+            Slowness {
+                symptom,
+                write_time,
+                finding,
+                wait,
+                sessions,
+                share: 0.65,
+                evidence,
+                context,
+            }
+            .into(),
         )
     };
     let pause = Stall { seconds: 0.3, ..testing::stalls().remove(1) };

@@ -39,7 +39,7 @@ pub fn text(verdict: &Verdict, context: &Context) -> String {
         }
         State::Stalled(stall) => stall.words(),
         State::Paused(pauses) => pauses.words(),
-        State::Slow(slow) => format!("{} {}", symptom(slow, verdict), cause(slow, context)),
+        State::Slow(slow) => format!("{} {}", symptom(slow, verdict), cause(slow)),
         State::ReplicationStopped(channel) => {
             format!("This replica falls behind: {}.", channel.words())
         }
@@ -84,7 +84,7 @@ fn symptom(slow: &Slowness, verdict: &Verdict) -> String {
     }
 }
 
-fn cause(slow: &Slowness, context: &Context) -> String {
+fn cause(slow: &Slowness) -> String {
     let wait =
         if slow.finding.cause == Cause::UntimedLog { "commits".into() } else { slow.wait.words() };
     let part = match slow.write_time.filter(|_| !matches!(slow.symptom, Symptom::Blocked(_))) {
@@ -92,7 +92,7 @@ fn cause(slow: &Slowness, context: &Context) -> String {
         None => format!("On average {} sessions wait for {wait}", rate(slow.sessions.0)),
     };
     if slow.finding.cause != Cause::Unknown {
-        let words = causes::of(&slow.finding, &slow.evidence, context);
+        let words = causes::of(&slow.finding, &slow.evidence, &slow.context);
         return format!("{part}: {}.", words.evidence.unwrap_or(words.name));
     }
     let next_step = match slow.wait {

@@ -5,3 +5,4 @@ mod changes;
 mod large_writes;
 mod napkin;
 mod second;
+mod smoother;

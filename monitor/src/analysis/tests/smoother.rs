@@ -1,0 +1,68 @@
+//! What the verdict makes of one second after another.
+
+use super::second::*;
+use crate::{
+    analysis::{Slowness, State, Verdict, VerdictSmoother, Wait},
+    model::*,
+};
+
+#[derive(Default)]
+struct Run {
+    smoother: VerdictSmoother,
+    total: Report,
+}
+
+impl Run {
+    fn healthy() -> Self {
+        let mut run = Self::default();
+        for _ in 0..8 {
+            run.push(CALM.interval(), CALM.context());
+        }
+        run
+    }
+
+    fn push(&mut self, interval: Interval, context: Context) -> Verdict {
+        let end_unix_ms = self.total.interval.end_unix_ms + 1_000;
+        let report =
+            Report { interval: Interval { end_unix_ms, ..interval }, context: context.into() };
+        self.total.merge(&report);
+        self.smoother.push(&report).clone()
+    }
+
+    fn summary(&self) -> Verdict {
+        self.smoother.overall(&self.total.interval, &self.total.context)
+    }
+}
+
+const CALM: Second = Second { transactions: 200, writers: 0.1, log_syncs: (200, 300), ..FAST };
+/// Each client comes at its own time, and so waits for half of a delay of 100 ms.
+const DELAYED: Second = Second { writers: 10.5, log_syncs: (10, 300), ..CALM };
+
+fn with_a_delay() -> Context {
+    let mut context = DELAYED.context();
+    context.settings.as_mut().unwrap().group_commit =
+        Some(GroupCommit { delay_us: 100_000, count: 0 });
+    context
+}
+
+fn slowness(verdict: Verdict) -> Slowness {
+    match verdict.state {
+        State::Slow(slow) => *slow,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_delay_that_has_been_undone_still_explains_its_own_time() {
+    let mut run = Run::healthy();
+    for _ in 0..6 {
+        run.push(DELAYED.interval(), with_a_delay());
+    }
+    let marks = vec![Mark::GroupCommit(GroupCommit::default(), Flavor::MySQL)];
+    let undoing = run.push(Interval { marks, ..DELAYED.interval() }, CALM.context());
+    assert_eq!(undoing.name(), "commit_delay");
+    assert_eq!(run.push(CALM.interval(), CALM.context()).name(), "healthy");
+
+    let summary = slowness(run.summary());
+    assert!(summary.wait == Wait::CommitDelay && summary.share > 0.9, "{summary:?}");
+}
