@@ -61,7 +61,7 @@ fn committing(
     let (least, likely, basis) = match trusted_commits(interval).and_then(Commits::mean_us) {
         // MySQL rotates just after the part of a commit that is timed.
         Some(mean) => (Micros(mean), Micros(mean) + path.rotation, Basis::Timed),
-        None => (path.time(), path.commit_time(), Basis::Estimated),
+        None => (path.least_commit_time(), path.commit_time(), Basis::Estimated),
     };
     match sampled {
         Some(sampled) if account.is_well_sampled && basis == Basis::Estimated => {

@@ -57,6 +57,11 @@ impl GroupPath {
         (self.rotation * self.groups).0.min(1.0)
     }
 
+    /// Only its leader is sure to wait out a group's delay, since the others may join late.
+    pub fn least_commit_time(&self) -> Micros {
+        self.time() - self.delay * (1.0 - self.size.max(1.0).recip())
+    }
+
     /// A commit that finds a group on its way first waits for most of that group's syncs. Groups of
     /// more than one show how often that happens, even where traffic comes in bursts.
     pub fn commit_time(&self) -> Micros {

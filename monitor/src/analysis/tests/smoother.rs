@@ -15,9 +15,7 @@ struct Run {
 impl Run {
     fn healthy() -> Self {
         let mut run = Self::default();
-        for _ in 0..8 {
-            run.push(CALM.interval(), CALM.context());
-        }
+        run.push_times(8, CALM.interval(), CALM.context());
         run
     }
 
@@ -27,6 +25,13 @@ impl Run {
             Report { interval: Interval { end_unix_ms, ..interval }, context: context.into() };
         self.total.merge(&report);
         self.smoother.push(&report).clone()
+    }
+
+    fn push_times(&mut self, times: u32, interval: Interval, context: Context) -> Verdict {
+        for _ in 1..times {
+            self.push(interval.clone(), context.clone());
+        }
+        self.push(interval, context)
     }
 
     fn summary(&self) -> Verdict {
@@ -55,9 +60,7 @@ fn slowness(verdict: Verdict) -> Slowness {
 #[test]
 fn a_delay_that_has_been_undone_still_explains_its_own_time() {
     let mut run = Run::healthy();
-    for _ in 0..6 {
-        run.push(DELAYED.interval(), with_a_delay());
-    }
+    run.push_times(6, DELAYED.interval(), with_a_delay());
     let marks = vec![Mark::GroupCommit(GroupCommit::default(), Flavor::MySQL)];
     let undoing = run.push(Interval { marks, ..DELAYED.interval() }, CALM.context());
     assert_eq!(undoing.name(), "commit_delay");
@@ -65,4 +68,10 @@ fn a_delay_that_has_been_undone_still_explains_its_own_time() {
 
     let summary = slowness(run.summary());
     assert!(summary.wait == Wait::CommitDelay && summary.share > 0.9, "{summary:?}");
+}
+
+#[test]
+fn those_that_join_a_group_late_wait_for_less_than_its_delay() {
+    let slow = slowness(Run::healthy().push_times(4, DELAYED.interval(), with_a_delay()));
+    assert_eq!(slow.write_time.map(|time| time.0.round()), Some(52_500.0));
 }
