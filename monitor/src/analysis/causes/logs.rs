@@ -11,8 +11,14 @@ pub fn replica(_: &Evidence, wait: Wait) -> Option<Finding> {
     }
 }
 
-pub fn commit_delay(_: &Evidence, wait: Wait) -> Option<Finding> {
-    (wait == Wait::CommitDelay).then(|| Cause::CommitDelay.into())
+/// A long one is a pause by itself, in which no group ends to be timed.
+pub fn commit_delay(Evidence { interval, context, .. }: &Evidence, wait: Wait) -> Option<Finding> {
+    let has_stopped_them = wait == Wait::Unexplained
+        && interval.commit_count() == Some(0)
+        && context
+            .commit_delay_us()
+            .is_some_and(|delay| delay as f64 >= interval.seconds * 1e6 / 2.0);
+    (wait == Wait::CommitDelay || has_stopped_them).then(|| Cause::CommitDelay.into())
 }
 
 /// It is timed up to its last sync. It then deletes expired files, which can stop commits for long.

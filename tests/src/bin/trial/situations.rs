@@ -248,6 +248,11 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
+            name: "delay_as_long_as_a_pause", cause: "commit_delay", traffic: shop(Random(60.0)), seconds: 8,
+            trouble: |stage| stage.server.set_group_commit(GroupCommit { delay_us: 200_000, count: 50 }),
+            ..TRACED
+        },
+        Situation {
             name: "busy_cores", cause: "cpu", speed: Speed::FAST,
             trouble: |stage| {
                 let core = Cores::of_this_thread().first();
