@@ -34,9 +34,10 @@ pub struct Diagnosis {
 /// Of a stretch of time by itself, such as a long window.
 pub fn verdict(interval: &Interval, context: &Context) -> Verdict {
     let background = Background { pauses: Pauses::of_a_whole(interval), ..Background::default() };
+    let state = diagnose(interval, context, background).state;
     Verdict {
-        state: diagnose(interval, context, background).state,
-        since_unix_ms: interval.start_unix_ms(),
+        since_unix_ms: state.start_unix_ms().unwrap_or(interval.start_unix_ms()),
+        state,
         until_unix_ms: None,
         after: Vec::new(),
         lagging: replica(interval, context).filter(Replica::is_behind),

@@ -95,11 +95,8 @@ impl VerdictSmoother {
 
         let state = diagnosis.state;
         let earlier = self.standing.take().filter(|earlier| earlier.name() == state.name());
-        let since_unix_ms = earlier.map(|earlier| earlier.since_unix_ms).unwrap_or(match &state {
-            State::Stalled(stall) => stall.start_unix_ms,
-            State::Paused(pauses) => pauses.first_unix_ms,
-            _ => interval.start_unix_ms(),
-        });
+        let began = state.start_unix_ms().unwrap_or(interval.start_unix_ms());
+        let since_unix_ms = earlier.map_or(began, |earlier| earlier.since_unix_ms);
         let after = self.changes.just_before(since_unix_ms);
         let lagging = replica(&window, context).filter(Replica::is_behind);
         let verdict = Verdict { state, since_unix_ms, until_unix_ms: None, after, lagging };

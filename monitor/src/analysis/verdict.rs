@@ -120,6 +120,15 @@ impl State {
         }
     }
 
+    /// Where the state itself says when it began.
+    pub(super) fn start_unix_ms(&self) -> Option<u64> {
+        match self {
+            Self::Stalled(stall) => Some(stall.start_unix_ms),
+            Self::Paused(pauses) => Some(pauses.first_unix_ms),
+            _ => None,
+        }
+    }
+
     /// Writers suffer, whether or not the cause is known.
     pub fn is_trouble(&self) -> bool {
         matches!(self, Self::Stalled(_) | Self::Paused(_) | Self::Slow(_))

@@ -4,6 +4,7 @@ use super::second::*;
 use crate::{
     analysis::{Slowness, State, Verdict, VerdictSmoother, Wait},
     model::*,
+    testing,
 };
 
 #[derive(Default)]
@@ -74,4 +75,20 @@ fn a_delay_that_has_been_undone_still_explains_its_own_time() {
 fn those_that_join_a_group_late_wait_for_less_than_its_delay() {
     let slow = slowness(Run::healthy().push_times(4, DELAYED.interval(), with_a_delay()));
     assert_eq!(slow.write_time.map(|time| time.0.round()), Some(52_500.0));
+}
+
+/// A run in which commits have just stopped for two seconds, from its eighth on.
+fn after_a_stall() -> Run {
+    let (mut run, stall) = (Run::healthy(), testing::stalls().remove(0));
+    let stopped = Second { transactions: 0, writers: 24.0, log_syncs: (0, 0), ..CALM };
+    let stall = Stall { start_unix_ms: 8_000, seconds: 1.0, is_over: false, ..stall };
+    run.push(Interval { stalls: vec![stall.clone()], ..stopped.interval() }, CALM.context());
+    let stalls = vec![Stall { seconds: 2.0, is_over: true, ..stall }];
+    run.push(Interval { stalls, ..stopped.interval() }, CALM.context());
+    run
+}
+
+#[test]
+fn a_summary_dates_a_stall_from_its_own_start() {
+    assert_eq!(after_a_stall().summary().since_unix_ms, 8_000);
 }
