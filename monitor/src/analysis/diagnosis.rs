@@ -58,7 +58,9 @@ pub fn diagnose(interval: &Interval, context: &Context, background: Background) 
     let standing_cause = was_slow.and_then(|verdict| Some(verdict.state.finding()?.cause));
     let slow = proven.and_then(|symptom| slowness(&evidence, symptom, standing_cause));
     let state = match (slow, pauses) {
-        (Some(slow), Some(pauses)) if !outlasts(&slow, &pauses, was_slow) => State::Paused(pauses),
+        (Some(slow), Some(pauses)) if !outlasts(&slow, &pauses, was_slow, &evidence) => {
+            State::Paused(pauses)
+        }
         (None, Some(pauses)) => State::Paused(pauses),
         (Some(slow), _) if slow.finding.cause != Cause::Unknown => State::Slow(slow.into()),
         (slow, _) => without_a_cause(&evidence, proven, slow),
@@ -67,18 +69,34 @@ pub fn diagnose(interval: &Interval, context: &Context, background: Background) 
 }
 
 /// Pauses raise the mean too. Slowness is the larger story only if it came first, goes on between
-/// them, or names something that they do not.
-fn outlasts(slow: &Slowness, pauses: &Pauses, was_slow: Option<&Verdict>) -> bool {
+/// them, or names something that they do not. The rush of clients that catch up is part of a pause.
+fn outlasts(
+    slow: &Slowness,
+    pauses: &Pauses,
+    was_slow: Option<&Verdict>,
+    evidence: &Evidence,
+) -> bool {
     let (cause, of_pauses) = (slow.finding.cause, pauses.longest.finding.cause);
     let came_first = was_slow.is_some_and(|verdict| {
         verdict.name() == cause.name()
             && pauses.first_unix_ms.saturating_sub(verdict.since_unix_ms) > FIRST_BY_MS
     });
     let goes_on_between = slow.write_time > Some(pauses.most_added_to_the_mean(&slow.evidence));
+    let names_more = !cause.is_vague() && cause.name() != of_pauses.name();
     cause != Cause::Unknown
-        && (came_first
-            || goes_on_between
-            || (!cause.is_vague() && cause.name() != of_pauses.name()))
+        && (came_first || ((goes_on_between || names_more) && !is_catching_up(evidence, pauses)))
+}
+
+/// Far more commits come than usual, and hardly more than those that the pauses held back.
+fn is_catching_up(evidence: &Evidence, pauses: &Pauses) -> bool {
+    let usual = evidence.usual.and_then(|usual| usual.account.rate);
+    let Some(surplus) =
+        evidence.account.rate.zip(usual).and_then(|(now, usual)| Some(now.over(usual)? - 1.0))
+    else {
+        return false;
+    };
+    let stopped_seconds = pauses.longest.seconds * pauses.count as f64;
+    surplus > 0.5 && surplus * evidence.interval.seconds < 2.0 * stopped_seconds
 }
 
 /// The cause that explains most of what has grown, or else most of the time.

@@ -92,3 +92,12 @@ fn after_a_stall() -> Run {
 fn a_summary_dates_a_stall_from_its_own_start() {
     assert_eq!(after_a_stall().summary().since_unix_ms, 8_000);
 }
+
+#[test]
+fn a_stall_stays_the_verdict_while_its_clients_catch_up() {
+    let queued = &[(Signal::CommitsAwaitingCpu, 14.0), (Signal::CommitsRunning, 1.0)];
+    let rush =
+        Second { transactions: 500, writers: 20.0, log_syncs: (100, 300), ..CALM }.with(queued);
+    assert_eq!(Run::healthy().push_times(2, rush.interval(), CALM.context()).name(), "cpu");
+    assert_eq!(after_a_stall().push_times(2, rush.interval(), CALM.context()).name(), "stall");
+}
