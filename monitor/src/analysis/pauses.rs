@@ -37,7 +37,7 @@ impl Pauses {
             longest: longest.clone(),
             count: starts.len(),
             first_unix_ms: *starts.first()?,
-            period_seconds: period_seconds(&starts),
+            period_seconds: period_seconds(&starts).filter(|&period| period > longest.seconds),
         })
     }
 
