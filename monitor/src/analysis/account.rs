@@ -52,6 +52,7 @@ pub struct Row {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Account {
     rows: BTreeMap<Wait, Row>,
+    pub(super) seconds: f64,
     /// Of transactions.
     pub rate: Option<PerSecond>,
     /// The most that a commit can have waited for syncs, by their timing alone. Unlike a sampled row,
@@ -111,8 +112,11 @@ impl Account {
         self.sessions(wait).over(self.total()).unwrap_or(0.0)
     }
 
-    /// What a transaction's writes and its commit take inside the server.
+    /// What a transaction's writes and its commit take inside the server. The few that end beside a
+    /// queue that does not move say nothing of it.
     pub fn write_time(&self) -> Option<Micros> {
-        self.total().each(self.rate?).filter(|&time| self.is_complete && time > Micros::ZERO)
+        let longest = Micros(1e6 * self.seconds.max(1.0));
+        let time = self.total().each(self.rate?)?;
+        (self.is_complete && time > Micros::ZERO && time <= longest).then_some(time)
     }
 }

@@ -81,7 +81,8 @@ fn outlasts(
         verdict.name() == cause.name()
             && pauses.first_unix_ms.saturating_sub(verdict.since_unix_ms) > FIRST_BY_MS
     });
-    let goes_on_between = slow.write_time > Some(pauses.most_added_to_the_mean(&slow.evidence));
+    let time = evidence.account.rate.and_then(|rate| evidence.account.total().each(rate));
+    let goes_on_between = time > Some(pauses.most_added_to_the_mean(&slow.evidence));
     let names_more = !cause.is_vague() && cause.name() != of_pauses.name();
     cause != Cause::Unknown
         && (came_first || ((goes_on_between || names_more) && !is_catching_up(evidence, pauses)))

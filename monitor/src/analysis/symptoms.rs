@@ -149,8 +149,8 @@ fn mostly_avoidable(evidence: &Evidence) -> bool {
 
     let account = &evidence.account;
     // A group's sessions wake together, so they queue briefly even for cores that are half idle.
-    let is_queue_brief =
-        account.write_time() < Some(WORTH_REMOVING) && !is_cpu_used_up(evidence.interval);
+    let is_queue_brief = account.write_time().is_some_and(|time| time < WORTH_REMOVING)
+        && !is_cpu_used_up(evidence.interval);
     let is_ordinary = |wait| wait == Wait::InsideServer || (wait == Wait::Cpu && is_queue_brief);
     let avoidable = account
         .rows()

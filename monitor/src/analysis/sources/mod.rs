@@ -18,6 +18,7 @@ pub const HELD_ANSWER: Micros = Micros(50_000.0);
 pub fn account(interval: &Interval, context: &Context) -> Account {
     let signals = &interval.signals;
     let mut account = Account::default();
+    account.seconds = interval.seconds;
     account.rate = interval.commit_rate().map(PerSecond);
     account.is_complete = signals.get(Signal::ActiveWriters).is_some();
     account.is_well_sampled = match signals.total(Signal::WritersSeen) {

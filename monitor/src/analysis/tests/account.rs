@@ -33,6 +33,15 @@ fn a_hung_sync_of_a_data_file_is_no_stall_while_commits_flow() {
     assert_eq!(verdict(&interval, &FAST.context()).name(), "healthy");
 }
 
+#[test]
+fn a_write_has_no_time_while_most_writers_get_nowhere() {
+    let time = |transactions| {
+        let second = Second { transactions, writers: 24.0, log_syncs: (2, 300), ..FAST };
+        account(&second.interval(), &second.context()).write_time()
+    };
+    assert_eq!((time(2), time(48).map(|time| time.0.round())), (None, Some(500_000.0)));
+}
+
 proptest! {
     #![proptest_config(testing::seeded())]
 
