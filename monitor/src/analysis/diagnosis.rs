@@ -176,7 +176,7 @@ fn without_a_cause(evidence: &Evidence, symptom: Option<Symptom>, slow: Option<S
         _ if !account.is_complete => Doubt::SessionsUnknown,
         Some(rate) if rate.0 > 0.0 => {
             let pauses = interval.pauses.len() + interval.stalls.len();
-            return State::Healthy { write_time: account.write_time(), pauses };
+            return State::Healthy { write_time: evidence.steady_write_time(), pauses };
         }
         _ if account.total() - account.sessions(Wait::Admission) > SEEN => {
             Doubt::LongStatements { writers: account.total() }

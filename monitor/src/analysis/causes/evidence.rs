@@ -43,6 +43,18 @@ impl<'a> Evidence<'a> {
         self.interval.signals.rate(signal)
     }
 
+    /// At a few hundred commits a second, one writer in one snapshot would add milliseconds, so with
+    /// few writers seen the sampled rows count for no more than is usual.
+    pub fn steady_write_time(&self) -> Option<Micros> {
+        let account = &self.account;
+        let usual = self.usual.filter(|_| !account.is_well_sampled).map(|usual| &usual.account);
+        let Some(sampled) = usual.and_then(|usual| usual.sampled().each(usual.rate?)) else {
+            return account.write_time();
+        };
+        let timed = (account.total() - account.sampled()).each(account.rate?)?;
+        Some(account.write_time()?.min(timed + sampled))
+    }
+
     /// What was just as much so while all was well explains no trouble.
     pub fn is_new(&self, signal: Signal) -> bool {
         let usual = self.usual.and_then(|usual| usual.signals.rate(signal));

@@ -101,3 +101,19 @@ fn a_stall_stays_the_verdict_while_its_clients_catch_up() {
     assert_eq!(Run::healthy().push_times(2, rush.interval(), CALM.context()).name(), "cpu");
     assert_eq!(after_a_stall().push_times(2, rush.interval(), CALM.context()).name(), "stall");
 }
+
+#[test]
+fn one_writer_that_is_met_by_chance_does_not_change_a_healthy_time() {
+    let time = |writers: f64| {
+        let mut interval = Second { writers: 0.0, ..CALM }.interval();
+        interval.signals.add(Signal::WritersSeen, 0.0, 1.0);
+        let mut run = Run::default();
+        run.push_times(8, interval.clone(), CALM.context());
+        interval.signals.add(Signal::ActiveWriters, writers, 0.0);
+        match run.push(interval, CALM.context()).state {
+            State::Healthy { write_time: Some(time), .. } => time.0.round(),
+            other => panic!("{other:?}"),
+        }
+    };
+    assert_eq!(time(1.0), time(0.0));
+}
