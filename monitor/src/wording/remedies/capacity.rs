@@ -64,7 +64,7 @@ pub fn for_the_thread_pool(server: Advised) -> String {
 
 pub fn for_innodbs_queue(server: Advised) -> String {
     format!(
-        "Raise innodb_thread_concurrency{}. Its default of 0 sets no limit, and lets the cores be overloaded.",
+        "Move the long statements elsewhere, or raise innodb_thread_concurrency{}. Most servers do well with its default of 0, which sets no limit.",
         server.place()
     )
 }
