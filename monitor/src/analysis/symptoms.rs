@@ -164,6 +164,10 @@ fn is_saturated(evidence: &Evidence, is_standing: bool) -> bool {
     else {
         return false;
     };
+    // One that is stuck at a lock is seen again and again, and makes no writes at all.
+    if are_row_lock_waits_long(evidence.interval) && evidence.account.share(Wait::RowLocks) > 0.5 {
+        return false;
+    }
     // An older recording does not say who was seen, and a crowd is all that it can show.
     evidence.rate(Signal::RepeatWriters).map_or(writers >= 3.0, |repeated| {
         repeated >= writers * SATURATED * if is_standing { RELIEF.sqrt() } else { 1.0 }
