@@ -16,10 +16,12 @@ impl Suspicions {
         let commits = interval.commit_count();
         let has_writers = interval.signals.rate(Signal::ActiveWriters) != Some(0.0);
         let is_syncing = interval.traced().is_some_and(|syncs| !syncs.files.is_empty());
+        let has_stopped = commits.map_or(!is_syncing, |commits| commits == 0);
+        let are_writing = interval.signals.rate(Signal::CommitsWriting) > Some(0.0);
         Self {
             cpu_hog: may_be_trouble && is_short_of_cores(interval),
             disk_hog: may_be_trouble && is_crowded_by_others(interval),
-            blocked_writes: has_writers && commits.map_or(!is_syncing, |commits| commits == 0),
+            blocked_writes: has_writers && (has_stopped || (may_be_trouble && are_writing)),
         }
     }
 }

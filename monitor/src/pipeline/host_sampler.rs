@@ -23,6 +23,8 @@ pub struct HostSampler {
     mounts: Mounts,
     usage: Usage,
     scanner: Option<HostScanner>,
+    /// As of the last cut.
+    pub suspicions: Suspicions,
 }
 
 #[derive(Default)]
@@ -41,6 +43,7 @@ impl HostSampler {
             mounts: Mounts::default(),
             usage: Usage::default(),
             scanner,
+            suspicions: Suspicions::default(),
         }
     }
 
@@ -53,10 +56,10 @@ impl HostSampler {
         }
     }
 
-    /// What it finds is in a later interval.
-    pub fn look_into(&self, suspicions: Suspicions, server: Process, layout: &Layout) {
+    /// What it finds comes with a later `read`.
+    pub fn look_into_suspicions(&self, server: &Process, layout: &Layout) {
         if let Some(scanner) = &self.scanner {
-            scanner.ask(server, layout.clone(), suspicions);
+            scanner.ask(server.clone(), layout.clone(), self.suspicions);
         }
     }
 

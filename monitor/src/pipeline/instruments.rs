@@ -202,13 +202,19 @@ impl Instruments {
     }
 
     fn look_for_a_hung_write(&mut self, Snapshot { at_ns, levels }: &mut Snapshot) {
-        if self.builder.overdue_ns().is_some_and(|overdue_ns| overdue_ns <= *at_ns)
-            && levels.get(&Signal::Committing) > Some(&0.0)
+        let is_overdue = self.builder.overdue_ns().is_some_and(|overdue_ns| overdue_ns <= *at_ns);
+        let Some(server) = self.process.as_ref().filter(|_| is_overdue) else { return };
+        let layout = &self.builder.collector.layout;
+        if levels.get(&Signal::Committing) > Some(&0.0)
             && let Some(writing @ 0.0) = levels.get_mut(&Signal::CommitsWriting)
-            && let Some(server) = &self.process
-            && self.host.is_in_a_log_write(server, &self.builder.collector.layout)
+            && self.host.is_in_a_log_write(server, layout)
         {
             *writing = 1.0;
+        }
+        // A snapshot's freeze is often over before the next cut.
+        if levels.get(&Signal::CommitsWriting) > Some(&0.0) {
+            self.host.suspicions.blocked_writes = true;
+            self.host.look_into_suspicions(server, layout);
         }
     }
 
@@ -299,13 +305,10 @@ impl Instruments {
         if let Some(snapshot) = latest {
             self.attention.see(&snapshot, None);
         }
-        if let Some(server) = self.process.clone() {
+        if let Some(server) = &self.process {
             let may_be_trouble = self.attention.next_look_ns(None).is_some();
-            self.host.look_into(
-                Suspicions::of(interval, may_be_trouble),
-                server,
-                &self.builder.collector.layout,
-            );
+            self.host.suspicions = Suspicions::of(interval, may_be_trouble);
+            self.host.look_into_suspicions(server, &self.builder.collector.layout);
         }
     }
 

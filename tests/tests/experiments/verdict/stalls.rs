@@ -75,6 +75,15 @@ fn a_frozen_and_a_full_file_system() {
         let free = free.split_whitespace().last().unwrap().parse().unwrap();
         assert_within(10.0, number(&seen["host"]["free_bytes"]), free, "free bytes");
 
+        let mut seldom = server.fsynctop("--interval 2s").watch();
+        seldom.until("commits", |line| line["verdict"]["cause"] == "healthy");
+        let frozen = Frozen::new(logs);
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        drop(frozen);
+        seldom.until("a brief freeze", |line| {
+            line["pauses"].to_string().contains("a frozen file system")
+        });
+
         let frozen = Frozen::new(logs);
         assert_advises(&await_stall(&mut watch, "a frozen file system"), "fsfreeze");
         assert_named(&server, TRACED, "stall");
