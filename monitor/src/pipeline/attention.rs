@@ -18,6 +18,8 @@ pub struct Attention {
     /// Until the next cut.
     is_wanted: bool,
     until_ns: u64,
+    /// The writers beyond those allowed, in all the snapshots of the crowd that is followed.
+    surplus: f64,
     /// The write time above which something is wrong.
     limit: Micros,
     rate: PerSecond,
@@ -49,8 +51,12 @@ impl Attention {
         let of_the_delay = delay.and_then(|&delay| Micros(delay).over(self.limit)).unwrap_or(0.0);
         // One writer on a quiet server is far over the limit, and still no more than chance.
         let allowed = (self.limit * self.rate).0;
-        let excess =
-            if writers > allowed { writers / allowed.max(1.0) } else { 0.0 }.max(of_the_delay);
+        let is_followed = snapshot.at_ns < self.until_ns;
+        self.surplus = if is_followed { self.surplus } else { 0.0 } + writers - allowed;
+        // Among many snapshots some are over the limit by chance, which would keep them coming.
+        let is_a_crowd =
+            writers > allowed && (self.surplus > 0.0 || writers > 2.0 * allowed.max(1.0));
+        let excess = if is_a_crowd { writers / allowed.max(1.0) } else { 0.0 }.max(of_the_delay);
         if excess >= 1.0 {
             let followed_ns = ((excess * excess * FOLLOWED_NS) as u64).min(LONGEST_FOLLOWED_NS);
             self.until_ns = self.until_ns.max(snapshot.at_ns + followed_ns);
@@ -97,5 +103,21 @@ mod tests {
         assert_eq!(after_seeing(9.0, None).next_look_ns(Some(2 * SECOND)), Some(2 * SECOND));
         assert_eq!(after_seeing(0.0, Some(SECOND)).next_look_ns(Some(SECOND)), None);
         assert!(after_seeing(1.0, Some(SECOND)).next_look_ns(Some(SECOND)).is_some());
+    }
+
+    #[test]
+    fn a_crowd_is_followed_only_while_it_is_one_on_average() {
+        let looks = |writers: [f64; 2]| {
+            let mut attention = after_seeing(11.0, None);
+            let mut look = |writers: &f64| {
+                let at_ns = attention.next_look_ns(None)?;
+                let levels = [(Signal::ActiveWriters, *writers)].into();
+                attention.see(&Snapshot { at_ns, levels }, None);
+                Some(())
+            };
+            writers.iter().cycle().take(100).map_while(&mut look).count()
+        };
+        assert!(looks([2.0, 11.0]) < 10);
+        assert_eq!((looks([9.0, 13.0]), looks([0.0, 21.0])), (100, 100));
     }
 }
