@@ -63,17 +63,15 @@ pub fn remedy(verdict: &Verdict, context: &Context) -> Option<String> {
 /// What is wrong, since when, and against what.
 fn symptom(slow: &Slowness, verdict: &Verdict) -> String {
     let since = time_of_day(verdict.since_unix_ms);
-    let (when, take, are, commit) = match verdict.until_unix_ms {
-        Some(until) => {
-            (format!("From {since} to {}", time_of_day(until)), "took", "were", "committed")
-        }
-        None => (format!("Since {since}"), "take", "are", "commit"),
+    let (when, take, are) = match verdict.until_unix_ms {
+        Some(until) => (format!("From {since} to {}", time_of_day(until)), "took", "were"),
+        None => (format!("Since {since}"), "take", "are"),
     };
     // That wait is known only from fsynctop's own requests.
     let about = if slow.wait == Wait::Admission { "about " } else { "" };
     match (slow.symptom, slow.write_time.map(|time| format!("{about}{}", micros(time.0)))) {
         (Symptom::Blocked(Wait::RowLocks | Wait::ServerLocks), Some(_)) => {
-            format!("{when}, some writers {are} held up while others {commit}.")
+            format!("{when}, some writers {are} held up.")
         }
         (Symptom::Blocked(_), _) | (_, None) => format!("{when}, writers {are} held up."),
         (Symptom::Lag, Some(time)) => format!("Its writes take {time}."),
