@@ -112,6 +112,11 @@ impl Account {
         self.sessions(wait).over(self.total()).unwrap_or(0.0)
     }
 
+    /// The part of a write's time that is timed or estimated, and so holds however few writers were seen.
+    pub fn unsampled_time(&self) -> Option<Micros> {
+        (self.total() - self.sampled()).each(self.rate?)
+    }
+
     /// What a transaction's writes and its commit take inside the server. The few that end beside a
     /// queue that does not move say nothing of it.
     pub fn write_time(&self) -> Option<Micros> {

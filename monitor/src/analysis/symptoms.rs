@@ -86,7 +86,7 @@ pub fn symptom(evidence: &Evidence, is_standing: bool) -> Option<Symptom> {
 /// With few writers seen, only the timed and the estimated rows count.
 pub fn is_proven(symptom: Symptom, evidence: &Evidence) -> bool {
     let account = &evidence.account;
-    let time = account.rate.and_then(|rate| (account.total() - account.sampled()).each(rate));
+    let time = account.unsampled_time();
     match symptom {
         Symptom::Lag | Symptom::Blocked(Wait::RowLocks | Wait::Rotation) => true,
         _ if account.is_well_sampled => true,

@@ -51,8 +51,7 @@ impl<'a> Evidence<'a> {
         let Some(sampled) = usual.and_then(|usual| usual.sampled().each(usual.rate?)) else {
             return account.write_time();
         };
-        let timed = (account.total() - account.sampled()).each(account.rate?)?;
-        Some(account.write_time()?.min(timed + sampled))
+        Some(account.write_time()?.min(account.unsampled_time()? + sampled))
     }
 
     /// What was just as much so while all was well explains no trouble.
