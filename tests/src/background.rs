@@ -80,6 +80,18 @@ impl Cgroup {
         Self::new(pid, "memory", [("memory.limit_in_bytes", &bytes), ("memory.max", &bytes)])
     }
 
+    /// On the writes a second to one whole device, such as `/dev/loop3`.
+    pub fn write_limit(pid: u32, device: &str, per_second: u32) -> Self {
+        let number = fs::read_to_string(device.replace("/dev/", "/sys/block/") + "/dev").unwrap();
+        let [version_1, version_2] =
+            ["", "wiops="].map(|key| format!("{} {key}{per_second}", number.trim()));
+        Self::new(
+            pid,
+            "blkio",
+            [("blkio.throttle.write_iops_device", &version_1), ("io.max", &version_2)],
+        )
+    }
+
     /// Leaving it thaws the process.
     pub fn frozen(pid: u32) -> Self {
         Self::new(pid, "freezer", [("freezer.state", "FROZEN"), ("cgroup.freeze", "1")])

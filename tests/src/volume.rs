@@ -1,4 +1,4 @@
-//! A modelled volume: a real block device with ext4 on it, whose speed a test sets while it runs.
+//! A modelled volume: a real block device with a file system on it, whose speed a test sets while it runs.
 //!
 //! An image in memory is served as one FUSE file, under a loop device with direct I/O. So the
 //! journal, the page cache and the device's counters behave as they do on a real one.
@@ -71,11 +71,26 @@ struct Image {
 /// It takes over what a directory holds. Mounted in the test run's own mount namespace.
 pub struct Volume {
     model: Arc<Mutex<Model>>,
+    /// Such as `/dev/loop3`.
+    pub device: String,
     mount_points: [String; 2],
 }
 
 impl Volume {
     pub fn over(directory: &str) -> Self {
+        let options = ["-q", "-m0", "-E", "nodiscard,lazy_journal_init=1", "-d", directory];
+        Self::new(directory, Command::new("mkfs.ext4").args(options), "noinit_itable")
+    }
+
+    /// It starts empty.
+    pub fn formatted(directory: &str, file_system: &str) -> Self {
+        match file_system {
+            "ext4" => Self::over(directory),
+            other => Self::new(directory, Command::new(format!("mkfs.{other}")).arg("-qK"), "rw"),
+        }
+    }
+
+    fn new(directory: &str, format: &mut Command, mount_options: &str) -> Self {
         let now = Instant::now();
         let model = Arc::new(Mutex::new(Model {
             speed: Speed::FAST,
@@ -86,14 +101,22 @@ impl Volume {
         let served = format!("{directory}.volume");
         Image::serve(model.clone(), &served);
         let image = format!("{served}/image");
-        let options = ["-q", "-m0", "-E", "nodiscard,lazy_journal_init=1", "-d", directory, &image];
-        output_of(Command::new("mkfs.ext4").args(options));
+        output_of(format.arg(&image));
         let device =
             output_of(Command::new("losetup").args(["--direct-io", "-f", "--show", &image]));
-        output_of(Command::new("mount").args(["-o", "noinit_itable", device.trim(), directory]));
+        output_of(Command::new("mount").args(["-o", mount_options, device.trim(), directory]));
         // It is then freed when it is unmounted.
         output_of(Command::new("losetup").args(["--detach", device.trim()]));
-        Self { model, mount_points: [directory.into(), served] }
+        Self { model, device: device.trim().into(), mount_points: [directory.into(), served] }
+    }
+
+    pub fn directory(&self) -> &str {
+        &self.mount_points[0]
+    }
+
+    pub fn remount(&self, option: &str) {
+        let options = format!("remount,{option}");
+        output_of(Command::new("mount").args(["-o", &options, self.directory()]));
     }
 
     pub fn set(&self, speed: Speed) {

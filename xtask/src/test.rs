@@ -92,6 +92,7 @@ pub fn full_rig(binary: &Path) -> Result<Rig> {
         ("openssl", "openssl"),
         ("mkfs.ext4", "e2fsprogs"),
         ("mkfs.btrfs", "btrfs-progs"),
+        ("mkfs.xfs", "xfsprogs"),
         ("eatmydata", "eatmydata"),
     ])?;
     let mut rig = rig_for(binary)?;

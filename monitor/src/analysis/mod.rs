@@ -5,10 +5,12 @@
 mod account;
 mod alerts;
 mod causes;
+mod ceiling;
 mod changes;
 mod commit_latency;
 mod comparison;
 mod cross_check;
+mod device_use;
 mod diagnosis;
 mod groups;
 mod history;
@@ -31,7 +33,8 @@ mod verdict;
 
 pub use account::{Account, Basis, Row, Wait};
 pub use alerts::{Alert, alerts};
-pub use causes::{DiskUse, rows_read_a_commit, share_of_device_writes};
+pub use causes::{rows_read_a_commit, share_of_device_writes, slow_part};
+pub use ceiling::ceiling;
 pub use commit_latency::{
     CommitStatement, Untimed, commit_latency, mean_commit_us, trusted_commits,
 };
@@ -39,6 +42,7 @@ pub use comparison::{
     ComparedFigure, Comparison, Difference, LoadShift, SettingValue, Side, Stretch,
 };
 pub use cross_check::SyncCheck;
+pub use device_use::{User, Users, busiest_program};
 pub use diagnosis::verdict;
 pub use groups::{GroupSize, bytes_per_binlog_sync, group_size};
 pub use history::{Change, History, Window};

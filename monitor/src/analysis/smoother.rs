@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{
-    Pauses, Replica, State, Verdict, account,
+    Pauses, Replica, State, Verdict,
     causes::Usual,
     changes::Changes,
     diagnosis::{Background, diagnose},
@@ -221,7 +221,7 @@ impl VerdictSmoother {
             past.seconds >= LEARNING_SECONDS && past.commit_count() >= Some(PAST_TRANSACTIONS);
         // Until the samples alone are enough to go by, the mean of the snapshots can only err low.
         let is_early = past.seconds < LONG_SECONDS;
-        let usual = Usual { account: account(&past, context), signals: past.signals };
+        let usual = Usual::of(&past, context);
         let is_lower = self
             .usual
             .as_ref()

@@ -1,6 +1,6 @@
 //! What is worth the cost of looking through /proc.
 
-use super::causes::{is_crowded_by_others, is_short_of_cores};
+use super::causes::{is_short_of_cores, is_used_by_others};
 use crate::model::{Interval, Signal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,7 +20,7 @@ impl Suspicions {
         let are_writing = interval.signals.rate(Signal::CommitsWriting) > Some(0.0);
         Self {
             cpu_hog: may_be_trouble && is_short_of_cores(interval),
-            disk_hog: may_be_trouble && is_crowded_by_others(interval),
+            disk_hog: may_be_trouble && is_used_by_others(interval),
             blocked_writes: has_writers && (has_stopped || (may_be_trouble && are_writing)),
         }
     }

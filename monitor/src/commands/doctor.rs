@@ -6,7 +6,7 @@ use tokio::time::timeout;
 use crate::{
     app::Run,
     commands::shared::ConnectionSettings,
-    host::Process,
+    host::{Process, Stacks},
     model::{Notice, TransactionSource},
     mysql::{Connector, Sample, Session, Wants, grants, sql::PATIENCE},
     output::doctor::{Check, CheckStatus},
@@ -53,6 +53,7 @@ fn check_machine(hook: Option<Hook>) -> Vec<Check> {
     };
     checks.push(Check::of("tracefs", tracefs));
     let hook = used.map(|(hook, because)| check_hook(hook, because));
+    let stacks = tracer.iter().flatten().next().map(|tracer| check_stacks(tracer.stacks));
     let release = rustix::system::uname().release().to_string_lossy().into_owned();
     checks.push(match tracer {
         Some(tracer) => {
@@ -64,6 +65,7 @@ fn check_machine(hook: Option<Hook>) -> Vec<Check> {
         ),
     });
     checks.extend(hook);
+    checks.extend(stacks);
     checks
 }
 
@@ -75,6 +77,17 @@ fn check_hook(hook: Hook, because: &str) -> Check {
             format!("the tracepoints, which slow every syscall a little, since {because}"),
         ),
     }
+}
+
+fn check_stacks(stacks: Option<Stacks>) -> Check {
+    let how = match stacks {
+        Some(Stacks::Whole) => "the threads' stacks tell what a sync sleeps for",
+        Some(Stacks::InnermostFrame) => {
+            "wchan tells what a sync sleeps for on ext4 and XFS; other file systems need CAP_SYS_ADMIN"
+        }
+        None => return Check::warning("stacks", Notice::StacksHidden.words()),
+    };
+    Check::of("stacks", Ok(how.into()))
 }
 
 /// Fails if there is no login. Adds each check as it goes, since the server may hang at any one.

@@ -18,6 +18,7 @@ pub struct Cgroups {
     /// The one with the lowest limit on memory, and that limit.
     memory: Option<(PathBuf, u64)>,
     freezers: Vec<PathBuf>,
+    pub io: Vec<PathBuf>,
 }
 
 pub struct Periods {
@@ -50,7 +51,7 @@ impl Cgroups {
             .into_iter()
             .filter_map(|group| Some((group.clone(), memory_limit(&group)?)));
         let (memory, freezers) = (limits.min_by_key(|&(_, bytes)| bytes), of("freezer"));
-        Self { listing, quotas, memory, freezers }
+        Self { listing, quotas, memory, freezers, io: of("blkio") }
     }
 
     pub fn still_hold(&self, process: &Process) -> bool {

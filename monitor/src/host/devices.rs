@@ -1,135 +1,48 @@
-//! Journal commits, and each device's flushes and bytes. They come from /proc and /sys alone, which
-//! a stalled disk cannot block.
+//! Finds the devices under a mount, in /sys.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     fs,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
 };
 
 use procfs_core::process::MountInfo;
 use rustix::fs::{major, minor};
 
-use crate::{
-    host::{OrLog, Process},
-    model::{DeviceCounter, MountLevels, Signal},
-};
+use crate::host::{OrLog, Process};
 
-const REFRESH_PERIOD: Duration = Duration::from_secs(30);
-/// Counting from zero, in a block device's `stat`.
-const BYTES_FIELDS: [(Signal, usize); 2] =
-    [(Signal::DeviceBytesRead, 2), (Signal::DeviceBytesWritten, 6)];
-const FLUSHES_FIELD: usize = 15;
-/// The unit of that file, whatever the device's own sectors.
-const SECTOR_BYTES: u64 = 512;
-
-struct CounterFile {
-    signal: Signal,
-    path: PathBuf,
-    /// The counter's position among the file's words.
-    word: usize,
-}
-
-struct Mount {
-    point: String,
-    files: Vec<CounterFile>,
-}
-
-/// A process's mounts, each with the files that hold its counters.
-#[derive(Default)]
-pub struct Mounts {
-    listed: Option<(Process, Instant)>,
-    mounts: Vec<Mount>,
-}
-
-impl Mounts {
-    pub fn read(&mut self, process: &Process) -> Vec<MountLevels> {
-        self.refresh(process);
-        // Many mounts can share a device, whose file is read once.
-        let mut texts = HashMap::new();
-        let mut levels = Vec::new();
-        for Mount { point, files } in &self.mounts {
-            let mut counters = Vec::new();
-            for file in files {
-                let text =
-                    texts.entry(&file.path).or_insert_with(|| fs::read_to_string(&file.path));
-                if let Some(count) = text.as_ref().ok().and_then(|text| file.count_in(text)) {
-                    let device = file.path.display().to_string();
-                    counters.push(DeviceCounter { signal: file.signal, device, count });
-                }
-            }
-            levels.push(MountLevels { point: point.clone(), counters });
-        }
-        levels
-    }
-
-    fn refresh(&mut self, process: &Process) {
-        if let Some((known, at)) = &self.listed
-            && known == process
-            && at.elapsed() < REFRESH_PERIOD
-        {
-            return;
-        }
-        self.mounts = mounts_of(process).into_iter().map(Mount::new).collect();
-        self.listed = Some((process.clone(), Instant::now()));
-    }
-}
-
-impl CounterFile {
-    fn count_in(&self, text: &str) -> Option<u64> {
-        let count: u64 = text.split_whitespace().nth(self.word)?.parse().ok()?;
-        let is_sectors =
-            matches!(self.signal, Signal::DeviceBytesRead | Signal::DeviceBytesWritten);
-        Some(if is_sectors { count * SECTOR_BYTES } else { count })
-    }
-}
-
-impl Mount {
-    fn new(info: MountInfo) -> Self {
-        let mut files = Vec::new();
-        if info.mount_options.contains_key("rw")
-            && let Some(device) = device_of(&info)
-        {
-            if let Some(path) = journal_of(&device) {
-                files.push(CounterFile { signal: Signal::JournalCommits, path, word: 0 });
-            }
-            for disk in disks_under(&device) {
-                let (signal, word) = (Signal::DeviceFlushes, FLUSHES_FIELD);
-                files.push(CounterFile { signal, path: disk.join("stat"), word });
-            }
-            for disk in arrays_or_disks_under(&device) {
-                for (signal, word) in BYTES_FIELDS {
-                    files.push(CounterFile { signal, path: disk.join("stat"), word });
-                }
-            }
-        }
-        let point = info.mount_point.to_string_lossy().replace("\\040", " ").replace("\\134", "\\");
-        Self { point, files }
-    }
-}
-
-fn mounts_of(process: &Process) -> Vec<MountInfo> {
+pub fn mounts_of(process: &Process) -> Vec<MountInfo> {
     let table = process.read("mountinfo").or_log("list the mounts").unwrap_or_default();
     table.lines().filter_map(|line| MountInfo::from_line(line).or_log("read a mount")).collect()
 }
 
 /// Its directory in /sys. The numbers of btrfs and overlayfs are made up, and name no device.
-fn device_of(mount: &MountInfo) -> Option<PathBuf> {
+pub fn device_of(mount: &MountInfo) -> Option<PathBuf> {
     match &*mount.fs_type {
         "btrfs" => {
             only_device_of_btrfs(Path::new(mount.mount_source.as_ref()?).file_name()?.to_str()?)
         }
-        "overlay" => {
-            // The path is that of whoever mounted it, which for a container is the host.
-            let upper = Path::new(mount.super_options.get("upperdir")?.as_ref()?);
-            let mut mounts = mounts_of(&Process::find(std::process::id())?);
-            mounts.retain(|mount| upper.starts_with(&mount.mount_point));
-            let under = mounts.iter().max_by_key(|mount| mount.mount_point.as_os_str().len())?;
-            (under.fs_type != "overlay").then(|| device_of(under))?
-        }
+        "overlay" => device_of(&under_an_overlay(mount)?),
         _ => fs::canonicalize(Path::new("/sys/dev/block").join(&mount.majmin)).ok(),
     }
+}
+
+/// The mount that takes its writes. `None` for any other kind of mount.
+pub fn under_an_overlay(mount: &MountInfo) -> Option<MountInfo> {
+    // The path is that of whoever mounted it, which for a container is the host.
+    let upper = Path::new(mount.super_options.get("upperdir")?.as_ref()?);
+    let mut mounts = mounts_of(&Process::find(std::process::id())?);
+    mounts.retain(|mount| upper.starts_with(&mount.mount_point));
+    let under = mounts.into_iter().max_by_key(|mount| mount.mount_point.as_os_str().len());
+    under.filter(|under| under.fs_type != "overlay")
+}
+
+/// Its own, as in `8:0`, and those of all that it lies on.
+pub fn numbers_down_from(device: &Path) -> Vec<String> {
+    let own = fs::read_to_string(device.join("dev")).map(|number| number.trim_end().to_owned());
+    let whole = device.parent().filter(|_| device.join("partition").exists()).map(PathBuf::from);
+    let below = entries_of(&device.join("slaves")).chain(whole);
+    own.into_iter().chain(below.flat_map(|member| numbers_down_from(&member))).collect()
 }
 
 /// Several devices may mirror each other, and would count each byte twice.
@@ -169,7 +82,7 @@ fn nvme_paths(device: &Path) -> Vec<PathBuf> {
 }
 
 /// jbd2 names an internal journal after its device and inode.
-fn journal_of(device: &Path) -> Option<PathBuf> {
+pub fn journal_of(device: &Path) -> Option<PathBuf> {
     let name = device.file_name()?.to_str()?;
     let mut journals = fs::read_dir("/proc/fs/jbd2").ok()?.flatten();
     let journal = journals.find(|journal| {
@@ -183,7 +96,7 @@ fn journal_of(device: &Path) -> Option<PathBuf> {
 }
 
 /// The disks that hold those of a process's file systems that have these device numbers.
-pub(super) fn disks_of(process: &Process, devices: &HashSet<u64>) -> HashSet<PathBuf> {
+pub fn disks_of(process: &Process, devices: &HashSet<u64>) -> HashSet<PathBuf> {
     let numbers = Vec::from_iter(
         devices.iter().map(|&device| format!("{}:{}", major(device), minor(device))),
     );
@@ -192,12 +105,12 @@ pub(super) fn disks_of(process: &Process, devices: &HashSet<u64>) -> HashSet<Pat
 }
 
 /// Only whole disks with a request queue count flushes; partitions, LVM and RAID read as zero.
-fn disks_under(device: &Path) -> Vec<PathBuf> {
+pub fn disks_under(device: &Path) -> Vec<PathBuf> {
     first_with(&["mq"], device)
 }
 
 /// The members of a mirror would count each byte twice.
-fn arrays_or_disks_under(device: &Path) -> Vec<PathBuf> {
+pub fn arrays_or_disks_under(device: &Path) -> Vec<PathBuf> {
     first_with(&["md", "mq"], device)
 }
 

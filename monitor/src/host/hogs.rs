@@ -1,8 +1,8 @@
 //! Finds the program that takes most of the server's cores or disk, by looking at every process
-//! twice.
+//! more than once.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{HashMap, HashSet, VecDeque},
     iter,
     time::{Duration, Instant},
 };
@@ -17,44 +17,80 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 const SUSPECTS: usize = 32;
 const DESCRIPTORS_EXAMINED: usize = 256;
 
+const YOUNG: Duration = Duration::from_secs(10);
+/// A backup hands over a file in a moment and then waits in its sync, so one short look may miss it.
+const REMEMBERED: Duration = Duration::from_secs(10);
+
+/// A counter of each process but the server.
+struct Look {
+    at: Instant,
+    counts: HashMap<u32, f64>,
+}
+
+#[derive(Default)]
+pub struct DiskUsers {
+    /// Oldest first.
+    looks: VecDeque<Look>,
+}
+
+impl Look {
+    fn take(server: &Process, counter: fn(u32) -> Option<f64>) -> Self {
+        let others = Process::all_ids().filter(|&pid| pid != server.pid);
+        let counts = others.filter_map(|pid| Some((pid, counter(pid)?))).collect();
+        Self { at: Instant::now(), counts }
+    }
+}
+
 pub fn of_cores(server: &Process) -> Option<Hog> {
     let cores = usage::allowed_cores(server.pid)?;
-    busiest(server, usage::cpu_seconds, |process| {
+    let before = Look::take(server, usage::cpu_seconds);
+    std::thread::sleep(BETWEEN_LOOKS);
+    busiest(&before, &Look::take(server, usage::cpu_seconds), |process| {
         usage::allowed_cores(process.pid).is_some_and(|its| {
             (0..CpuSet::MAX_CPU).any(|core| cores.is_set(core) && its.is_set(core))
         })
     })
 }
 
-/// The kernel does not count a process's bytes by device. A suspect has to have a file open, or
-/// its working directory, on one of the disks under `devices`.
-pub fn of_disks(server: &Process, devices: &HashSet<u64>) -> Option<Hog> {
-    let disks = disks_of(server, devices);
-    let bytes = |pid| usage::disk_use(pid).map(|io| (io.read_bytes + io.write_bytes) as f64);
-    busiest(server, bytes, |process| {
-        let open = process.descriptors().take(DESCRIPTORS_EXAMINED).map(|fd| format!("fd/{fd}"));
-        let files =
-            open.chain(iter::once("cwd".into())).flat_map(|link| FileId::of(process.path(link)));
-        let used: HashSet<_> = files.map(|file| file.device).collect();
-        !used.is_disjoint(devices) || !disks_of(process, &used).is_disjoint(&disks)
-    })
+impl DiskUsers {
+    /// The kernel does not count a process's bytes by device. A suspect has to have a file open, or
+    /// its working directory, on one of the disks under `devices`.
+    pub fn busiest(&mut self, server: &Process, devices: &HashSet<u64>) -> Option<Hog> {
+        self.looks.retain(|look| look.at.elapsed() < REMEMBERED);
+        if self.looks.is_empty() {
+            let mut first = Look::take(server, disk_bytes);
+            // All that a young process has done is of this trouble.
+            let is_young = |pid| Process::find(pid).is_some_and(|process| process.age() < YOUNG);
+            first.counts.retain(|&pid, &mut bytes| bytes == 0.0 || !is_young(pid));
+            self.looks.push_back(first);
+            std::thread::sleep(BETWEEN_LOOKS);
+        }
+        self.looks.push_back(Look::take(server, disk_bytes));
+        let disks = disks_of(server, devices);
+        busiest(self.looks.front()?, self.looks.back()?, |process| {
+            let open =
+                process.descriptors().take(DESCRIPTORS_EXAMINED).map(|fd| format!("fd/{fd}"));
+            let files = open
+                .chain(iter::once("cwd".into()))
+                .flat_map(|link| FileId::of(process.path(link)));
+            let used: HashSet<_> = files.map(|file| file.device).collect();
+            !used.is_disjoint(devices) || !disks_of(process, &used).is_disjoint(&disks)
+        })
+    }
+}
+
+fn disk_bytes(pid: u32) -> Option<f64> {
+    usage::disk_use(pid).map(|io| (io.read_bytes + io.write_bytes) as f64)
 }
 
 /// Processes of one name count together, as the workers of a build or a backup do.
-fn busiest(
-    server: &Process,
-    counter: fn(u32) -> Option<f64>,
-    competes: impl Fn(&Process) -> bool,
-) -> Option<Hog> {
-    let look = || -> HashMap<u32, f64> {
-        let others = Process::all_ids().filter(|&pid| pid != server.pid);
-        others.filter_map(|pid| Some((pid, counter(pid)?))).collect()
+fn busiest(before: &Look, after: &Look, competes: impl Fn(&Process) -> bool) -> Option<Hog> {
+    let seconds = (after.at - before.at).as_secs_f64();
+    let rate = |(&pid, now): (&u32, &f64)| match before.counts.get(&pid) {
+        Some(then) => Some((pid, (now - then) / seconds)),
+        None => Some((pid, now / Process::find(pid)?.age().max(BETWEEN_LOOKS).as_secs_f64())),
     };
-    let (began, before) = (Instant::now(), look());
-    std::thread::sleep(BETWEEN_LOOKS);
-    let seconds = began.elapsed().as_secs_f64();
-    let rate = |(pid, now)| (pid, (now - before.get(&pid).unwrap_or(&0.0)) / seconds);
-    let mut rates: Vec<(u32, f64)> = look().into_iter().map(rate).collect();
+    let mut rates: Vec<(u32, f64)> = after.counts.iter().filter_map(rate).collect();
     rates.retain(|&(_, rate)| rate > 0.0);
     rates.sort_by(|(_, left), (_, right)| right.total_cmp(left));
 

@@ -9,12 +9,14 @@ use std::{
         unix::fs::MetadataExt,
     },
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use procfs_core::{FromRead, process::Stat};
 use rustix::{
     fs::{AtFlags, CWD, Mode, OFlags, StatxFlags, makedev, statx},
     io::Errno,
+    time::{ClockId, clock_gettime},
 };
 
 const SERVER_NAMES: [&str; 2] = ["mysqld", "mariadbd"];
@@ -88,6 +90,12 @@ impl Process {
 
     pub fn is_alive(&self) -> bool {
         Self::find(self.pid).is_some_and(|now| now.start_ticks == self.start_ticks)
+    }
+
+    pub fn age(&self) -> Duration {
+        let started = self.start_ticks as f64 / rustix::param::clock_ticks_per_second() as f64;
+        let now: Duration = clock_gettime(ClockId::Boottime).try_into().unwrap_or_default();
+        now.saturating_sub(Duration::from_secs_f64(started))
     }
 
     /// By a signal or a debugger.

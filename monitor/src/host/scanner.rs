@@ -13,9 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::time::{ClockId, clock_gettime};
-
-use super::{FileId, OrLog, Process, hogs};
+use super::{FileId, OrLog, Process, clock, hogs};
 use crate::{
     analysis::Suspicions,
     model::{Hog, Layout, Sightings},
@@ -51,6 +49,7 @@ struct Findings {
     is_frozen: Finding<bool>,
     cpu_hog: Finding<Option<Hog>>,
     disk_hog: Finding<Option<Hog>>,
+    disk_users: hogs::DiskUsers,
 }
 
 impl HostScanner {
@@ -95,9 +94,9 @@ impl Findings {
                 .is_frozen
                 .get(suspicions.blocked_writes, Duration::ZERO, || is_frozen(server)),
             cpu_hog: self.cpu_hog.get(suspicions.cpu_hog, HOG_PERIOD, || hogs::of_cores(server)),
-            disk_hog: self
-                .disk_hog
-                .get(suspicions.disk_hog, HOG_PERIOD, || hogs::of_disks(server, &devices())),
+            disk_hog: self.disk_hog.get(suspicions.disk_hog, Duration::ZERO, || {
+                self.disk_users.busiest(server, &devices())
+            }),
             ..Sightings::default()
         }
     }
@@ -108,16 +107,14 @@ impl<T: Clone + Default> Finding<T> {
         if !is_wanted {
             self.value = T::default();
         } else if self.due.is_none_or(|due| due <= Instant::now()) {
-            let before = own_cpu_time();
+            let before = clock::thread_cpu_time();
             self.value = look();
-            self.due = Some(Instant::now() + period.max((own_cpu_time() - before) * REST_FACTOR));
+            self.due = Some(
+                Instant::now() + period.max((clock::thread_cpu_time() - before) * REST_FACTOR),
+            );
         }
         self.value.clone()
     }
-}
-
-fn own_cpu_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 /// Those of the data and the logs.

@@ -5,6 +5,8 @@
 
 use std::{collections::HashMap, io, path::PathBuf};
 
+use procfs_core::{FromRead, process::Io};
+
 use super::Process;
 
 /// Threads come and go, so what is known of them is dropped when there is this much.
@@ -49,6 +51,18 @@ impl Threads {
     pub fn state_of(&mut self, own_id: u32) -> io::Result<ThreadState> {
         let id = self.translate(own_id).ok_or(io::ErrorKind::NotFound)?;
         self.state(id)
+    }
+
+    /// All that it has read from a device, or handed over for one.
+    pub fn disk_bytes_of(&mut self, own_id: u32) -> Option<u64> {
+        let io = Io::from_file(self.directory(own_id)?.join("io")).ok()?;
+        Some(io.read_bytes + io.write_bytes)
+    }
+
+    /// In /proc.
+    pub fn directory(&mut self, own_id: u32) -> Option<PathBuf> {
+        let id = self.translate(own_id)?;
+        Some(self.process.path(format!("task/{id}")))
     }
 
     /// Of the first so many.

@@ -8,7 +8,12 @@ use rustix::{
     thread::{CpuSet, sched_getaffinity},
 };
 
-use super::{Process, cgroup::Cgroups, process::read_text};
+use super::{
+    Process,
+    cgroup::Cgroups,
+    io_limits::{DeviceLimit, IoLimits},
+    process::read_text,
+};
 use crate::model::{Levels, Signal, Signals, ratio};
 
 /// A limit on memory can be set at any time.
@@ -20,6 +25,7 @@ const OF_THE_CGROUP: [Signal; 3] =
 pub struct Usage {
     placement: Option<Placement>,
     last: Option<Tally>,
+    io_limits: IoLimits,
 }
 
 struct Placement {
@@ -55,15 +61,27 @@ impl Usage {
             last.levels.retain(|signal, _| !OF_THE_CGROUP.contains(signal));
         }
         self.placement.take_if(|known| known.found.elapsed() >= REFRESH_PERIOD);
+        let is_new = self.placement.is_none();
         let placement = self.placement.get_or_insert_with(|| Placement {
             process: process.clone(),
             found: Instant::now(),
             cgroups: Cgroups::of(process),
         });
+        if is_new {
+            self.io_limits.refresh(&placement.cgroups.io);
+        }
         let now = Tally::take(placement);
         let signals = self.last.as_ref().map(|before| now.since(before));
         self.last = Some(now);
         signals.unwrap_or_default()
+    }
+
+    /// With their use since the last call. One that was just set is found only if it `is_urgent`.
+    pub fn io_limits(&mut self, is_urgent: bool) -> Vec<DeviceLimit> {
+        if let Some(placement) = self.placement.as_ref().filter(|_| is_urgent) {
+            self.io_limits.refresh(&placement.cgroups.io);
+        }
+        self.io_limits.read()
     }
 
     pub fn is_cgroup_frozen(&self) -> bool {
@@ -78,6 +96,7 @@ impl Tally {
         if let Some(io) = disk_use(process.pid) {
             levels.insert(Signal::ServerBytesRead, io.read_bytes as f64);
             levels.insert(Signal::ServerBytesWritten, io.write_bytes as f64);
+            levels.insert(Signal::ServerWriteCallBytes, io.wchar as f64);
         }
         if let Some(limit) = cgroups.memory_limit() {
             levels.insert(Signal::MemoryLimit, limit.bytes as f64);

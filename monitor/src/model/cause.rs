@@ -1,6 +1,6 @@
 //! What can hold commits back, whether it slows them, pauses them or stalls them.
 
-use super::{Hog, LockHolder, Role, ServerLock};
+use super::{HeavyStatement, Hog, IoLimit, Load, LockHolder, Micros, Role, ServerLock};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
 pub enum Cause {
@@ -16,6 +16,13 @@ pub enum Cause {
     UntimedLog,
     BlockedWrites,
     Neighbour,
+    Trim,
+    CgroupIoLimit,
+    VolumeLimit,
+    HeavyStatement,
+    PageFlushing,
+    OtherFiles,
+    Discards,
     BusyCores,
     CpuQuota,
     LoneClient,
@@ -69,6 +76,13 @@ impl Cause {
             Self::UntimedLog => ("slow_log", "untimed_log"),
             Self::BlockedWrites => ("slow_log", "blocked_writes"),
             Self::Neighbour => ("neighbour", "neighbour"),
+            Self::Trim => ("neighbour", "trim"),
+            Self::CgroupIoLimit => ("throttled", "cgroup_io_limit"),
+            Self::VolumeLimit => ("throttled", "volume_limit"),
+            Self::HeavyStatement => ("own_io", "heavy_statement"),
+            Self::PageFlushing => ("own_io", "page_flushing"),
+            Self::OtherFiles => ("own_io", "other_files"),
+            Self::Discards => ("own_io", "discards"),
             Self::BusyCores => ("cpu", "busy_cores"),
             Self::CpuQuota => ("cpu", "cpu_quota"),
             Self::LoneClient => ("lone_client", "lone_client"),
@@ -105,6 +119,12 @@ pub struct Finding {
     pub holder: Option<LockHolder>,
     pub hog: Option<Hog>,
     pub bytes: Option<u64>,
+    pub statement: Option<HeavyStatement>,
+    /// What the culprit takes of a device, and the limit that the device has reached.
+    pub load: Option<Load>,
+    pub limit: Option<IoLimit>,
+    /// The device's, before it became slower at no more work. No pause has one.
+    pub latency_before: Option<Micros>,
 }
 
 impl From<Cause> for Finding {

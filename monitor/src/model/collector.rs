@@ -5,8 +5,9 @@ use std::mem::take;
 use foldhash::HashMap;
 
 use super::{
-    FileKey, FileName, InFlight, Interval, Layout, MountLevels, Reading, Role, Signals, SlowSync,
-    SyncStats, Syncs, Waits, mounts::MountHistory, transactions::TransactionTally,
+    FileKey, FileName, InFlight, Interval, Layout, Reading, Role, Signals, SleepSample, SlowSync,
+    Storage, SyncStats, Syncs, Waits, mounts::MountHistory, recent_samples::RecentSamples,
+    transactions::TransactionTally,
 };
 use crate::model::foreign;
 
@@ -35,6 +36,7 @@ pub struct Traced {
     pub missed_some: bool,
     pub has_async_writes: bool,
     pub in_flight: Vec<Unfinished>,
+    pub sleeps: Vec<SleepSample>,
 }
 
 #[derive(Debug)]
@@ -51,12 +53,15 @@ pub struct Cut {
     pub expects_reading: bool,
     pub reading: Option<Reading>,
     pub traced: Option<Traced>,
-    pub mounts: Vec<MountLevels>,
+    pub storage: Storage,
 }
 
 #[derive(Default)]
 pub struct Collector {
     pub layout: Layout,
+    /// As of the last cut.
+    pub wants_sleep_samples: bool,
+    sleeps: RecentSamples,
     start_ns: u64,
     previous: Option<Reading>,
     tally: TransactionTally,
@@ -120,12 +125,16 @@ impl Collector {
         interval.gap_seconds = if missed_reading { seconds } else { seconds - sync_seconds };
         interval.pair_up();
         let files = interval.syncs.iter().flat_map(|syncs| syncs.files.keys());
-        self.mounts.advance(cut.mounts, files.filter_map(|file| file.path.as_deref()));
-        for signal in MountHistory::SIGNALS {
-            if let Some(growth) = self.mounts.growth(signal) {
-                interval.signals.add(signal, growth as f64, seconds);
+        self.mounts.advance(cut.storage, &Vec::from_iter(files), &self.layout);
+        if let Some((syncs, traced)) = interval.syncs.as_mut().zip(cut.traced) {
+            for SleepSample { file, sleep } in traced.sleeps {
+                let part = sleep.part(self.mounts.file_system_of(&file.path));
+                self.sleeps.add(self.layout.role_of(&file), part);
             }
+            self.wants_sleep_samples = self.sleeps.divide(syncs);
         }
+        self.mounts.add_sums(seconds, &mut interval.signals);
+        interval.devices = self.mounts.devices(seconds);
         self.start_ns = cut.at_ns;
         self.previous = cut.reading;
         interval

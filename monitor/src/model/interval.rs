@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Cause, Commits, FileKey, Finding, Histogram, Latency, Mark, Precision, Role, Sightings, Signal,
-    Signals, Slices, Stall, Syncs, Transactions, ratio,
+    Cause, Commits, Device, FileKey, Finding, Histogram, Latency, Mark, Precision, Role, Sightings,
+    Signal, Signals, Slices, Stall, Syncs, Transactions, ratio,
 };
 
 /// Transactions and syncs from only the time in which both are fully known.
@@ -48,6 +48,7 @@ pub struct Interval {
     pub in_flight: Vec<InFlight>,
     pub load: Option<LoadStats>,
     pub signals: Signals,
+    pub devices: Vec<Device>,
     pub sightings: Sightings,
     /// Those that ended in it, and last the one that still goes on.
     pub stalls: Vec<Stall>,
@@ -97,6 +98,7 @@ impl Interval {
             load.histogram.merge(&more.histogram);
         }
         self.signals.merge(&next.signals);
+        Device::merge_all(&mut self.devices, &next.devices);
         self.sightings.merge(&next.sightings);
         if let Some(open) = self.stalls.pop_if(|stall| !stall.is_over)
             && !next.continues(&open)
@@ -200,6 +202,12 @@ impl Interval {
     /// The syncs, when they came from the probe.
     pub fn traced(&self) -> Option<&Syncs> {
         self.syncs.as_ref().filter(|syncs| syncs.traced)
+    }
+
+    /// Of several, the slowest.
+    pub fn device_under(&self, role: Role) -> Option<&Device> {
+        let under = self.devices.iter().filter(|it| it.holds.contains(&role.on_a_device()));
+        under.max_by_key(|device| device.latency().map(|latency| latency.0 as u64))
     }
 
     /// The commits, when the probes have timed some.

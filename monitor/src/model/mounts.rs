@@ -1,81 +1,160 @@
-//! The counters of the file systems and devices under the synced files.
+//! Which file systems and devices are under the server's files, and how their counters have grown.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Signal;
+use super::{Device, FileKey, IoLimit, Layout, Levels, Role, Signal, Signals};
 
-/// A mount, with the counters of the file system and the devices under it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MountLevels {
-    pub point: String,
-    pub counters: Vec<DeviceCounter>,
+/// All that the server can see, at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Storage {
+    pub mounts: Vec<Mount>,
+    /// These two are by name.
+    pub disks: BTreeMap<String, DiskLevels>,
+    pub journal_commits: BTreeMap<String, f64>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct DeviceCounter {
-    pub signal: Signal,
-    /// Several mounts can share one.
-    pub device: String,
-    pub count: u64,
+#[derive(Clone, Debug, Default)]
+pub struct Mount {
+    pub point: String,
+    pub file_system: String,
+    pub discards_at_once: bool,
+    pub journal: Option<String>,
+    /// An array stands for its members, which may mirror each other.
+    pub disks: Vec<String>,
+    /// But only the members count flushes.
+    pub flushed_disks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DiskLevels {
+    pub levels: Levels,
+    /// These two are since the last reading.
+    pub slices: Signals,
+    pub limits: Vec<IoLimit>,
 }
 
 #[derive(Default)]
 pub struct MountHistory {
-    earlier: Vec<MountLevels>,
-    latest: Vec<MountLevels>,
+    earlier: Storage,
+    latest: Storage,
     /// The mounts of the latest syncs. They stay through idle intervals, in which other processes
     /// still use the device. `None` stands for a path under no known mount.
     in_use: BTreeSet<Option<String>>,
+    /// What each mount is known to hold.
+    homes: BTreeMap<String, BTreeSet<Role>>,
 }
 
 impl MountHistory {
-    pub const SIGNALS: [Signal; 4] = [
-        Signal::JournalCommits,
-        Signal::DeviceFlushes,
-        Signal::DeviceBytesRead,
-        Signal::DeviceBytesWritten,
-    ];
+    pub fn advance(&mut self, storage: Storage, synced: &[&FileKey], layout: &Layout) {
+        self.earlier = std::mem::replace(&mut self.latest, storage);
+        let synced = synced.iter().filter_map(|file| Some((file.path.as_deref()?, file.role)));
+        let found = |(path, role): (&str, Role)| (self.point_above(path), role.on_a_device());
+        let synced = BTreeSet::from_iter(synced.map(found));
+        let places = layout.numbered.iter().chain(&layout.homes).chain(&layout.files);
+        // Every server names a relay log, and few write one.
+        let places = places.filter(|place| place.role != Role::Relay);
+        let named = BTreeSet::from_iter(places.map(|place| found((&place.path, place.role))));
 
-    pub fn advance<'a>(&mut self, mounts: Vec<MountLevels>, synced: impl Iterator<Item = &'a str>) {
-        self.earlier = std::mem::replace(&mut self.latest, mounts);
-        let in_use: BTreeSet<_> = synced.map(|path| self.point_above(path)).collect();
-        if !in_use.is_empty() {
-            self.in_use = in_use.into_iter().map(|point| point.map(String::from)).collect();
+        let homes = synced.iter().chain(&named).filter_map(|&(point, role)| Some((point?, role)));
+        let homes = Vec::from_iter(homes.map(|(point, role)| (point.to_owned(), role)));
+        if !synced.is_empty() {
+            self.in_use = synced.iter().map(|(point, _)| point.map(String::from)).collect();
+        }
+        self.homes.retain(|point, _| self.latest.mounts.iter().any(|it| it.point == *point));
+        for (point, role) in homes {
+            self.homes.entry(point).or_default().insert(role);
         }
     }
 
-    /// Over the last interval. Part of the sum would pass for the whole, so any doubt makes it
-    /// unknown.
-    pub fn growth(&self, signal: Signal) -> Option<u64> {
-        if self.in_use.is_empty() {
-            return None;
-        }
-        let mut devices = BTreeMap::new();
-        for point in &self.in_use {
-            let counts = self.mount_at(point.as_deref()?)?.counts(signal);
-            if counts.is_empty() {
-                return None;
+    /// Over the last interval, of all that is under the synced files.
+    pub fn add_sums(&self, seconds: f64, signals: &mut Signals) {
+        for signal in [
+            Signal::JournalCommits,
+            Signal::DeviceFlushes,
+            Signal::DeviceBytesRead,
+            Signal::DeviceBytesWritten,
+        ] {
+            let mounts = self.in_use.iter().map(|point| self.mount_at(point.as_deref()?));
+            let mounts: Option<Vec<_>> = mounts.collect();
+            if let Some(growth) = mounts.and_then(|mounts| self.growth(&mounts, signal)) {
+                signals.add(signal, growth, seconds);
             }
-            devices.extend(counts);
         }
-        let earlier: BTreeMap<_, _> =
-            self.earlier.iter().flat_map(|mount| mount.counts(signal)).collect();
-        let mut growth = 0;
-        for (device, now) in devices {
-            let before = earlier.get(device)?;
-            growth += now.checked_sub(*before)?;
+    }
+
+    /// Over the last interval.
+    pub fn devices(&self, seconds: f64) -> Vec<Device> {
+        let mut devices = Vec::<Device>::new();
+        for (point, holds) in &self.homes {
+            let Some(mount) = self.mount_at(point) else { continue };
+            let names = mount.disks.iter().map(Some).chain(mount.disks.is_empty().then_some(None));
+            for name in names {
+                let device = Device { holds: holds.clone(), ..self.device(mount, name, seconds) };
+                match devices.iter_mut().find(|known| known.is_the_same_as(&device)) {
+                    Some(known) => {
+                        known.holds.extend(holds);
+                        known.discards_at_once |= device.discards_at_once;
+                    }
+                    None => devices.push(device),
+                }
+            }
         }
-        Some(growth)
+        devices
     }
 
     pub fn lacks_a_device(&self) -> bool {
         let mut mounts = self.in_use.iter().filter_map(|point| self.mount_at(point.as_deref()?));
-        mounts.any(|mount| mount.counts(Signal::DeviceBytesWritten).is_empty())
+        mounts.any(|mount| mount.disks.is_empty())
+    }
+
+    pub fn file_system_of(&self, path: &str) -> Option<&str> {
+        Some(&self.mount_at(self.point_above(path)?)?.file_system)
+    }
+
+    fn device(&self, mount: &Mount, name: Option<&String>, seconds: f64) -> Device {
+        let mut device = Device {
+            name: name.cloned(),
+            file_system: mount.file_system.clone(),
+            discards_at_once: mount.discards_at_once,
+            has_journal: mount.journal.is_some(),
+            ..Device::default()
+        };
+        if let Some(now) = name.and_then(|name| self.latest.disks.get(name)) {
+            if let Some(before) = name.and_then(|name| self.earlier.disks.get(name)) {
+                device.signals = Signals::between(&before.levels, &now.levels, seconds);
+            }
+            device.signals.merge(&now.slices);
+            device.limits.clone_from(&now.limits);
+        }
+        device
+    }
+
+    /// Part of the sum would pass for the whole, so any doubt makes it unknown.
+    fn growth(&self, mounts: &[&Mount], signal: Signal) -> Option<f64> {
+        let mut names = BTreeSet::new();
+        for mount in mounts {
+            let its_own = match signal {
+                Signal::JournalCommits => mount.journal.as_slice(),
+                Signal::DeviceFlushes => &mount.flushed_disks,
+                _ => &mount.disks,
+            };
+            its_own.first()?;
+            names.extend(its_own);
+        }
+        let level = |storage: &Storage, name: &String| match signal {
+            Signal::JournalCommits => storage.journal_commits.get(name).copied(),
+            _ => storage.disks.get(name)?.levels.get(&signal).copied(),
+        };
+        let growth = |name| {
+            Some(level(&self.latest, name)? - level(&self.earlier, name)?).filter(|&it| it >= 0.0)
+        };
+        names.first()?;
+        names.into_iter().map(growth).sum()
     }
 
     /// Of equals, the last one mounted is on top.
-    fn mount_at(&self, point: &str) -> Option<&MountLevels> {
-        self.latest.iter().rfind(|mount| mount.point == point)
+    fn mount_at(&self, point: &str) -> Option<&Mount> {
+        self.latest.mounts.iter().rfind(|mount| mount.point == point)
     }
 
     fn point_above(&self, path: &str) -> Option<&str> {
@@ -83,15 +162,7 @@ impl MountHistory {
             let rest = path.strip_prefix(point.trim_end_matches('/'));
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        let points = self.latest.iter().map(|mount| mount.point.as_str());
+        let points = self.latest.mounts.iter().map(|mount| mount.point.as_str());
         points.filter(holds_path).max_by_key(|point| point.len())
-    }
-}
-
-impl MountLevels {
-    /// By device.
-    fn counts(&self, signal: Signal) -> BTreeMap<&str, u64> {
-        let counters = self.counters.iter().filter(|counter| counter.signal == signal);
-        counters.map(|counter| (counter.device.as_str(), counter.count)).collect()
     }
 }

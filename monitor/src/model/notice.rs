@@ -43,6 +43,7 @@ pub enum Notice {
     SwitchedOff(String),
     ThreadsUntracked,
     ThreadsHidden,
+    StacksHidden,
     NoDevice,
     RedoSyncsCountedAsOther,
     BinlogSyncsUnknown,
@@ -158,6 +159,7 @@ impl Notice {
             | Self::SwitchedOff(_)
             | Self::ThreadsUntracked
             | Self::ThreadsHidden
+            | Self::StacksHidden
             | Self::NoDevice
             | Self::FlawedFile(_)
             | Self::RedoSyncsCountedAsOther

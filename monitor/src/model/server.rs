@@ -165,6 +165,7 @@ impl Settings {
         "rpl_semi_sync_source_timeout",
         "rpl_semi_sync_master_timeout",
         "innodb_buffer_pool_size",
+        "innodb_io_capacity",
         "innodb_thread_concurrency",
         "innodb_max_purge_lag",
         "thread_handling",

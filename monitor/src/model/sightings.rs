@@ -16,6 +16,26 @@ pub struct Sightings {
     pub cpu_hog: Option<Hog>,
     /// Its rate is in bytes a second, read and written.
     pub disk_hog: Option<Hog>,
+    pub heavy_statement: Option<HeavyStatement>,
+}
+
+/// A statement that rebuilds a table, or else the one whose thread reads and writes the most.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeavyStatement {
+    pub session: u64,
+    pub kind: StatementKind,
+    /// Zero for a rebuild.
+    pub bytes_per_second: f64,
+}
+
+/// Recordings spell these in snake case.
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum StatementKind {
+    Rebuild,
+    /// A rebuild by one of a replica's appliers.
+    Replicated,
+    Other,
 }
 
 /// The program that takes most of what the server is short of.
@@ -37,6 +57,7 @@ impl Sightings {
             blocker: next.blocker.clone().or(self.blocker.take()),
             cpu_hog: next.cpu_hog.clone().or(self.cpu_hog.take()),
             disk_hog: next.disk_hog.clone().or(self.disk_hog.take()),
+            heavy_statement: next.heavy_statement.or(self.heavy_statement),
             ..*next
         };
     }

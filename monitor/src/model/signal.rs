@@ -225,6 +225,14 @@ signals! {
         .metric("page_reads_total");
     /// Pages that were written to the data files.
     PageWrites = counter("page_writes", Events).status(&["innodb_pages_written"]);
+    /// Those that went to the doublewrite buffer first.
+    DoublewritePages = counter("doublewrite_pages", Events).status(&["innodb_dblwr_pages_written"]);
+    /// Pages that were read, be it ahead of need.
+    AllPageReads = counter("all_page_reads", Events).status(&["innodb_pages_read"]);
+    /// The size of a page.
+    PageSize = gauge("page_size", Bytes).status(&["innodb_page_size"]);
+    /// What was written to the redo log.
+    RedoBytes = counter("redo_bytes", Bytes).status(&["innodb_os_log_written"]);
     /// The checkpoint's age as a share of the server's limit for it, or else of the redo log.
     CheckpointAge = gauge("checkpoint_age", Share).json(Section::Commits, "checkpoint_age_ratio");
     /// That limit, where the server gives one.
@@ -315,4 +323,39 @@ signals! {
     ServerBytesRead = counter("server_bytes_read", Bytes);
     /// What it wrote.
     ServerBytesWritten = counter("server_bytes_written", Bytes);
+    /// What it handed to `write` and the like, whether or not that reached a device.
+    ServerWriteCallBytes = counter("server_write_call_bytes", Bytes);
+
+    // Of one device, which also has its own flushes and bytes.
+
+    /// Its reads.
+    DeviceReads = counter("device_reads", Events);
+    /// Their time.
+    DeviceReadMillis = counter("device_read_millis", Millis);
+    /// Its writes.
+    DeviceWrites = counter("device_writes", Events);
+    /// Their time.
+    DeviceWriteMillis = counter("device_write_millis", Millis);
+    /// The time of its flushes.
+    DeviceFlushMillis = counter("device_flush_millis", Millis);
+    /// Its discards.
+    DeviceDiscards = counter("device_discards", Events);
+    /// Their time.
+    DeviceDiscardMillis = counter("device_discard_millis", Millis);
+    /// Their size.
+    DeviceBytesDiscarded = counter("device_bytes_discarded", Bytes);
+    /// The time between two looks in which it had requests and finished none.
+    DeviceStuckSeconds = counter("device_stuck_seconds", Seconds);
+    /// Its operations a second, in slices of 100 ms. These are taken while writers may be suffering.
+    SliceOperations = gauge("slice_operations", Events);
+    /// Their square, for the variance.
+    SliceOperationsSquared = gauge("slice_operations_squared", Events);
+    /// Likewise its bytes a second.
+    SliceBytes = gauge("slice_bytes", Bytes);
+    /// Their square.
+    SliceBytesSquared = gauge("slice_bytes_squared", Bytes);
+    /// Likewise the time of its operations in a second.
+    SliceMillis = gauge("slice_millis", Millis);
+    /// Its square.
+    SliceMillisSquared = gauge("slice_millis_squared", Millis);
 }

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use super::{Histogram, Role};
+use super::{Histogram, Role, StorageParts};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SyncStats {
@@ -21,6 +21,8 @@ pub struct Waits {
     pub syncs: u64,
     pub for_cpu_ns: u64,
     pub for_storage_ns: u64,
+    /// As much of that as there were samples for.
+    pub parts_ns: StorageParts,
 }
 
 /// The parts of the mean sync, in microseconds.
@@ -29,6 +31,8 @@ pub struct SyncTime {
     pub waiting_for_cpu: f64,
     pub running: f64,
     pub storage: f64,
+    /// They add up to `storage`.
+    pub parts: Option<StorageParts>,
 }
 
 impl Waits {
@@ -36,13 +40,14 @@ impl Waits {
         self.syncs += other.syncs;
         self.for_cpu_ns = self.for_cpu_ns.saturating_add(other.for_cpu_ns);
         self.for_storage_ns = self.for_storage_ns.saturating_add(other.for_storage_ns);
+        self.parts_ns.merge(other.parts_ns);
     }
 }
 
 impl SyncStats {
     /// Unknown unless it is known of every sync, since the parts have to add up to the mean.
     pub fn time(&self) -> Option<SyncTime> {
-        let Waits { syncs, for_cpu_ns, for_storage_ns } = self.waits;
+        let Waits { syncs, for_cpu_ns, for_storage_ns, parts_ns } = self.waits;
         if syncs == 0 || syncs != self.histogram.count() {
             return None;
         }
@@ -50,7 +55,9 @@ impl SyncStats {
             self.histogram.sum_ns().saturating_sub(for_cpu_ns).saturating_sub(for_storage_ns);
         let [waiting_for_cpu, running, storage] =
             [for_cpu_ns, running_ns, for_storage_ns].map(|sum| sum as f64 / 1e3 / syncs as f64);
-        Some(SyncTime { waiting_for_cpu, running, storage })
+        let is_mostly_sampled = parts_ns.total() * 2.0 > for_storage_ns as f64;
+        let parts = is_mostly_sampled.then(|| parts_ns.scaled_to(storage));
+        Some(SyncTime { waiting_for_cpu, running, storage, parts })
     }
 
     pub fn merge(&mut self, other: &Self) {

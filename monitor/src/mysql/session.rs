@@ -206,6 +206,7 @@ impl Session {
             snapshot,
             lock_holder,
             blocker,
+            heavy_statement,
             has_replicas,
             notices: of_waits,
             file_events,
@@ -247,6 +248,7 @@ impl Session {
                 channels: self.channels.channels(),
                 lock_holder,
                 blocker,
+                heavy_statement,
                 ..Sightings::default()
             },
             server,

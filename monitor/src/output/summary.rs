@@ -90,6 +90,9 @@ fn facts(Report { interval, context }: &Report, verdict: &Verdict) -> Vec<(&'sta
     let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
     add("txn per fsync", format!("{overall} overall, {redo} redo, {binlog} binlog"));
     add("fsync latency", percentiles(interval.sync_latency()));
+    if let Some(parts) = wording::storage::of_the_logs(interval) {
+        add("inside a sync", parts);
+    }
     if let Some(commits) = interval.timed_commits() {
         add("commit time", deep::latency(commits));
         add("stages", deep::stages(commits));
@@ -119,6 +122,12 @@ fn facts(Report { interval, context }: &Report, verdict: &Verdict) -> Vec<(&'sta
         format!("{count} {}{scope}", layer.kind.words())
     });
     add("layers", layers.join(" → "));
+    for device in &interval.devices {
+        add("device", wording::devices::figures(device));
+        if let Some(users) = wording::devices::use_of(device, interval) {
+            add("used by", users);
+        }
+    }
     if let Some(load) = &interval.load {
         let rate = qualified(
             Precision::Exact,

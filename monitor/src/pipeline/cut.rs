@@ -156,6 +156,7 @@ impl IntervalBuilder {
             sightings.channels.clone_from(&sample.sightings.channels);
             sightings.lock_holder.clone_from(&sample.sightings.lock_holder);
             sightings.blocker.clone_from(&sample.sightings.blocker);
+            sightings.heavy_statement = sample.sightings.heavy_statement;
         }
         let mut interval = self.collector.cut(Cut {
             at_ns: seen.at_ns,
@@ -163,7 +164,7 @@ impl IntervalBuilder {
             expects_reading,
             reading: sample.map(|sample| sample.reading),
             traced,
-            mounts: seen.host.mounts,
+            storage: seen.host.storage,
         });
         interval.signals.merge(&seen.host.signals);
         interval.signals.merge(&self.snapshots.take(seen.at_ns));

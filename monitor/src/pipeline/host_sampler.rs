@@ -8,7 +8,7 @@ use std::{
 use crate::{
     analysis::Suspicions,
     host::{HostScanner, Mounts, OrLog, Process, ThreadState, Threads, Usage},
-    model::{FileName, Layout, Levels, MountLevels, Role, Sightings, Signal, Signals},
+    model::{Device, FileName, Layout, Levels, Role, Sightings, Signal, Signals, Storage},
 };
 
 /// After so long without an answer, the threads are worth the cost of looking at them all.
@@ -23,13 +23,16 @@ pub struct HostSampler {
     mounts: Mounts,
     usage: Usage,
     scanner: Option<HostScanner>,
-    /// As of the last cut.
+    /// At the devices, since the last cut.
+    looks: u32,
+    /// These two are as of the last cut.
     pub suspicions: Suspicions,
+    pub devices: Vec<Device>,
 }
 
 #[derive(Default)]
 pub struct HostFigures {
-    pub mounts: Vec<MountLevels>,
+    pub storage: Storage,
     pub signals: Signals,
     pub sightings: Sightings,
 }
@@ -43,17 +46,26 @@ impl HostSampler {
             mounts: Mounts::default(),
             usage: Usage::default(),
             scanner,
+            looks: 0,
             suspicions: Suspicions::default(),
+            devices: Vec::new(),
         }
     }
 
-    /// Mounts are matched to the files that were synced, so they are of use only when tracing.
-    pub fn read(&mut self, server: &Process, is_traced: bool) -> HostFigures {
+    pub fn read(&mut self, server: &Process) -> HostFigures {
+        let signals = self.usage.read(server);
+        // A healthy server gets the odd look too.
+        let is_urgent = std::mem::take(&mut self.looks) > 3;
         HostFigures {
-            mounts: if is_traced { self.mounts.read(server) } else { Vec::new() },
-            signals: self.usage.read(server),
+            storage: self.mounts.read(server, &self.usage.io_limits(is_urgent), is_urgent),
+            signals,
             sightings: self.scanner.as_ref().map(HostScanner::latest).unwrap_or_default(),
         }
+    }
+
+    pub fn look_at_the_devices(&mut self) {
+        self.looks += 1;
+        self.mounts.look_at(&self.devices);
     }
 
     /// What it finds comes with a later `read`.

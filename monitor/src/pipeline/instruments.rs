@@ -21,7 +21,7 @@ use crate::{
     lab::load::Meter,
     model::{Context, Hit, Mark, Mode, Notice, PerSecond, Report, Signal, Snapshot, SyncEvent},
     mysql::{Look, Sample, Sampler},
-    trace::Tracer,
+    trace::{Demand, Tracer},
 };
 
 const DRAIN_PERIOD_WHILE_SAMPLING: Duration = Duration::from_millis(10);
@@ -50,6 +50,7 @@ pub struct Instruments {
     judge: VerdictSmoother,
     attention: Attention,
     may_look: bool,
+    has_begun: bool,
     /// When the look that is under way was asked for.
     asked_ns: Option<u64>,
 }
@@ -81,6 +82,7 @@ impl Instruments {
             judge: VerdictSmoother::default(),
             attention: Attention::default(),
             may_look: schedule.looks_between_cuts,
+            has_begun: false,
             asked_ns: None,
         }
     }
@@ -93,6 +95,7 @@ impl Instruments {
         }
         // That interval has no figures.
         self.judge = VerdictSmoother::default();
+        self.has_begun = true;
         let mut context = std::sync::Arc::unwrap_or_clone(first.context);
         context.notices.extend(self.left_changed.first_notice().await);
         context
@@ -161,6 +164,7 @@ impl Instruments {
         }
         let now_ns = clock::kernel_ns();
         self.attention.rest(now_ns, Duration::ZERO);
+        self.host.look_at_the_devices();
         match (&self.sampler, self.asked_ns) {
             (Some(sampler), None) => {
                 sampler.ask_for_a_look();
@@ -273,12 +277,13 @@ impl Instruments {
         });
         if let Some(tracer) = &mut self.tracer {
             notices.extend(tracer.fault.take());
+            notices.extend(tracer.stacks.is_none().then_some(Notice::StacksHidden));
             held.hits.extend(tracer.take_hits());
             self.process = tracer.process().cloned();
         } else if !matches!(sample, Some(Ok(_))) {
             self.process.take_if(|process| !process.is_alive());
         }
-        let host = self.process.as_ref().map(|server| self.host.read(server, tracing.is_some()));
+        let host = self.process.as_ref().map(|server| self.host.read(server));
         self.builder.cut(Observations {
             at_ns,
             unix_ms: clock::unix_ms().saturating_sub((clock::kernel_ns() - at_ns) / 1_000_000),
@@ -305,8 +310,15 @@ impl Instruments {
         if let Some(snapshot) = latest {
             self.attention.see(&snapshot, None);
         }
+        if let Some(tracer) = &self.tracer {
+            // The first interval has no syncs yet to tell by.
+            let wants_more = self.builder.collector.wants_sleep_samples || !self.has_begun;
+            let is_trouble = self.judge.verdict().is_some_and(|it| it.state.is_trouble());
+            tracer.sample_sleeps(Demand { wants_more, is_trouble });
+        }
         if let Some(server) = &self.process {
             let may_be_trouble = self.attention.next_look_ns(None).is_some();
+            self.host.devices.clone_from(&interval.devices);
             self.host.suspicions = Suspicions::of(interval, may_be_trouble);
             self.host.look_into_suspicions(server, &self.builder.collector.layout);
         }

@@ -42,7 +42,9 @@ fn reports() -> Vec<Report> {
                 blocker: Some(LockHolder { open_seconds: Some(42), ..testing::lock_holder() }),
                 cpu_hog: Some(testing::hog("gzip", 4, 3.5)),
                 disk_hog: Some(testing::hog("rsync", 1, 9e7)),
+                heavy_statement: Some(testing::rebuild()),
             };
+            interval.devices = vec![testing::device()];
         }
         Report {
             interval,

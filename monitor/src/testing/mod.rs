@@ -6,13 +6,7 @@ use std::{fs::File, path::Path};
 
 pub use weather::Weather;
 
-use crate::{
-    model::{
-        Cause, Channel, ChannelState, Finding, Flavor, Hog, LockHolder, Report, Role, ServerInfo,
-        ServerLock, Settings, Stall,
-    },
-    recording::Reader,
-};
+use crate::{model::*, recording::Reader};
 
 /// The reports of a recording in `tests/fixtures`. The first is the start, with no figures.
 pub fn recorded(name: &str) -> Vec<Report> {
@@ -84,6 +78,40 @@ pub fn hog(name: &str, processes: u32, rate: f64) -> Hog {
     Hog { name: name.into(), pid: 902, processes, rate }
 }
 
+pub fn rebuild() -> HeavyStatement {
+    HeavyStatement { session: 412, kind: StatementKind::Rebuild, bytes_per_second: 0.0 }
+}
+
+pub fn io_limit(measure: Measure, per_second: f64) -> IoLimit {
+    IoLimit { measure, per_second, used: Total { amount: 0.99 * per_second, seconds: 1.0 } }
+}
+
+/// A second of one that holds everything.
+pub fn device() -> Device {
+    use crate::model::Signal::*;
+    let mut signals = Signals::default();
+    for (signal, amount) in [
+        (DeviceReads, 100.0),
+        (DeviceBytesRead, 1.6e6),
+        (DeviceReadMillis, 50.0),
+        (DeviceWrites, 1_900.0),
+        (DeviceBytesWritten, 58e6),
+        (DeviceWriteMillis, 7_950.0),
+        (DeviceFlushes, 600.0),
+        (DeviceFlushMillis, 900.0),
+    ] {
+        signals.add(signal, amount, 1.0);
+    }
+    Device {
+        name: Some("nvme1n1".into()),
+        file_system: "xfs".into(),
+        holds: [Role::Redo, Role::Binlog, Role::Table].into(),
+        signals,
+        limits: vec![io_limit(Measure::WriteBytes, 60e6)],
+        ..Device::default()
+    }
+}
+
 /// One with each kind of detail, a minute apart. All have ended.
 pub fn stalls() -> Vec<Stall> {
     let lock = |lock, holder| Finding { lock: Some(lock), holder, ..Cause::ServerLock.into() };
@@ -93,6 +121,12 @@ pub fn stalls() -> Vec<Stall> {
         lock(ServerLock::Table, None),
         Finding { hog: Some(hog("rsync", 1, 9e7)), ..Cause::Neighbour.into() },
         Finding { bytes: Some(500_000_000), ..Cause::LargeTransaction.into() },
+        Finding {
+            statement: Some(rebuild()),
+            load: Some(Load { operations: 420.0, bytes: 55e6 }),
+            limit: Some(io_limit(Measure::Bytes, 60e6)),
+            ..Cause::HeavyStatement.into()
+        },
         Cause::Unknown.into(),
         lock(ServerLock::GlobalRead, Some(lock_holder())),
     ];

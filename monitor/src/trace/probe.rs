@@ -1,6 +1,6 @@
 //! The kernel program: its parts, and reading its records.
 
-use std::{fs::File, io, num::NonZero, os::fd::AsFd};
+use std::{fs::File, io, num::NonZero, os::fd::AsFd, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 use aya::{
@@ -42,7 +42,7 @@ pub struct Probe {
     ebpf: Ebpf,
     events: AsyncFd<RingBuf<MapData>>,
     pub kernel: Kernel,
-    pub shared: SharedMemory,
+    pub shared: Arc<SharedMemory>,
     pub names: Names,
     /// Drained, and not yet taken.
     pub entered: Vec<Entered>,
@@ -66,7 +66,7 @@ impl Probe {
         let Some(Map::Array(shared)) = ebpf.map("SHARED") else {
             bail!("the probe has no shared array")
         };
-        let shared = SharedMemory::map(shared.fd().as_fd())?;
+        let shared = Arc::new(SharedMemory::map(shared.fd().as_fd())?);
         let (names, entered) = Default::default();
         Ok(Self { ebpf, events, kernel, shared, names, entered, nameless: 0 })
     }
@@ -148,7 +148,7 @@ fn waits_in(Completed { end_ns, off_core: after, call, .. }: &Completed) -> Opti
     let off_core_ns = after.all_ns.wrapping_sub(before.all_ns).cast_signed().max(0).cast_unsigned();
     let for_cpu_ns = after.queued_ns.saturating_sub(before.queued_ns).min(duration_ns);
     let for_storage_ns = off_core_ns.min(duration_ns).saturating_sub(for_cpu_ns);
-    Some(Waits { syncs: 1, for_cpu_ns, for_storage_ns })
+    Some(Waits { syncs: 1, for_cpu_ns, for_storage_ns, ..Waits::default() })
 }
 
 /// A record of one kind, and the bytes that follow it.

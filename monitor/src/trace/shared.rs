@@ -16,6 +16,8 @@ pub struct SharedMemory(*mut Shared);
 
 // SAFETY: the mapping belongs to the process, not to a thread.
 unsafe impl Send for SharedMemory {}
+// SAFETY: the kernel writes it at any time, so no reader counts on what it has read to stay.
+unsafe impl Sync for SharedMemory {}
 
 impl SharedMemory {
     /// `map` must be the program's `SHARED` array.
@@ -37,14 +39,20 @@ impl SharedMemory {
     }
 
     /// The slots that some thread has used.
+    pub fn used_slots(&self) -> impl Iterator<Item = usize> {
+        // SAFETY: inside the mapping.
+        (0..CALL_SLOTS).filter(
+            |&slot| unsafe { (&raw const (*self.0).calls[slot].owner).read_volatile() } != 0,
+        )
+    }
+
+    pub fn call(&self, slot: usize) -> Call {
+        // SAFETY: the index is checked, and any bytes make a valid `Call`.
+        unsafe { (&raw const (*self.0).calls[slot]).read_volatile() }
+    }
+
     pub fn calls(&self) -> impl Iterator<Item = Call> {
-        (0..CALL_SLOTS).filter_map(|index| {
-            // SAFETY: inside the mapping, and any bytes make a valid `Call`.
-            unsafe {
-                let call = &raw const (*self.0).calls[index];
-                ((&raw const (*call).owner).read_volatile() != 0).then(|| call.read_volatile())
-            }
-        })
+        self.used_slots().map(|slot| self.call(slot))
     }
 
     /// Ends a call whose exit the probe has missed. Returns false if the probe has ended it after
@@ -63,13 +71,13 @@ impl SharedMemory {
         })
     }
 
-    pub fn set_hook(&mut self, hook: u64) {
+    pub fn set_hook(&self, hook: u64) {
         // SAFETY: inside the mapping.
         unsafe { (&raw mut (*self.0).hook).write_volatile(hook) }
     }
 
     /// Points the probe at another process, or at none.
-    pub fn set_target(&mut self, target: Option<Target>) {
+    pub fn set_target(&self, target: Option<Target>) {
         // SAFETY: inside the mapping. With both ids zero no task matches, so the rest is ours.
         unsafe {
             let current = &raw mut (*self.0).target;

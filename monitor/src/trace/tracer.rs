@@ -9,14 +9,15 @@ use super::{
     commit_probes::CommitProbes,
     hooks::{Hook, Hooked},
     probe::Probe,
+    sleeps::{Demand, SleepSampler},
     stuck,
     stuck::{StuckSync, Threads},
     sync_writes::SyncWriteWatch,
     target::target_of,
 };
 use crate::{
-    host::{Process, clock},
-    model::{Hit, Notice, Probed, SyncEvent, Traced, Unfinished},
+    host::{OrLog, Process, Stacks, clock},
+    model::{Hit, Notice, Probed, SleepSample, SyncEvent, Traced, Unfinished},
 };
 
 /// A sync in flight for this long is checked against /proc, before it is called a stall.
@@ -35,10 +36,12 @@ struct Followed {
     sync_writes: SyncWriteWatch,
     stuck: Vec<StuckSync>,
     threads: Threads,
+    sleeps: Option<SleepSampler>,
 }
 
 pub struct Tracer {
     hooked: Hooked,
+    pub stacks: Option<Stacks>,
     /// Why the hook may have missed syncs in the last interval.
     pub fault: Option<Notice>,
     /// The write probes came some time after the file that needs them, in this interval.
@@ -71,6 +74,7 @@ impl Tracer {
         }
         Ok(Self {
             hooked: hooked?,
+            stacks: Stacks::available(),
             fault: None,
             attached_late: false,
             commit_probes: None,
@@ -98,7 +102,12 @@ impl Tracer {
         let (pid, name) = (process.pid, process.name.clone());
         self.release();
         self.probe.shared.set_target(Some(target));
+        let sample = |stacks| {
+            SleepSampler::start(self.probe.shared.clone(), stacks, process.clone())
+                .or_log("start sampling the syncs")
+        };
         self.followed = Some(Followed {
+            sleeps: self.stacks.and_then(sample),
             stuck: stuck::find(&process),
             threads: Threads::default(),
             sync_writes: SyncWriteWatch::start(process.clone()),
@@ -201,8 +210,26 @@ impl Tracer {
             lost,
             missed_some: missed_writes || self.fault.is_some(),
             in_flight,
+            sleeps: self.take_sleeps(),
             ..Traced::default()
         }
+    }
+
+    pub fn sample_sleeps(&self, demand: Demand) {
+        if let Some(sampler) = self.sleep_sampler() {
+            sampler.ask(demand);
+        }
+    }
+
+    fn take_sleeps(&self) -> Vec<SleepSample> {
+        let samples = self.sleep_sampler().map(SleepSampler::take).unwrap_or_default();
+        let named =
+            |(call, sleep)| Some(SleepSample { file: self.probe.names.of(&call).ok()??, sleep });
+        samples.into_iter().filter_map(named).collect()
+    }
+
+    fn sleep_sampler(&self) -> Option<&SleepSampler> {
+        self.followed.as_ref()?.sleeps.as_ref()
     }
 
     pub fn sync_writes(&self) -> SyncWrites {

@@ -1,14 +1,13 @@
 //! Each cause in words: what it is, the evidence for it, and what to do about it.
 
 use super::{
-    Words,
+    Words, disk_causes,
     files::log_name,
-    remedies::{Advised, capacity, locks, logs, replication},
+    remedies::{Advised, capacity, locks, logs, replication, storage},
     units::{bytes, length, micros, percent, rate},
 };
 use crate::{
     analysis,
-    analysis::DiskUse,
     model::{Cause, Context, Finding, Hog, Interval, LockHolder, Role, ServerLock, Signal, ratio},
 };
 
@@ -27,30 +26,49 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
     let path = analysis::group_path(interval, context);
     let (log, holder) = (finding.file.unwrap_or(Role::Redo), finding.holder.as_ref());
     let count = |signal| signals.rate(signal).map(rate);
+    let crowded = |who: &str, remedy| {
+        words(&format!("a disk that {who} crowds"), disk_causes::crowded_by(who, finding), remedy)
+    };
+    let for_a_slow_log = || match finding.latency_before {
+        Some(_) => storage::FOR_A_STEP.into(),
+        None => logs::for_slow_log(log, analysis::slow_part(interval, log), server),
+    };
     match finding.cause {
         Cause::Unknown => words("a wait inside the server, whose cause cannot be seen", None, logs::for_the_unknown(server)),
-        Cause::HungSync => words(&format!("a hung {} sync", log_name(log)), None, capacity::FOR_A_HUNG_DISK.into()),
-        Cause::HungWrite => words("a write hung on the disk", None, capacity::FOR_A_HUNG_DISK.into()),
-        Cause::Frozen => words("a frozen file system", None, capacity::FOR_A_FROZEN_FILE_SYSTEM.into()),
+        Cause::HungSync => words(&format!("a hung {} sync", log_name(log)), None, storage::FOR_A_HUNG_DISK.into()),
+        Cause::HungWrite => words("a write hung on the disk", None, storage::FOR_A_HUNG_DISK.into()),
+        Cause::Frozen => words("a frozen file system", None, storage::FOR_A_FROZEN_FILE_SYSTEM.into()),
         Cause::Full => words("a full file system", None, logs::for_full_disk(server)),
-        Cause::SlowLog => words(
-            "a slow log disk",
-            path.and_then(|path| path.log_sync).map(|sync| format!("the log disk takes {} for each {} sync", micros(sync.mean.0), log_name(log))),
-            logs::for_slow_log(log, server),
-        ),
+        Cause::SlowLog => words("a slow log disk", disk_causes::slow_log(finding, interval, context), for_a_slow_log()),
         Cause::UntimedLog => words(
             "a slow log disk",
-            Some("that points to the log disk, though its syncs are not timed here".into()),
-            logs::for_slow_log(log, server),
+            Some(format!("that points to the log disk, though its syncs are not timed here{}", disk_causes::step(finding, interval))),
+            for_a_slow_log(),
         ),
-        Cause::BlockedWrites => words("the disk is slow to take the server's writes", None, capacity::FOR_BLOCKED_WRITES.into()),
-        Cause::Neighbour => {
-            let who = finding.hog.as_ref().map_or("other work".into(), Words::words);
-            let evidence = DiskUse::of(interval).map(|disk| {
-                let others = bytes(finding.hog.as_ref().map_or(disk.others, |hog| hog.rate));
-                format!("{who} crowds the disk with {others}/s, against the server's {}/s", bytes(disk.server))
-            });
-            words(&format!("a disk that {who} crowds"), evidence, capacity::for_a_neighbour(finding.hog.as_ref()))
+        Cause::BlockedWrites => words("the disk is slow to take the server's writes", None, storage::FOR_BLOCKED_WRITES.into()),
+        Cause::Neighbour => crowded(&finding.hog.as_ref().map_or("other work".into(), Words::words), storage::for_a_neighbour(finding.hog.as_ref())),
+        Cause::Trim => words(&format!("{}free space, most likely for fstrim", disk_causes::discarding(finding)), None, storage::FOR_A_TRIM.into()),
+        Cause::Discards => words(
+            &format!("{}deleted files, as after a DROP, a TRUNCATE or a purge of binlogs", disk_causes::discarding(finding)),
+            None,
+            storage::FOR_DISCARDS.into(),
+        ),
+        Cause::HeavyStatement => crowded(&finding.statement.as_ref().map_or("a statement".into(), Words::words), storage::for_a_statement(finding.statement)),
+        Cause::PageFlushing => {
+            // With its copy in the doublewrite buffer, a page of the usual size is 32 KiB.
+            let pages = signals.rate(Signal::PageWrites).or(finding.load.map(|load| load.bytes / 32_768.0));
+            crowded("InnoDB's own flushing of pages", storage::for_flushing(pages, server))
+        }
+        Cause::OtherFiles => crowded("the server's own work on temporary or other files", storage::FOR_OTHER_FILES.into()),
+        Cause::CgroupIoLimit => words(
+            &format!("the server's cgroup is throttled to {}", finding.limit.as_ref().map_or("a limit on its I/O".into(), Words::words)),
+            None,
+            storage::for_a_cgroups_limit(finding.limit),
+        ),
+        Cause::VolumeLimit => {
+            let level = finding.limit.map_or("one rate".into(), |limit| format!("about {}", limit.words()));
+            let name = format!("the volume is most likely throttled, since it stays flat at {level} while its queue swings");
+            words(&name, None, storage::for_a_volumes_limit(finding.limit))
         }
         Cause::BusyCores => words("a shortage of cores", Some(busy_cores(finding.hog.as_ref(), interval)), capacity::for_busy_cores(finding.hog.as_ref())),
         Cause::CpuQuota => words(

@@ -1,7 +1,7 @@
 //! The evidence behind the verdict, a sentence for each subject. A dash comes with its reason.
 
 use super::{
-    Words, deep,
+    Words, deep, storage,
     units::{UNKNOWN, bytes, micros, percent, rate},
 };
 use crate::{
@@ -82,14 +82,15 @@ fn commits(interval: &Interval, context: &Context) -> Parts {
 fn log_sync(interval: &Interval, context: &Context) -> Parts {
     let logs = interval.traced().ok_or(why_unmeasured(context))?.of_roles(&Role::LOGS);
     let mean = micros(logs.histogram.latency().ok_or("there were none")?.mean);
-    Ok(vec![match logs.time() {
+    let whole = match logs.time() {
         Some(time) => {
             let [storage, running, waiting] =
                 [time.storage, time.running, time.waiting_for_cpu].map(micros);
             format!("logs {mean}: storage {storage}, running {running}, wait for a core {waiting}")
         }
         None => format!("logs {mean}; its parts are unknown"),
-    }])
+    };
+    any_of([Some(whole), storage::of_the_logs(interval)], "")
 }
 
 fn writers(interval: &Interval, _: &Context) -> Parts {

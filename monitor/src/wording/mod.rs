@@ -9,6 +9,8 @@ mod causes;
 pub mod comparison;
 pub mod consent;
 pub mod deep;
+pub mod devices;
+mod disk_causes;
 pub mod evidence;
 pub mod figures;
 mod files;
@@ -18,6 +20,7 @@ mod remedies;
 mod replica;
 pub mod server;
 mod stalls;
+pub mod storage;
 #[cfg(test)]
 mod tests;
 pub mod tour;

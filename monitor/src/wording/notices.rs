@@ -85,6 +85,9 @@ impl Words for Notice {
             Self::ThreadsHidden => "what the server's threads wait for cannot be seen: that needs \
                                     CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
                 .into(),
+            Self::StacksHidden => "what a sync sleeps for cannot be seen: this kernel leaves wchan \
+                                   empty, and reading a thread's stack needs CAP_SYS_ADMIN"
+                .into(),
             Self::NoDevice => "no block device is found under some of the synced files, so others' \
                                use of the disk cannot be seen"
                 .into(),

@@ -15,9 +15,30 @@ fn findings() -> Vec<Finding> {
     let lock = |lock, holder| Finding { lock: Some(lock), holder, ..Cause::ServerLock.into() };
     let holder = testing::lock_holder();
     let blocker = LockHolder { open_seconds: Some(95), ..holder.clone() };
+    let load = Some(Load { operations: 420.0, bytes: 55e6 });
+    let crowding = |cause: Cause| Finding { load, ..cause.into() };
+    let statement = |kind| Finding {
+        statement: Some(HeavyStatement { kind, ..testing::rebuild() }),
+        ..crowding(Cause::HeavyStatement)
+    };
+    let limited = |cause: Cause, measure, per_second| Finding {
+        limit: Some(testing::io_limit(measure, per_second)),
+        ..cause.into()
+    };
     let detailed = [
         Finding { file: Some(Role::Binlog), ..Cause::SlowLog.into() },
-        Finding { hog: Some(hog("rsync", 1, 9e7)), ..Cause::Neighbour.into() },
+        Finding {
+            file: Some(Role::Redo),
+            latency_before: Some(Micros(400.0)),
+            ..Cause::SlowLog.into()
+        },
+        Finding { hog: Some(hog("rsync", 1, 9e7)), ..crowding(Cause::Neighbour) },
+        statement(StatementKind::Rebuild),
+        statement(StatementKind::Replicated),
+        statement(StatementKind::Other),
+        limited(Cause::CgroupIoLimit, Measure::WriteOperations, 1_000.0),
+        limited(Cause::VolumeLimit, Measure::Bytes, 125e6),
+        Finding { bytes: Some(512_000_000), ..Cause::Discards.into() },
         Finding { hog: Some(hog("gzip", 4, 3.5)), ..Cause::BusyCores.into() },
         Finding { holder: Some(blocker), ..Cause::OpenTransaction.into() },
         Finding { bytes: Some(40_000_000), ..Cause::LargeTransaction.into() },
@@ -39,10 +60,7 @@ fn figures() -> Interval {
     let mut interval =
         Interval { signals: Signals::default(), ..recorded("tour-v1.fsr").remove(5).interval };
     for (signal, amount) in [
-        (DeviceBytesRead, 0.0),
-        (DeviceBytesWritten, 97e6),
-        (ServerBytesRead, 0.0),
-        (ServerBytesWritten, 2e6),
+        (PageWrites, 1_700.0),
         (CoresBusy, 0.99),
         (RowsRead, 5e7),
         (ServerCpuSeconds, 0.4),
@@ -62,7 +80,7 @@ fn figures() -> Interval {
     ] {
         interval.signals.add(signal, amount, 1.0);
     }
-    interval
+    Interval { devices: vec![testing::device()], ..interval }
 }
 
 /// A server is listed under a cause only where its remedy differs from those before it.
@@ -87,6 +105,7 @@ fn servers() -> [(&'static str, Context); 5] {
         ("rpl_semi_sync_source_timeout", "10000"),
         ("innodb_buffer_pool_size", "134217728"),
         ("extra_port", "3307"),
+        ("innodb_io_capacity", "10000"),
     ];
     let mut managed = context(Flavor::MySQL, "8.0.40", true, &[]);
     managed.server.as_mut().unwrap().managed_settings = Some("parameter group".into());

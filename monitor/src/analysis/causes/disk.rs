@@ -1,48 +1,31 @@
-//! A file system that takes no writes, and a disk that others crowd.
+//! A file system that takes no writes, a device at its limit, and one that is slow by itself.
 
-use super::{Evidence, Wait, evidence::is_unnamed};
-use crate::model::{Cause, Finding, Interval, Signal};
+use super::{Evidence, Wait, evidence::is_unnamed, logs::are_syncs_untimed};
+use crate::{
+    analysis::ceiling,
+    model::{Cause, Device, Finding, Interval, IoLimit, Micros, Role, Signal, StoragePart},
+};
 
 /// A file system that refuses writes may still show a few blocks as free.
 const FULL_BYTES: u64 = 4 << 20;
-/// A sixth of what a small cloud volume carries. Less than this hardly slows its syncs.
-const NOISY_BYTES_PER_SECOND: f64 = 20e6;
-
-/// In bytes a second, read and written.
-pub struct DiskUse {
-    pub others: f64,
-    pub server: f64,
-}
-
-impl DiskUse {
-    pub fn of(Interval { signals, .. }: &Interval) -> Option<Self> {
-        let sum = |read, written| Some(signals.rate(read)? + signals.rate(written)?);
-        let device = sum(Signal::DeviceBytesRead, Signal::DeviceBytesWritten)?;
-        let server = sum(Signal::ServerBytesRead, Signal::ServerBytesWritten)?;
-        Some(Self { others: (device - server).max(0.0), server })
-    }
-
-    fn is_outdone_by(&self, bytes_per_second: f64) -> bool {
-        bytes_per_second >= self.server.max(NOISY_BYTES_PER_SECOND)
-    }
-}
+/// Work comes in bursts, so a limit holds it up before its mean gets there.
+const NEARLY_ALL: f64 = 0.75;
 
 pub fn frozen_or_full(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let sightings = &evidence.interval.sightings;
     let is_full = sightings.free_bytes.is_some_and(|free| free < FULL_BYTES);
     let cause = if sightings.is_frozen { Cause::Frozen } else { is_full.then_some(Cause::Full)? };
-    (is_on_the_disk(wait) || is_unnamed(wait)).then(|| cause.into())
+    (file_of(evidence, wait).is_some() || is_unnamed(wait)).then(|| cause.into())
 }
 
-pub fn neighbour(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Finding> {
-    /// What a file system's journal may write for one of the server's syncs, in nobody's name.
-    const JOURNAL_BYTES_A_SYNC: f64 = 65_536.0;
+pub fn cgroup_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let limit = cgroup_limit_reached(device_for(evidence, wait)?)?;
+    Some(Finding { limit: Some(limit), ..Cause::CgroupIoLimit.into() })
+}
 
-    let disk = DiskUse::of(interval).filter(|_| is_on_the_disk(wait))?;
-    let hog = interval.sightings.disk_hog.clone().filter(|hog| disk.is_outdone_by(hog.rate));
-    let journal =
-        if hog.is_some() { 0.0 } else { JOURNAL_BYTES_A_SYNC * interval.syncs_per_second()? };
-    disk.is_outdone_by(disk.others - journal).then(|| Finding { hog, ..Cause::Neighbour.into() })
+pub fn volume_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let limit = ceiling(device_for(evidence, wait)?)?;
+    Some(Finding { limit: Some(limit), ..Cause::VolumeLimit.into() })
 }
 
 pub fn blocked_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {
@@ -50,12 +33,48 @@ pub fn blocked_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     (wait == Wait::BlockedWrites).then(|| cause.into())
 }
 
-fn is_on_the_disk(wait: Wait) -> bool {
-    matches!(wait, Wait::LogSyncs | Wait::BlockedWrites | Wait::DataSyncs | Wait::PageReads)
+pub fn limit_reached(device: &Device) -> Option<IoLimit> {
+    cgroup_limit_reached(device).or_else(|| ceiling(device))
 }
 
-pub fn is_crowded_by_others(interval: &Interval) -> bool {
-    DiskUse::of(interval).is_some_and(|disk| disk.is_outdone_by(disk.others))
+fn cgroup_limit_reached(device: &Device) -> Option<IoLimit> {
+    device.limits.iter().copied().find(|limit| limit.used_share() >= Some(NEARLY_ALL))
+}
+
+/// `None` unless it is a wait for the disk.
+pub fn device_for<'a>(evidence: &Evidence<'a>, wait: Wait) -> Option<&'a Device> {
+    evidence.interval.device_under(file_of(evidence, wait)?)
+}
+
+pub fn file_of(evidence: &Evidence, wait: Wait) -> Option<Role> {
+    let timed = evidence.path.and_then(|path| Some(path.log_sync?.role));
+    let hung = evidence.interval.in_flight.first().map(|call| call.file.role);
+    let log = timed.or(hung).unwrap_or(evidence.context.group_role());
+    match wait {
+        Wait::LogSyncs | Wait::BlockedWrites => Some(log),
+        Wait::Unexplained if are_syncs_untimed(evidence) => Some(log),
+        Wait::DataSyncs | Wait::PageReads => Some(Role::Table),
+        _ => None,
+    }
+}
+
+/// What makes a log's syncs slow. A journal's commit is itself two writes and up to two flushes, so
+/// the journal is blamed only for time that the device's own latencies leave unexplained.
+pub fn slow_part(interval: &Interval, log: Role) -> Option<StoragePart> {
+    let parts = interval.traced()?.of_roles(&[log]).time()?.parts?;
+    let device = interval.device_under(log);
+    let explains = |each: Option<Micros>| {
+        each.is_some_and(|each| 2.0 * each.0 >= parts.of(StoragePart::Journal) / 3.0)
+    };
+    Some(match parts.largest() {
+        StoragePart::Journal if explains(device.and_then(Device::flush_latency)) => {
+            StoragePart::Flush
+        }
+        StoragePart::Journal if explains(device.and_then(Device::write_latency)) => {
+            StoragePart::Data
+        }
+        part => part,
+    })
 }
 
 /// Of the bytes that its devices wrote. The kernel counts a process's bytes when it hands them

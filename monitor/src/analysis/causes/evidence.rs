@@ -2,10 +2,10 @@
 
 use crate::{
     analysis::{
-        Account, Wait, account,
+        Account, Users, Wait, account,
         sources::{GroupPath, group_path},
     },
-    model::{Context, Interval, Micros, Signal, Signals},
+    model::{Context, Device, Interval, Load, Micros, Role, Signal, Signals},
 };
 
 /// The server's recent healthy past.
@@ -13,9 +13,28 @@ use crate::{
 pub struct Usual {
     pub account: Account,
     pub signals: Signals,
+    devices: Vec<(Device, Option<Users>)>,
 }
 
 impl Usual {
+    pub fn of(past: &Interval, context: &Context) -> Self {
+        let devices = past.devices.iter().map(|device| (device.clone(), Users::of(device, past)));
+        Self {
+            account: account(past, context),
+            signals: past.signals.clone(),
+            devices: devices.collect(),
+        }
+    }
+
+    /// As it was then.
+    pub fn device(&self, now: &Device) -> Option<&Device> {
+        self.devices.iter().map(|(then, _)| then).find(|then| then.is_the_same_as(now))
+    }
+
+    pub fn users_of(&self, device: &Device) -> Option<Users> {
+        self.devices.iter().find(|(then, _)| then.is_the_same_as(device))?.1
+    }
+
     /// Its write time, with two standard errors for the part that rests on a count of writers.
     pub fn time_at_most(&self) -> Option<Micros> {
         let seen = self.signals.total(Signal::WritersSeen).unwrap_or(f64::INFINITY).max(1.0);
@@ -52,6 +71,20 @@ impl<'a> Evidence<'a> {
             return account.write_time();
         };
         Some(account.write_time()?.min(account.unsampled_time()? + sampled))
+    }
+
+    /// The device's usual latency, if it is now far slower at no more work.
+    pub fn latency_before_a_step(&self, log: Role) -> Option<Micros> {
+        const STEP: f64 = 2.0;
+        const NO_MORE: f64 = 1.3;
+
+        let device = self.interval.device_under(log)?;
+        let before = self.usual?.device(device)?;
+        let (now, then, latency) = (Load::of(device)?, Load::of(before)?, before.latency()?);
+        (device.latency()? >= latency * STEP
+            && now.operations <= then.operations * NO_MORE
+            && now.bytes <= then.bytes * NO_MORE)
+            .then_some(latency)
     }
 
     /// What was just as much so while all was well explains no trouble.

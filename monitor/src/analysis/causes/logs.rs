@@ -30,7 +30,10 @@ pub fn rotation(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Find
 }
 
 pub fn slow_log(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let on = |file, cause: Cause| Finding { file: Some(file), ..cause.into() };
+    let on = |file, cause: Cause| {
+        let latency_before = evidence.latency_before_a_step(file);
+        Finding { file: Some(file), latency_before, ..cause.into() }
+    };
     match (wait, evidence.path) {
         (Wait::LogSyncs, Some(path)) => Some(on(path.log_sync?.role, Cause::SlowLog)),
         (Wait::LogSyncs, None) => {

@@ -2,6 +2,7 @@
 
 mod admission;
 mod cpu;
+mod crowding;
 mod disk;
 mod evidence;
 mod locks;
@@ -10,7 +11,8 @@ mod pages;
 mod workload;
 
 pub use cpu::{is_cpu_used_up, is_short_of_cores};
-pub use disk::{DiskUse, is_crowded_by_others, share_of_device_writes};
+pub use crowding::is_used_by_others;
+pub use disk::{share_of_device_writes, slow_part};
 pub use evidence::{Evidence, Usual};
 pub use locks::{are_deadlocks_common, are_row_lock_waits_long, rows_read_a_commit};
 pub use workload::{is_lone_client, large_transaction};
@@ -31,12 +33,17 @@ const CAUSES: &[fn(&Evidence, Wait) -> Option<Finding>] = &[
     logs::rotation,
     workload::large_transaction,
     pages::paging,
-    disk::neighbour,
+    disk::cgroup_limit,
+    crowding::discards,
+    crowding::neighbour,
+    crowding::heavy_statement,
     admission::innodb_queue,
     pages::page_reads,
     pages::checkpoint,
+    crowding::own_files,
     admission::purge_delay,
     cpu::busy_cores,
+    disk::volume_limit,
     workload::serial_apply,
     workload::lone_client,
     disk::blocked_writes,

@@ -37,7 +37,7 @@ pub fn checkpoint(evidence: &Evidence, wait: Wait) -> Option<Finding> {
 }
 
 /// Background flushing that keeps up leaves the redo log emptier than this.
-const HALF_FULL: f64 = 0.5;
+pub const HALF_FULL: f64 = 0.5;
 
 /// It is a wait for the logs, and pages are more of the disk's operations than the logs are.
 fn is_behind_pages(evidence: &Evidence, wait: Wait) -> bool {

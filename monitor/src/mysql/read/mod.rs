@@ -4,6 +4,7 @@ pub mod answer_delay;
 pub mod channels;
 pub mod counted_syncs;
 mod gtids;
+mod heavy_statement;
 pub mod layout;
 mod lock_holder;
 mod named_connections;

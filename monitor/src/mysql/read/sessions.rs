@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, io};
 
 use mysql_async::Row;
 
+use super::heavy_statement::{HeavyStatements, RunningSession};
 use super::states::{Activity, BINLOG_READER, CLIENTS, COORDINATORS, WORKERS, activity, is_one_of};
 use crate::{
     host::{Process, ThreadState, Threads},
@@ -14,6 +15,7 @@ use crate::{
 /// Sessions of one kind that are in one state.
 struct Lot {
     kind: String,
+    state: String,
     activity: Activity,
     sessions: f64,
     /// Those whose statement is over a second old.
@@ -27,6 +29,7 @@ struct Lot {
 pub struct Sessions {
     threads: Option<Threads>,
     pub are_threads_hidden: bool,
+    pub heavy_statements: HeavyStatements,
     writers: BTreeSet<u64>,
     last_seen: BTreeSet<u64>,
     at_work: BTreeSet<u64>,
@@ -41,10 +44,11 @@ const HELD: &[Activity] = &[
 
 impl Sessions {
     pub fn of(process: Option<Process>) -> Self {
-        let (writers, last_seen, at_work) = Default::default();
+        let (heavy_statements, writers, last_seen, at_work) = Default::default();
         Self {
             threads: process.map(Threads::of),
             are_threads_hidden: false,
+            heavy_statements,
             writers,
             last_seen,
             at_work,
@@ -84,6 +88,8 @@ impl Sessions {
             *waiters = waiters.min(in_statements);
         }
         add_appliers(&lots, levels);
+        let alone = Vec::from_iter(doing(&[Running, Writing, Unknown]).filter_map(Lot::if_alone));
+        self.heavy_statements.see(&alone, self.threads.as_mut());
         self.add_repeats(&Vec::from_iter(doing(&[Writing]).chain(doing(HELD))), at_work, levels);
     }
 
@@ -208,6 +214,12 @@ fn add_appliers(lots: &[Lot], levels: &mut Levels) {
 }
 
 impl Lot {
+    fn if_alone(&self) -> Option<RunningSession<'_>> {
+        let session = self.session.filter(|_| self.sessions == 1.0)?;
+        let is_client = is_one_of(CLIENTS, &self.kind);
+        Some(RunningSession { session, thread: self.thread, state: &self.state, is_client })
+    }
+
     fn new(row: &Row, profile: &Profile) -> Self {
         let [kind, state, sessions, aged] =
             [0, 1, 2, 3].map(|index| column(row, index).unwrap_or_default().to_lowercase());
@@ -215,6 +227,6 @@ impl Lot {
         let [sessions, aged] = [sessions, aged].map(|count| count.parse().unwrap_or(0.0));
         let thread = column(row, 4).and_then(|id| id.parse().ok()).filter(|&id| id != 0);
         let session = column(row, 5).and_then(|id| id.parse().ok());
-        Self { kind, activity, sessions, aged, thread, session }
+        Self { kind, state, activity, sessions, aged, thread, session }
     }
 }

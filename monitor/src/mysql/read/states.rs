@@ -58,7 +58,7 @@ const STATES: &[(Activity, &[&str])] = &[
 /// How the further states of a client begin in which it holds up no commit, and waits for none.
 const ORDINARY: &[&str] = &[
     "after ",
-    "altering table",
+    "alter",
     "analyz",
     "checking",
     "cleaning up",

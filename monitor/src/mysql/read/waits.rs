@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     host::{Process, clock},
-    model::{Flavor, Levels, LockHolder, Notice, ServerLock, Signal, Snapshot},
+    model::{Flavor, HeavyStatement, Levels, LockHolder, Notice, ServerLock, Signal, Snapshot},
     mysql::{NamedValues, Profile, statements, statements::Statement},
 };
 
@@ -58,6 +58,7 @@ pub struct Answers {
     pub snapshot: Snapshot,
     pub lock_holder: Option<LockHolder>,
     pub blocker: Option<LockHolder>,
+    pub heavy_statement: Option<HeavyStatement>,
     pub has_replicas: Option<bool>,
     /// Why some are missing.
     pub notices: Vec<Notice>,
@@ -130,7 +131,17 @@ impl WaitQueries<'_> {
         let file_events = if is_whole { file_events } else { Err(Unanswered::Refused) };
         let has_replicas =
             sessions.ok().filter(|_| is_whole).map(|rows| sessions::has_replicas(&rows));
-        Answers { levels, snapshot, lock_holder, blocker, has_replicas, notices, file_events }
+        let heavy_statement = self.memory.sessions.heavy_statements.heaviest.take();
+        Answers {
+            levels,
+            snapshot,
+            lock_holder,
+            blocker,
+            heavy_statement,
+            has_replicas,
+            notices,
+            file_events,
+        }
     }
 
     /// For a statement on `performance_schema` that gives names and values.

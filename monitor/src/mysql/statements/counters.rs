@@ -52,7 +52,6 @@ pub const STATUS: Statement = status(&[
         "innodb_data_fsyncs",
         "innodb_os_log_fsyncs",
         "innodb_log_writes",
-        "innodb_os_log_written",
         "innodb_checkpoint_age",
         "innodb_redo_log_current_lsn",
         "innodb_redo_log_checkpoint_lsn",

@@ -5,8 +5,11 @@ use serde::Serialize;
 use super::{
     CommitPathJson, LatencyJson,
     commits::{CommitsJson, LayersJson},
+    devices::DeviceJson,
     rounded,
-    syncs::{BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, SyncTimeJson},
+    syncs::{
+        BucketJson, FileJson, InFlightJson, RolesJson, SlowSyncJson, StorageJson, SyncTimeJson,
+    },
     verdict::{HostJson, ReplicaJson, StallJson, VerdictJson, WaitJson},
 };
 use crate::{
@@ -52,6 +55,7 @@ struct FiguresJson<'a> {
     in_flight: Option<Vec<InFlightJson<'a>>>,
     latency_us: Option<LatencyJson>,
     sync_time_us: Option<SyncTimeJson>,
+    storage_us: Option<StorageJson>,
     histogram: Option<Vec<BucketJson>>,
     roles: Option<RolesJson>,
     files: Option<Vec<FileJson<'a>>>,
@@ -60,6 +64,7 @@ struct FiguresJson<'a> {
     commit_path: Option<CommitPathJson>,
     layers: LayersJson,
     host: HostJson,
+    devices: Option<Vec<DeviceJson<'a>>>,
     replica: Option<ReplicaJson>,
     verdict: VerdictJson,
     waits: Option<Vec<WaitJson>>,
@@ -143,6 +148,7 @@ impl<'a> FiguresJson<'a> {
             in_flight: traced.map(|_| interval.in_flight.iter().map(InFlightJson::new).collect()),
             latency_us: total.and_then(|total| total.histogram.latency()).map(LatencyJson::new),
             sync_time_us: total.and_then(SyncStats::time).map(SyncTimeJson::new),
+            storage_us: total.and_then(|total| total.time()?.parts).map(StorageJson::new),
             histogram: total.map(|total| BucketJson::list(&total.histogram)),
             roles: syncs.map(|syncs| RolesJson::new(interval, syncs)),
             files: traced.map(FileJson::list),
@@ -151,6 +157,7 @@ impl<'a> FiguresJson<'a> {
             commit_path: interval.commits.as_ref().map(CommitPathJson::new),
             layers: LayersJson::new(interval, context),
             host: HostJson::new(interval),
+            devices: DeviceJson::list(interval),
             replica: analysis::replica(interval, context).map(ReplicaJson::new),
             verdict: VerdictJson::new(verdict, context),
             stalls: interval.stalls.iter().map(StallJson::new).collect(),

@@ -2,6 +2,7 @@
 
 mod commits;
 mod deep;
+mod devices;
 mod figures;
 #[cfg(test)]
 mod released;

@@ -4,7 +4,10 @@ use serde::{Serialize, Serializer};
 
 use super::{LatencyJson, rounded};
 use crate::{
-    model::{Bucket, Histogram, InFlight, Interval, Role, SlowSync, SyncStats, SyncTime, Syncs},
+    model::{
+        Bucket, Histogram, InFlight, Interval, Role, SlowSync, StorageParts, SyncStats, SyncTime,
+        Syncs,
+    },
     wording::units,
 };
 
@@ -17,6 +20,7 @@ struct RoleJson {
     transactions_per_sync: Option<f64>,
     latency_us: Option<LatencyJson>,
     sync_time_us: Option<SyncTimeJson>,
+    storage_us: Option<StorageJson>,
 }
 
 #[derive(Serialize)]
@@ -24,6 +28,14 @@ pub struct SyncTimeJson {
     waiting_for_cpu: f64,
     running: f64,
     storage: f64,
+}
+
+#[derive(Serialize)]
+pub struct StorageJson {
+    data: f64,
+    journal: f64,
+    flush: f64,
+    other: f64,
 }
 
 #[derive(Serialize)]
@@ -74,6 +86,7 @@ impl RolesJson {
                 transactions_per_sync: interval.transactions_per(role).map(rounded),
                 latency_us: stats.histogram.latency().map(LatencyJson::new),
                 sync_time_us: stats.time().map(SyncTimeJson::new),
+                storage_us: stats.time().and_then(|time| time.parts).map(StorageJson::new),
             };
             roles.push((role, figures));
         }
@@ -88,6 +101,13 @@ impl SyncTimeJson {
             running: rounded(time.running),
             storage: rounded(time.storage),
         }
+    }
+}
+
+impl StorageJson {
+    pub fn new(parts: StorageParts) -> Self {
+        let [data, journal, flush, other] = parts.0.map(rounded);
+        Self { data, journal, flush, other }
     }
 }
 

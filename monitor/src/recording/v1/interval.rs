@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     deep::StoredCommits,
+    devices::StoredDevice,
     histogram::{StoredHistogram, plausible},
     names::{StoredName, role_named},
     sightings::StoredSightings,
+    signals::StoredSignals,
     slices::StoredSlices,
     stalls::StoredStall,
     syncs::{StoredFile, StoredSyncs},
 };
 use crate::{
     model::{
-        Chapter, InFlight, Interval, LoadStats, Mark, Paired, Signal, Signals, TransactionSource,
-        Transactions,
+        Chapter, InFlight, Interval, LoadStats, Mark, Paired, TransactionSource, Transactions,
     },
     wording,
 };
@@ -38,6 +39,8 @@ pub struct StoredInterval {
     in_flight: Vec<StoredInFlight>,
     load: Option<StoredLoad>,
     signals: StoredSignals,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    devices: Vec<StoredDevice>,
     #[serde(default)]
     sightings: StoredSightings,
     #[serde(default)]
@@ -85,10 +88,6 @@ struct StoredLoad {
     histogram: StoredHistogram,
 }
 
-/// Each signal's amount and seconds.
-#[derive(Serialize, Deserialize)]
-struct StoredSignals(BTreeMap<String, (f64, f64)>);
-
 impl StoredInterval {
     pub fn new(interval: &Interval) -> Self {
         let in_flight = |call: &InFlight| StoredInFlight {
@@ -106,6 +105,7 @@ impl StoredInterval {
             in_flight: interval.in_flight.iter().map(in_flight).collect(),
             load: interval.load.as_ref().map(StoredLoad::new),
             signals: StoredSignals::new(&interval.signals),
+            devices: interval.devices.iter().map(StoredDevice::new).collect(),
             sightings: StoredSightings::new(interval.sightings.clone()),
             stalls: interval.stalls.iter().cloned().map(StoredStall::new).collect(),
             pauses: interval.pauses.iter().cloned().map(StoredStall::new).collect(),
@@ -145,6 +145,7 @@ impl StoredInterval {
             in_flight: self.in_flight.into_iter().map(in_flight).collect(),
             load: self.load.map(StoredLoad::read).transpose()?,
             signals: self.signals.read(),
+            devices: self.devices.into_iter().map(StoredDevice::read).collect(),
             sightings: self.sightings.read(),
             stalls,
             pauses,
@@ -201,25 +202,5 @@ impl StoredLoad {
             errors: plausible(self.errors)?,
             histogram: self.histogram.read()?,
         })
-    }
-}
-
-impl StoredSignals {
-    fn new(signals: &Signals) -> Self {
-        let mut stored = BTreeMap::new();
-        for (signal, total) in signals.iter() {
-            stored.insert(signal.stored_name().into(), (total.amount, total.seconds));
-        }
-        Self(stored)
-    }
-
-    fn read(self) -> Signals {
-        let mut signals = Signals::default();
-        for (name, (amount, seconds)) in self.0 {
-            if let Some(signal) = Signal::from_stored(&name) {
-                signals.add(signal, amount, seconds);
-            }
-        }
-        signals
     }
 }

@@ -6,10 +6,12 @@
 
 mod context;
 mod deep;
+mod devices;
 mod histogram;
 mod interval;
 mod names;
 mod sightings;
+mod signals;
 mod slices;
 mod stalls;
 mod syncs;

@@ -3,7 +3,8 @@
 use strum::VariantArray;
 
 use crate::model::{
-    Cause, ChannelState, Chapter, Flavor, Mode, Role, ServerLock, Signal, Stage, TransactionSource,
+    Cause, ChannelState, Chapter, Flavor, Measure, Mode, Role, ServerLock, Signal, Stage,
+    StatementKind, TransactionSource,
 };
 
 pub trait StoredName: VariantArray + Copy {
@@ -101,6 +102,18 @@ impl StoredName for Stage {
 impl StoredName for ChannelState {
     fn stored_name(self) -> &'static str {
         self.name()
+    }
+}
+
+impl StoredName for Measure {
+    fn stored_name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl StoredName for StatementKind {
+    fn stored_name(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::names::StoredName;
-use crate::model::{Channel, ChannelState, Hog, LockHolder, ServerLock, Sightings};
+use crate::model::{
+    Channel, ChannelState, HeavyStatement, Hog, LockHolder, ServerLock, Sightings, StatementKind,
+};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +22,15 @@ pub struct StoredSightings {
     blocker: Option<StoredHolder>,
     cpu_hog: Option<StoredHog>,
     disk_hog: Option<StoredHog>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    heavy_statement: Option<StoredStatement>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredStatement {
+    session: u64,
+    kind: String,
+    bytes_per_second: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,6 +74,7 @@ impl StoredSightings {
             blocker: sightings.blocker.map(StoredHolder::new),
             cpu_hog: sightings.cpu_hog.map(StoredHog::new),
             disk_hog: sightings.disk_hog.map(StoredHog::new),
+            heavy_statement: sightings.heavy_statement.map(StoredStatement::new),
         }
     }
 
@@ -78,6 +90,7 @@ impl StoredSightings {
             blocker: self.blocker.map(StoredHolder::read),
             cpu_hog: self.cpu_hog.map(StoredHog::read),
             disk_hog: self.disk_hog.map(StoredHog::read),
+            heavy_statement: self.heavy_statement.map(StoredStatement::read),
         }
     }
 }
@@ -114,6 +127,17 @@ impl StoredChannel {
         let Self { name, state, error, delay_seconds, lag_seconds, queued } = self;
         let state = ChannelState::from_stored(&state).unwrap_or_default();
         Channel { name, state, error, delay_seconds, lag_seconds, queued }
+    }
+}
+
+impl StoredStatement {
+    pub fn new(HeavyStatement { session, kind, bytes_per_second }: HeavyStatement) -> Self {
+        Self { session, kind: kind.stored_name().into(), bytes_per_second }
+    }
+
+    pub fn read(self) -> HeavyStatement {
+        let kind = StatementKind::from_stored(&self.kind).unwrap_or(StatementKind::Other);
+        HeavyStatement { session: self.session, kind, bytes_per_second: self.bytes_per_second }
     }
 }
 

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    devices::StoredLimit,
     names::{StoredName, role_named},
-    sightings::{StoredHog, StoredHolder},
+    sightings::{StoredHog, StoredHolder, StoredStatement},
 };
-use crate::model::{Cause, Finding, ServerLock, Stall};
+use crate::model::{Cause, Finding, Load, ServerLock, Stall};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredStall {
@@ -30,6 +31,13 @@ struct StoredFinding {
     hog: Option<StoredHog>,
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    statement: Option<StoredStatement>,
+    /// Operations and bytes, a second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    load: Option<(f64, f64)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<StoredLimit>,
 }
 
 impl StoredStall {
@@ -41,6 +49,9 @@ impl StoredStall {
             holder: finding.holder.map(StoredHolder::new),
             hog: finding.hog.map(StoredHog::new),
             bytes: finding.bytes,
+            statement: finding.statement.map(StoredStatement::new),
+            load: finding.load.map(|load| (load.operations, load.bytes)),
+            limit: finding.limit.map(StoredLimit::new),
         };
         Self { start_unix_ms, seconds, is_exact, is_over, hold }
     }
@@ -54,6 +65,10 @@ impl StoredStall {
             holder: hold.holder.map(StoredHolder::read),
             hog: hold.hog.map(StoredHog::read),
             bytes: hold.bytes,
+            statement: hold.statement.map(StoredStatement::read),
+            load: hold.load.map(|(operations, bytes)| Load { operations, bytes }),
+            limit: hold.limit.and_then(StoredLimit::read),
+            latency_before: None,
         };
         Stall { start_unix_ms, seconds, is_exact, is_over, finding }
     }

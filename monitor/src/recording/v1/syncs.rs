@@ -9,7 +9,7 @@ use super::{
     histogram::{StoredHistogram, plausible},
     names::{StoredName, role_named},
 };
-use crate::model::{FileKey, SlowSync, SyncStats, Syncs, Waits};
+use crate::model::{FileKey, SlowSync, StorageParts, SyncStats, Syncs, Waits};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredSyncs {
@@ -39,6 +39,9 @@ struct StoredSyncStats {
     /// The syncs of which it is known, and their nanoseconds waiting for a core and for storage.
     #[serde(default)]
     waits: [u64; 3],
+    /// Of that storage time, the nanoseconds for the data, the journal, the flush and the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    parts: Option<[u64; 4]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,18 +103,20 @@ impl StoredFile {
 impl StoredSyncStats {
     fn new(stats: &SyncStats) -> Self {
         let histogram = StoredHistogram::new(&stats.histogram);
-        let Waits { syncs, for_cpu_ns, for_storage_ns } = stats.waits;
+        let Waits { syncs, for_cpu_ns, for_storage_ns, parts_ns } = stats.waits;
         let waits = [syncs, for_cpu_ns, for_storage_ns];
-        Self { count: stats.count, errors: stats.errors, histogram, waits }
+        let parts = (parts_ns.total() > 0.0).then(|| parts_ns.0.map(|ns| ns as u64));
+        Self { count: stats.count, errors: stats.errors, histogram, waits, parts }
     }
 
     fn read(self) -> Result<SyncStats> {
         let [syncs, for_cpu_ns, for_storage_ns] = self.waits;
+        let parts_ns = StorageParts(self.parts.unwrap_or_default().map(|ns| ns as f64));
         Ok(SyncStats {
             count: plausible(self.count)?,
             errors: plausible(self.errors)?,
             histogram: self.histogram.read()?,
-            waits: Waits { syncs: plausible(syncs)?, for_cpu_ns, for_storage_ns },
+            waits: Waits { syncs: plausible(syncs)?, for_cpu_ns, for_storage_ns, parts_ns },
         })
     }
 }

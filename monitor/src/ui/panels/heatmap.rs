@@ -1,4 +1,4 @@
-//! Latency over time, and the slowest syncs.
+//! The latency view: the storage, latency over time, and the slowest syncs.
 
 use ratatui::{
     buffer::Buffer,
@@ -25,7 +25,8 @@ use crate::{
 
 const SHADES: [&str; 4] = ["░", "▒", "▓", "█"];
 
-pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
+    super::storage::draw(scene, &mut area, buffer);
     let [top, bottom] = area.layout(&Layout::vertical([Fill(3), Fill(2)]));
     heatmap(scene, top, buffer);
     slowest(scene, bottom, buffer);

@@ -14,6 +14,7 @@ pub mod notes;
 pub mod presentation;
 pub mod recording;
 pub mod settings;
+pub mod storage;
 pub mod tabs;
 pub mod tiles;
 pub mod timeline;

@@ -1,4 +1,4 @@
-//! Remedies for a server that is short of its disk, cores, memory or threads, or is not running.
+//! Remedies for a server that is short of cores, memory or threads, or is not running.
 
 use super::Advised;
 use crate::{
@@ -6,23 +6,9 @@ use crate::{
     wording::units,
 };
 
-pub const FOR_A_HUNG_DISK: &str =
-    "Look at the device: dmesg for errors, and a cloud volume's limits and burst balance.";
-pub const FOR_A_FROZEN_FILE_SYSTEM: &str = "Finish the snapshot that froze it. fsfreeze --unfreeze thaws it now, and spoils that snapshot.";
-pub const FOR_BLOCKED_WRITES: &str =
-    "Lift the volume's limits, or find what else writes to it with pidstat -d, and throttle that.";
 pub const FOR_A_QUOTA: &str = "Raise the server's CPU limit: CPUQuota in systemd, --cpus in Docker or limits.cpu in Kubernetes.";
 pub const FOR_A_FROZEN_CGROUP: &str = "Find out what froze it, such as a snapshot. If it is not meant to stay so, use docker unpause or systemctl thaw.";
 pub const FOR_PAGING: &str = "Give the server more memory, or lower innodb_buffer_pool_size at a quiet time until it fits. A larger pool would make this worse.";
-
-pub fn for_a_neighbour(hog: Option<&Hog>) -> String {
-    match hog {
-        Some(hog) => format!("Throttle {} (pid {}), or give it another disk.", hog.name, hog.pid),
-        None => "Find the other user of the disk with pidstat -d on the host, and throttle it or give it \
-                 another disk."
-            .into(),
-    }
-}
 
 pub fn for_busy_cores(hog: Option<&Hog>) -> String {
     let remedy = match hog {

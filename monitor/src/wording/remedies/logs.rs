@@ -1,15 +1,13 @@
 //! Remedies that concern the redo log and the binlog.
 
-use super::Advised;
+use super::{Advised, storage};
 use crate::{
-    model::{GroupCommit, Role},
+    model::{GroupCommit, Role, StoragePart},
     wording::{tuning::delay_may_serve_replicas, units},
 };
 
 /// In an empty directory a server may make a new log, and never apply the old one.
-pub fn for_slow_log(log: Role, server: Advised) -> String {
-    const FIRST: &str = "Commit more rows at once, lift the volume's IOPS limit, or";
-
+pub fn for_slow_log(log: Role, part: Option<StoragePart>, server: Advised) -> String {
     let commit_setting =
         server.0.settings.as_ref().and_then(|settings| settings.innodb_flush_log_at_trx_commit);
     let remedy = match log {
@@ -27,7 +25,7 @@ pub fn for_slow_log(log: Role, server: Advised) -> String {
     };
     let lax = " innodb_flush_log_at_trx_commit=2 skips the sync, but a power cut then loses a second of commits.";
     let lax = if !server.has_binlog() && commit_setting == Some(1) { lax } else { "" };
-    format!("{FIRST} {remedy}{lax}")
+    format!("{} {remedy}{lax}", storage::for_a_slow_part(part))
 }
 
 pub fn for_checkpoint(server: Advised) -> String {

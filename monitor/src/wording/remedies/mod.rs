@@ -8,5 +8,6 @@ pub mod capacity;
 pub mod locks;
 pub mod logs;
 pub mod replication;
+pub mod storage;
 
 pub use advised::Advised;

@@ -23,6 +23,11 @@ const WIDE: &str = "CREATE TABLE wide (id INT PRIMARY KEY, n INT DEFAULT 0, body
     FLUSH TABLES wide FOR EXPORT; UNLOCK TABLES";
 const LOADED: &str = "CREATE TABLE loaded (id SERIAL, body VARCHAR(1000)); \
     INSERT INTO loaded (body) SELECT REPEAT('x', 1000) FROM account, digit WHERE digit.n < 8";
+/// Four tables of 100 MB.
+const DOOMED: &str = "CREATE TABLE a (id SERIAL, body VARCHAR(1000)); \
+    INSERT INTO a (body) SELECT REPEAT('x', 1000) FROM account, digit WHERE digit.n < 8; \
+    CREATE TABLE b SELECT * FROM a; CREATE TABLE c SELECT * FROM a; CREATE TABLE d SELECT * FROM a; \
+    FLUSH TABLES a, b, c, d FOR EXPORT; UNLOCK TABLES";
 const INSERT: &str = "INSERT INTO t (n) VALUES (?)";
 const NO_BINLOG: &str = "--skip-log-bin";
 /// Without it, MySQL counts no transactions when it has no binlog. MariaDB stays as it comes.
@@ -94,13 +99,76 @@ pub fn all() -> Vec<Situation> {
         Situation { name: "soak_bursts", traffic: shop(Bursts(500.0)), seconds: 600, needs_the_probe: true, ..HEALTHY },
 
         Situation {
-            name: "disk_slows_down", cause: "slow_log", words: "up from",
+            name: "disk_slows_down", cause: "slow_log", words: "stepped from",
             trouble: |stage| stage.volume.set(Speed { flush_ms: 2.5, ..Speed::CLOUD }),
             ..TROUBLE
         },
         Situation {
             name: "slow_disk_met_late", cause: "slow_log", is_met_late: true, seconds: 7,
             trouble: |stage| stage.volume.set(Speed { flush_ms: 4.0, ..Speed::CLOUD }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "writes_slow_down", cause: "slow_log", words: "burst balance",
+            trouble: |stage| stage.volume.set(Speed { io_ms: 3.0, ..Speed::CLOUD }),
+            ..TROUBLE
+        },
+        Situation {
+            name: "volume_iops_limit", cause: "throttled", words: "IOPS of the volume",
+            trouble: |stage| stage.volume.set(Speed { iops: 400.0, ..Speed::CLOUD }),
+            ..TRACED
+        },
+        Situation {
+            name: "volume_byte_limit", cause: "throttled", words: "throughput of the volume", preparation: WIDE,
+            traffic: job(24, Random(300.0), "UPDATE wide SET body = REPEAT(CHAR(65 + ? % 26), 1000) WHERE id = ? % 500 + 1"),
+            trouble: |stage| stage.volume.set(Speed { megabytes_per_second: 2.5, ..Speed::CLOUD }),
+            ..TRACED
+        },
+        Situation {
+            name: "cgroup_iops_limit", cause: "throttled", words: "1,000 write IOPS", speed: Speed::FAST, traffic: shop(Random(700.0)),
+            trouble: |stage| stage.keep(Cgroup::write_limit(stage.server.pid(), &stage.volume.device, 1_000)),
+            ..TROUBLE
+        },
+        Situation {
+            name: "online_alter", cause: "own_io", words: "KILL QUERY", preparation: WIDE,
+            options: "--innodb-flush-method=O_DIRECT", speed: Speed { megabytes_per_second: 40.0, ..Speed::CLOUD },
+            trouble: |stage| stage.add(job(1, BackToBack, "ALTER TABLE wide FORCE")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "eager_flushing", only_on: MYSQL, cause: "own_io", words: "Lower innodb_io_capacity", preparation: WIDE,
+            options: "--innodb-buffer-pool-size=256M", speed: Speed { megabytes_per_second: 25.0, ..Speed::CLOUD },
+            traffic: Traffic { rows: 100_000, ..job(24, Random(300.0), "UPDATE wide SET n = n + 1 WHERE id IN (?, ?, ?)") },
+            trouble: |stage| set(stage, "innodb_io_capacity_max = 20000, GLOBAL innodb_io_capacity = 10000", ""),
+            ..TROUBLE
+        },
+        Situation {
+            name: "drops_with_discard", cause: "own_io", words: "discard option", preparation: DOOMED,
+            speed: Speed { discarded_megabytes_per_second: 100.0, ..Speed::CLOUD },
+            trouble: |stage| {
+                stage.volume.remount("discard");
+                for table in ["a", "b", "c", "d"] {
+                    stage.server.sql(&format!("DROP TABLE test.{table}"));
+                    std::thread::sleep(std::time::Duration::from_millis(2_500));
+                }
+            },
+            ..TRACED
+        },
+        Situation {
+            name: "export_scans_a_table", cause: "own_io", words: "'s statement", preparation: WIDE,
+            options: "--innodb-buffer-pool-size=32M --innodb-flush-method=O_DIRECT", speed: Speed { megabytes_per_second: 30.0, ..Speed::CLOUD },
+            trouble: |stage| stage.add(job(1, BackToBack, "SELECT SUM(LENGTH(body)) FROM wide")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "backup_syncs_large_files", cause: "neighbour", words: "Throttle dd",
+            trouble: |stage| stage.run_beside("while dd if=/dev/zero of=backup bs=1M count=64 conv=fsync; do :; done"),
+            ..TRACED
+        },
+        Situation {
+            name: "neighbour_takes_the_iops", cause: "neighbour", words: "Throttle dd", preparation: WIDE,
+            speed: Speed { iops: 1_500.0, ..Speed::CLOUD }, traffic: shop(Random(200.0)),
+            trouble: |stage| stage.run_beside("for n in $(seq 8); do dd if=test/wide.ibd of=/dev/null bs=4k iflag=direct & done; wait"),
             ..TROUBLE
         },
         Situation {

@@ -59,6 +59,11 @@ impl Stage<'_> {
         self.keep(traffic.start(self.server));
     }
 
+    /// A script that works in the server's directory.
+    pub fn run_beside(&mut self, script: &str) {
+        self.keep(Background::shell(&format!("cd {}; {script}", self.volume.directory())));
+    }
+
     /// In a session that then stays open.
     pub fn hold(&mut self, statements: &str) {
         let mut client = self.server.client();

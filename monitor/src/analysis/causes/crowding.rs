@@ -1,0 +1,111 @@
+//! A device that is slow because of what else it has to do: for other programs, or for the server.
+
+use super::{
+    Evidence, Wait,
+    disk::{device_for, file_of, limit_reached},
+    pages::HALF_FULL,
+};
+use crate::{
+    analysis::{User, Users, busiest_program},
+    model::{Cause, Device, Finding, Interval, Load, Signal, StatementKind},
+};
+
+/// Less than this, each second, hardly slows the syncs even of a small cloud volume.
+const HEAVY: Load = Load { operations: 400.0, bytes: 10e6 };
+/// Of the device's operations or bytes.
+const LARGE_SHARE: f64 = 0.4;
+const OWN: [User; 3] = [User::PageFlushing, User::PageReads, User::OtherFiles];
+
+/// The load of these users, if it is enough to explain a wait for the device.
+fn crowding(evidence: &Evidence, device: &Device, who: &[User]) -> Option<Load> {
+    let (all, now) = (Load::of(device)?, Users::of(device, evidence.interval)?.sum(who));
+    if is_stuck(evidence, device) {
+        return None;
+    }
+    let usual = evidence.usual.and_then(|usual| usual.users_of(device));
+    let usual = usual.map(|users| users.sum(who)).unwrap_or_default();
+    // At a limit, whatever takes much of it is heavy.
+    let limit = limit_reached(device);
+    let crowds = |of: fn(Load) -> f64, is_of_bytes| {
+        let its_limit = limit.filter(|limit| limit.measure.is_of_bytes() == is_of_bytes);
+        let heavy = its_limit.map_or(of(HEAVY), |limit| of(HEAVY).min(limit.per_second / 3.0));
+        of(now) >= LARGE_SHARE * of(all) && of(now) >= (1.5 * of(usual)).max(of(usual) + heavy)
+    };
+    (crowds(|load| load.bytes, true) || crowds(|load| load.operations, false)).then_some(now)
+}
+
+/// In a pause, a crowded device goes on working, and one that hangs finishes nothing.
+fn is_stuck(evidence: &Evidence, device: &Device) -> bool {
+    let stuck_seconds = device.signals.total(Signal::DeviceStuckSeconds);
+    evidence.path.is_none() && stuck_seconds >= Some(evidence.interval.seconds.min(1.0) / 2.0)
+}
+
+pub fn neighbour(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let interval = evidence.interval;
+    if interval.devices.is_empty() {
+        return file_of(evidence, wait).and(neighbour_by_sums(interval));
+    }
+    let device = device_for(evidence, wait)?;
+    let load = crowding(evidence, device, &[User::OtherPrograms])?;
+    let hog = busiest_program(&Users::of(device, interval)?, interval).cloned();
+    Some(Finding { hog, ..on(device, load, Cause::Neighbour) })
+}
+
+/// An older recording has only the bytes of all the devices together, the journals' among them.
+fn neighbour_by_sums(Interval { signals, sightings, .. }: &Interval) -> Option<Finding> {
+    let own = signals.rate(Signal::ServerBytesRead)? + signals.rate(Signal::ServerBytesWritten)?;
+    let hog = sightings.disk_hog.clone().filter(|hog| hog.rate >= own.max(HEAVY.bytes))?;
+    Some(Finding { hog: Some(hog), ..Cause::Neighbour.into() })
+}
+
+/// A device can be busy with one for seconds, and counts it only when it has ended.
+pub fn discards(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let device = device_for(evidence, wait)?;
+    let discarded = device.signals.total(Signal::DeviceBytesDiscarded)?;
+    let seconds = device.signals.total(Signal::DeviceDiscardMillis)? / 1e3;
+    let cause = if device.discards_at_once { Cause::Discards } else { Cause::Trim };
+    (discarded >= HEAVY.bytes && seconds >= 0.3 * evidence.interval.seconds)
+        .then(|| Finding { bytes: Some(discarded as u64), ..cause.into() })
+}
+
+pub fn heavy_statement(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let device = device_for(evidence, wait)?;
+    let statement = evidence.interval.sightings.heavy_statement?;
+    let load = crowding(evidence, device, &OWN)?;
+    (statement.kind != StatementKind::Other
+        || statement.bytes_per_second >= LARGE_SHARE * load.bytes)
+        .then(|| Finding { statement: Some(statement), ..on(device, load, Cause::HeavyStatement) })
+}
+
+/// Flushing that has to make room, in the redo log or in the buffer pool, must not be slowed.
+pub fn own_files(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    let device = device_for(evidence, wait)?;
+    let load = crowding(evidence, device, &OWN)?;
+    let users = Users::of(device, evidence.interval)?;
+    let [flushing, reads, others] = OWN.map(|user| users.load(user));
+    let cause = if others.bytes > flushing.bytes + reads.bytes {
+        return Some(on(device, others, Cause::OtherFiles));
+    } else if reads.operations >= flushing.operations / 2.0 {
+        Cause::PageReads
+    } else if evidence.rate(Signal::CheckpointAge) >= Some(HALF_FULL) {
+        Cause::Checkpoint
+    } else {
+        return Some(on(device, flushing, Cause::PageFlushing));
+    };
+    Some(on(device, load, cause))
+}
+
+fn on(device: &Device, load: Load, cause: Cause) -> Finding {
+    Finding { load: Some(load), limit: limit_reached(device), ..cause.into() }
+}
+
+/// It is worth the cost of looking for the program.
+pub fn is_used_by_others(interval: &Interval) -> bool {
+    interval.devices.iter().any(|device| {
+        let others = Users::of(device, interval).map(|users| users.load(User::OtherPrograms));
+        others.zip(Load::of(device)).is_some_and(|(others, all)| {
+            others.bytes > all.bytes * LARGE_SHARE / 2.0
+                || others.operations > all.operations * LARGE_SHARE / 2.0
+        })
+    })
+}

@@ -1,0 +1,121 @@
+//! A block device's counters, and how steady its rates are from one moment to the next.
+
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use super::process::read_text;
+use crate::model::{Levels, Signal, Signals};
+
+/// The unit of `stat`, whatever the device's own sectors.
+const SECTOR_BYTES: f64 = 512.0;
+/// Each with its place in that file, counting from zero, and its unit.
+const FIELDS: [(Signal, usize, f64); 11] = [
+    (Signal::DeviceReads, 0, 1.0),
+    (Signal::DeviceBytesRead, 2, SECTOR_BYTES),
+    (Signal::DeviceReadMillis, 3, 1.0),
+    (Signal::DeviceWrites, 4, 1.0),
+    (Signal::DeviceBytesWritten, 6, SECTOR_BYTES),
+    (Signal::DeviceWriteMillis, 7, 1.0),
+    (Signal::DeviceDiscards, 11, 1.0),
+    (Signal::DeviceBytesDiscarded, 13, SECTOR_BYTES),
+    (Signal::DeviceDiscardMillis, 14, 1.0),
+    (Signal::DeviceFlushes, 15, 1.0),
+    (Signal::DeviceFlushMillis, 16, 1.0),
+];
+const IN_FLIGHT_FIELD: usize = 8;
+
+/// A cgroup lets its operations through in bursts that are this far apart.
+const SLICE: Duration = Duration::from_millis(100);
+/// Looks that are further apart belong to different troubles.
+const LONGEST_GAP: Duration = Duration::from_millis(400);
+
+pub struct DiskStat {
+    /// In /sys.
+    pub directory: PathBuf,
+    /// Only a device with a request queue counts flushes.
+    counts_flushes: bool,
+    last_look: Option<Look>,
+    slice_start: Option<Look>,
+    /// Since they were last taken.
+    slices: Signals,
+}
+
+#[derive(Clone)]
+struct Look {
+    at: Instant,
+    levels: Levels,
+    is_busy: bool,
+}
+
+impl DiskStat {
+    pub fn new(directory: PathBuf) -> Self {
+        let counts_flushes = directory.join("mq").exists();
+        let (last_look, slice_start, slices) = Default::default();
+        Self { directory, counts_flushes, last_look, slice_start, slices }
+    }
+
+    pub fn name(&self) -> String {
+        self.directory.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub fn levels(&self) -> Levels {
+        self.read().map(|look| look.levels).unwrap_or_default()
+    }
+
+    pub fn take_slices(&mut self) -> Signals {
+        std::mem::take(&mut self.slices)
+    }
+
+    /// Call it often while commits are slow.
+    pub fn look(&mut self) {
+        let Some(now) = self.read() else { return };
+        let before = self.last_look.replace(now.clone());
+        let Some(before) = before.filter(|before| now.at - before.at < LONGEST_GAP) else {
+            self.slice_start = Some(now);
+            return;
+        };
+        let seconds = (now.at - before.at).as_secs_f64();
+        let is_stuck = before.is_busy && now.levels == before.levels;
+        self.slices.add(Signal::DeviceStuckSeconds, if is_stuck { seconds } else { 0.0 }, seconds);
+        if let Some(start) = self.slice_start.take_if(|start| now.at - start.at >= SLICE) {
+            self.add_slice(&start, &now);
+            self.slice_start = Some(now);
+        }
+    }
+
+    fn add_slice(&mut self, start: &Look, end: &Look) {
+        use Signal::*;
+        let seconds = (end.at - start.at).as_secs_f64();
+        let growth = Signals::between(&start.levels, &end.levels, seconds);
+        for (read, written, mean, square) in [
+            (DeviceReads, DeviceWrites, SliceOperations, SliceOperationsSquared),
+            (DeviceBytesRead, DeviceBytesWritten, SliceBytes, SliceBytesSquared),
+            (DeviceReadMillis, DeviceWriteMillis, SliceMillis, SliceMillisSquared),
+        ] {
+            if let Some((read, written)) = growth.rate(read).zip(growth.rate(written)) {
+                self.slices.add(mean, (read + written) * seconds, seconds);
+                self.slices.add(square, (read + written).powi(2) * seconds, seconds);
+            }
+        }
+    }
+
+    fn read(&self) -> Option<Look> {
+        let text = read_text(self.directory.join("stat")).ok()?;
+        let numbers: Vec<f64> = text.split_whitespace().map_while(|it| it.parse().ok()).collect();
+        let is_counted = |signal: &Signal| {
+            self.counts_flushes
+                || !matches!(signal, Signal::DeviceFlushes | Signal::DeviceFlushMillis)
+        };
+        let level = |(signal, place, unit): (Signal, usize, f64)| {
+            Some((Some(signal).filter(is_counted)?, numbers.get(place)? * unit))
+        };
+        let is_busy = numbers.get(IN_FLIGHT_FIELD) > Some(&0.0);
+        Some(Look {
+            at: Instant::now(),
+            levels: FIELDS.into_iter().filter_map(level).collect(),
+            is_busy,
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! A process's mounts, with the counters of their journals and disks. They come from /proc and /sys
+//! alone, which a stalled disk cannot block.
+
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use procfs_core::process::MountInfo;
+
+use super::{
+    Process,
+    devices::{self, arrays_or_disks_under, device_of, disks_under, journal_of},
+    disk_stat::DiskStat,
+    io_limits::DeviceLimit,
+    process::read_text,
+};
+use crate::model::{Device, DiskLevels, IoLimit, Mount, Storage};
+
+const REFRESH_PERIOD: Duration = Duration::from_secs(30);
+/// While commits are slow, so that a changed option is soon known.
+const SHORTEST_REFRESH_PERIOD: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Mounts {
+    listed: Option<(Process, Instant)>,
+    mounts: Vec<Mount>,
+    /// Many mounts can share one, which is read once.
+    disks: BTreeMap<String, Disk>,
+    journals: BTreeMap<String, PathBuf>,
+}
+
+struct Disk {
+    stat: DiskStat,
+    /// Its own and those of the volumes on it, any of which a cgroup may limit.
+    numbers: Vec<String>,
+}
+
+impl Mounts {
+    pub fn read(&mut self, process: &Process, limits: &[DeviceLimit], is_urgent: bool) -> Storage {
+        let period = if is_urgent { SHORTEST_REFRESH_PERIOD } else { REFRESH_PERIOD };
+        if !self.listed.as_ref().is_some_and(|(it, at)| it == process && at.elapsed() < period) {
+            self.list(process);
+        }
+        let disk = |(name, disk): (&String, &mut Disk)| {
+            let (levels, slices) = (disk.stat.levels(), disk.stat.take_slices());
+            (name.clone(), DiskLevels { levels, slices, limits: disk.tightest_of(limits) })
+        };
+        let commits = |(name, info): (&String, &PathBuf)| {
+            Some((name.clone(), read_text(info).ok()?.split(' ').next()?.parse().ok()?))
+        };
+        Storage {
+            mounts: self.mounts.clone(),
+            disks: self.disks.iter_mut().map(disk).collect(),
+            journal_commits: self.journals.iter().filter_map(commits).collect(),
+        }
+    }
+
+    /// Between two reads.
+    pub fn look_at(&mut self, devices: &[Device]) {
+        for name in devices.iter().filter_map(|device| device.name.as_ref()) {
+            if let Some(disk) = self.disks.get_mut(name) {
+                disk.stat.look();
+            }
+        }
+    }
+
+    fn list(&mut self, process: &Process) {
+        let mut known = std::mem::take(&mut self.disks);
+        self.journals.clear();
+        self.mounts = devices::mounts_of(process).into_iter().map(|info| self.add(info)).collect();
+        for (name, disk) in &mut self.disks {
+            if let Some(old) = known.remove(name) {
+                disk.stat = old.stat;
+            }
+        }
+        self.listed = Some((process.clone(), Instant::now()));
+    }
+
+    fn add(&mut self, info: MountInfo) -> Mount {
+        let point = info.mount_point.to_string_lossy().replace("\\040", " ").replace("\\134", "\\");
+        let is_writable = info.mount_options.contains_key("rw");
+        let info = devices::under_an_overlay(&info).unwrap_or(info);
+        let mut mount = Mount {
+            point,
+            file_system: info.fs_type.clone(),
+            discards_at_once: info.super_options.contains_key("discard"),
+            ..Mount::default()
+        };
+        let Some(device) = device_of(&info).filter(|_| is_writable) else { return mount };
+        if let Some(info) = journal_of(&device) {
+            let name = info.display().to_string();
+            mount.journal = Some(name.clone());
+            self.journals.insert(name, info);
+        }
+        let numbers = devices::numbers_down_from(&device);
+        let mut names = |directories: Vec<PathBuf>| {
+            let add = |directory| {
+                let stat = DiskStat::new(directory);
+                let name = stat.name();
+                let new = Disk { stat, numbers: Vec::new() };
+                self.disks.entry(name.clone()).or_insert(new).numbers.extend(numbers.clone());
+                name
+            };
+            directories.into_iter().map(add).collect()
+        };
+        mount.disks = names(arrays_or_disks_under(&device));
+        mount.flushed_disks = names(disks_under(&device));
+        mount
+    }
+}
+
+impl Disk {
+    fn tightest_of(&self, all: &[DeviceLimit]) -> Vec<IoLimit> {
+        let its_own = all.iter().filter(|(number, _)| self.numbers.contains(number));
+        let mut limits = Vec::from_iter(its_own.map(|&(_, limit)| limit));
+        let key = |limit: &IoLimit| (limit.measure as u8, limit.per_second as u64);
+        limits.sort_by_key(key);
+        limits.dedup_by_key(|limit| limit.measure);
+        limits
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds the one statement that may be behind the server's own use of the disk.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    host::Threads,
+    model::{HeavyStatement, StatementKind},
+};
+
+/// How the states begin in which a table or an index is built anew. Other threads do much of that
+/// writing, so the session's own bytes say little.
+const REBUILDING: &[&str] = &[
+    "altering table",
+    "alter table",
+    "copy to tmp table",
+    "creating index",
+    "enabling keys",
+    "repair by",
+];
+/// A shorter time would give the rate of a single write.
+const MEASURED_FOR: Duration = Duration::from_millis(500);
+/// Each costs a read.
+const MOST_THREADS: usize = 16;
+
+/// A session that is alone in its lot, so that its id and its thread's belong together.
+pub struct RunningSession<'a> {
+    pub session: u64,
+    pub thread: Option<u32>,
+    pub state: &'a str,
+    pub is_client: bool,
+}
+
+#[derive(Default)]
+pub struct HeavyStatements {
+    /// Those of the last snapshot, each with its thread's bytes once it has been seen twice.
+    seen: HashMap<u64, Option<(Instant, u64)>>,
+    /// Since it was last taken.
+    pub heaviest: Option<HeavyStatement>,
+}
+
+impl HeavyStatements {
+    pub fn see(&mut self, running: &[RunningSession], mut threads: Option<&mut Threads>) {
+        let before = std::mem::take(&mut self.seen);
+        for it in running.iter().filter(|it| REBUILDING.iter().any(|s| it.state.starts_with(s))) {
+            let kind =
+                if it.is_client { StatementKind::Rebuild } else { StatementKind::Replicated };
+            self.heaviest =
+                Some(HeavyStatement { session: it.session, kind, bytes_per_second: 0.0 });
+        }
+        for &RunningSession { session, thread, .. } in running.iter().take(MOST_THREADS) {
+            let mut read = || Some((Instant::now(), threads.as_mut()?.disk_bytes_of(thread?)?));
+            let latest = match before.get(&session) {
+                None => None,
+                Some(&Some(start)) if start.0.elapsed() < MEASURED_FOR => Some(start),
+                Some(&start) => {
+                    let now = read();
+                    if let Some(((began, before), (ended, after))) = start.zip(now) {
+                        let bytes = after.saturating_sub(before) as f64;
+                        self.consider(session, bytes / (ended - began).as_secs_f64());
+                    }
+                    now
+                }
+            };
+            self.seen.insert(session, latest);
+        }
+    }
+
+    fn consider(&mut self, session: u64, bytes_per_second: f64) {
+        /// Less crowds no disk, and would put an innocent session into each recording.
+        const NOTABLE_BYTES: f64 = 1e6;
+
+        let is_outdone = |other: &HeavyStatement| {
+            other.kind == StatementKind::Other && other.bytes_per_second < bytes_per_second
+        };
+        if bytes_per_second >= NOTABLE_BYTES && self.heaviest.as_ref().is_none_or(is_outdone) {
+            self.heaviest =
+                Some(HeavyStatement { session, kind: StatementKind::Other, bytes_per_second });
+        }
+    }
+}

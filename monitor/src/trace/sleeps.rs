@@ -1,0 +1,136 @@
+//! Samples where the threads that are in a sync sleep, on a thread of its own and within a budget.
+
+use std::{
+    io,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    thread::{self, Thread},
+    time::{Duration, Instant},
+};
+
+use super::{records::Call, shared::SharedMemory};
+use crate::{
+    host::{Process, Stacks, Threads, clock},
+    model::Sleep,
+};
+
+/// The mean time between two looks, when samples are wanted and when they are only kept fresh.
+const OFTEN: Duration = Duration::from_millis(3);
+const SELDOM: Duration = Duration::from_millis(400);
+/// The CPU time that can be saved up for looking often, which is enough for about a thousand looks.
+const MOST_SAVED: f64 = 0.08;
+/// The shares of a core that are added to it.
+const SHARE_IN_HEALTH: f64 = 0.0004;
+const SHARE_IN_TROUBLE: f64 = 0.003;
+/// The table is a megabyte, so only this often is all of it searched for new threads.
+const LOOKS_A_SEARCH: u32 = 32;
+/// Bounds the work of one look, and the memory until the next cut.
+const THREADS_A_LOOK: usize = 4;
+const MAX_SAMPLES: usize = 10_000;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Demand {
+    pub wants_more: bool,
+    pub is_trouble: bool,
+}
+
+pub struct SleepSampler {
+    board: Arc<Mutex<Board>>,
+    thread: Thread,
+}
+
+#[derive(Default)]
+struct Board {
+    demand: Demand,
+    samples: Vec<(Call, Sleep)>,
+}
+
+struct Worker {
+    shared: Arc<SharedMemory>,
+    stacks: Stacks,
+    threads: Threads,
+    slots: Vec<usize>,
+}
+
+impl SleepSampler {
+    /// It ends when it is dropped.
+    pub fn start(shared: Arc<SharedMemory>, stacks: Stacks, process: Process) -> io::Result<Self> {
+        let demand = Demand { wants_more: true, is_trouble: false };
+        let board = Arc::new(Mutex::new(Board { demand, ..Board::default() }));
+        let (threads, weak) = (Threads::of(process), Arc::downgrade(&board));
+        let worker = Worker { shared, stacks, threads, slots: Vec::new() };
+        let handle = thread::Builder::new().name("stacks".into()).spawn(|| worker.run(weak))?;
+        Ok(Self { board, thread: handle.thread().clone() })
+    }
+
+    pub fn take(&self) -> Vec<(Call, Sleep)> {
+        std::mem::take(&mut lock(&self.board).samples)
+    }
+
+    pub fn ask(&self, demand: Demand) {
+        let before = std::mem::replace(&mut lock(&self.board).demand, demand);
+        if demand.wants_more && !before.wants_more {
+            self.thread.unpark();
+        }
+    }
+}
+
+fn lock(board: &Mutex<Board>) -> MutexGuard<'_, Board> {
+    board.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Worker {
+    fn run(mut self, board: Weak<Mutex<Board>>) {
+        let (mut saved, mut last) = (MOST_SAVED, (Instant::now(), clock::thread_cpu_time()));
+        let mut demand = Demand::default();
+        for look in 0_u32.. {
+            let Some(board) = board.upgrade() else { return };
+            let before = std::mem::replace(&mut demand, lock(&board).demand);
+            let is_new = demand.wants_more && (self.slots.is_empty() || !before.wants_more);
+            if is_new || look % LOOKS_A_SEARCH == 0 {
+                self.slots = self.shared.used_slots().collect();
+            }
+            let found = self.look();
+            lock(&board).hand_in(found);
+            drop(board);
+
+            let now = (Instant::now(), clock::thread_cpu_time());
+            let share = if demand.is_trouble { SHARE_IN_TROUBLE } else { SHARE_IN_HEALTH };
+            let earned = share * (now.0 - last.0).as_secs_f64();
+            saved = (saved + earned - (now.1 - last.1).as_secs_f64()).min(MOST_SAVED);
+            last = now;
+            let period = match demand {
+                Demand { wants_more: true, .. } if self.slots.is_empty() => OFTEN * 10,
+                Demand { wants_more: true, .. } => OFTEN,
+                Demand { is_trouble: true, .. } => SELDOM / 10,
+                _ => SELDOM,
+            };
+            let debt = Duration::from_secs_f64((-saved / share).max(0.0));
+            // At random, since a fixed beat could fall in step with the syncs.
+            thread::park_timeout(period.max(debt).mul_f64(0.5 + fastrand::f64()));
+        }
+    }
+
+    fn look(&mut self) -> Vec<(Call, Sleep)> {
+        let is_syncing = |&slot: &usize| self.shared.call(slot).start_ns != 0;
+        let syncing = fastrand::choose_multiple(
+            self.slots.iter().copied().filter(is_syncing),
+            THREADS_A_LOOK,
+        );
+        let sample = |slot| {
+            let call = self.shared.call(slot);
+            // An error means that the thread has ended.
+            let sleep = self.stacks.sleep_of(&self.threads.directory(call.tid)?).ok()??;
+            let is_the_same =
+                call.start_ns != 0 && self.shared.call(slot).start_ns == call.start_ns;
+            is_the_same.then_some((call, sleep))
+        };
+        syncing.into_iter().filter_map(sample).collect()
+    }
+}
+
+impl Board {
+    fn hand_in(&mut self, found: Vec<(Call, Sleep)>) {
+        self.samples.extend(found);
+        self.samples.truncate(MAX_SAMPLES);
+    }
+}

@@ -1,0 +1,95 @@
+//! Remedies for a disk that is crowded, at a limit or slow.
+
+use super::Advised;
+use crate::{
+    model::{HeavyStatement, Hog, IoLimit, Measure, StatementKind, StoragePart},
+    wording::units,
+};
+
+pub const FOR_A_HUNG_DISK: &str =
+    "Look at the device: dmesg for errors, and a cloud volume's limits and burst balance.";
+pub const FOR_A_FROZEN_FILE_SYSTEM: &str = "Finish the snapshot that froze it. fsfreeze --unfreeze thaws it now, and spoils that snapshot.";
+pub const FOR_BLOCKED_WRITES: &str =
+    "Lift the volume's limits, or find what else writes to it with pidstat -d, and throttle that.";
+pub const FOR_DISCARDS: &str = "Take the discard option off the mount and out of /etc/fstab, and let fstrim.timer run at a quiet time.";
+pub const FOR_A_TRIM: &str =
+    "Let it finish, and move fstrim.timer or its cron job to a quiet time.";
+pub const FOR_OTHER_FILES: &str = "Look in SHOW PROCESSLIST for large sorts, temporary tables and exports. Giving tmpdir another disk takes a restart.";
+pub const FOR_A_STEP: &str = "Look at the volume's burst balance and status at its provider, or at the RAID controller's battery and any rebuild, and at dmesg.";
+
+pub fn for_a_neighbour(hog: Option<&Hog>) -> String {
+    match hog {
+        Some(hog) => format!("Throttle {} (pid {}), or give it another disk.", hog.name, hog.pid),
+        None => "Find the other user of the disk with pidstat -d on the host, and throttle it or give it \
+                 another disk."
+            .into(),
+    }
+}
+
+pub fn for_a_cgroups_limit(limit: Option<IoLimit>) -> String {
+    let (systemd, docker) = match limit.map(|limit| limit.measure) {
+        Some(Measure::ReadOperations) => ("IOReadIOPSMax", "--device-read-iops"),
+        Some(Measure::ReadBytes) => ("IOReadBandwidthMax", "--device-read-bps"),
+        Some(Measure::WriteBytes) => ("IOWriteBandwidthMax", "--device-write-bps"),
+        _ => ("IOWriteIOPSMax", "--device-write-iops"),
+    };
+    format!(
+        "Raise that limit: {systemd} in systemd, {docker} in Docker, or the cgroup's io.max (blkio.throttle in version 1). A faster disk would not help."
+    )
+}
+
+pub fn for_a_volumes_limit(limit: Option<IoLimit>) -> String {
+    let is_of_bytes = limit.is_some_and(|limit| limit.measure.is_of_bytes());
+    let (what, meanwhile) = match is_of_bytes {
+        true => ("throughput", "put off bulk writes"),
+        false => ("IOPS", "commit more rows at once"),
+    };
+    format!(
+        "Raise the {what} of the volume, or of the instance if that is lower, and check their burst balance. Until then, {meanwhile}."
+    )
+}
+
+/// Rolling back a large write would load the disk further, so only a rebuild is worth ending.
+pub fn for_a_statement(statement: Option<HeavyStatement>) -> String {
+    match statement.map(|it| (it.kind, it.session)) {
+        Some((StatementKind::Rebuild, session)) => format!(
+            "Let it finish. Or, if SHOW PROCESSLIST still shows it, KILL QUERY {session} throws its work away. Next time, use a tool that throttles it, such as pt-online-schema-change."
+        ),
+        Some((StatementKind::Replicated, _)) => {
+            "Let it finish, since ending it would stop replication. Next time, use a tool that throttles it, such as pt-online-schema-change.".into()
+        }
+        _ => "Look at its statement in SHOW PROCESSLIST, and move that to a replica or a quiet time. Ending a large write loads the disk with its rollback.".into(),
+    }
+}
+
+/// `pages` is what the device takes a second while it is crowded.
+pub fn for_flushing(pages: Option<f64>, server: Advised) -> String {
+    /// The default before MySQL 8.4, which suits any disk.
+    const MODEST: u64 = 200;
+
+    let fitting = pages.map_or(MODEST, |pages| (pages as u64 / 2 / 100 * 100).max(MODEST));
+    match server.number("innodb_io_capacity") {
+        Some(now) if now > 2 * fitting => format!(
+            "Lower innodb_io_capacity{} from {} to about {fitting}, which this disk has room for. If the redo log then fills, the data files need a faster disk.",
+            server.place(),
+            units::count(now)
+        ),
+        _ => "innodb_io_capacity is low already, so this much has to be written. Give the data files a faster disk, or one apart from the logs.".into(),
+    }
+}
+
+/// What a slow log's remedy begins with.
+pub fn for_a_slow_part(part: Option<StoragePart>) -> &'static str {
+    match part {
+        Some(StoragePart::Flush) => {
+            "The disk is slow to flush its cache, which one with power-loss protection need not do. Commit more rows at once, or"
+        }
+        Some(StoragePart::Data) => {
+            "The disk is slow to take each write. Commit more rows at once, or"
+        }
+        Some(StoragePart::Journal) => {
+            "The file system's journal is slower than its disk, so look for a program that creates, deletes or syncs many files there. Or"
+        }
+        _ => "Commit more rows at once, lift the volume's IOPS limit, or",
+    }
+}
