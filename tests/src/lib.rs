@@ -216,3 +216,11 @@ pub fn syncs_by_path(line: &Value) -> std::collections::BTreeMap<String, u64> {
     };
     line["files"].as_array().unwrap().iter().map(entry).collect()
 }
+
+/// Of one part of `storage_us`, after checking that the parts add up.
+pub fn storage_share(line: &Value, part: &str) -> f64 {
+    let whole = number(&line["sync_time_us"]["storage"]);
+    let parts = line["storage_us"].as_object().unwrap_or_else(|| panic!("no split in {line}"));
+    assert!((parts.values().map(number).sum::<f64>() - whole).abs() < 0.01, "{line}");
+    number(&parts[part]) / whole
+}

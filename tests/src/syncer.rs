@@ -5,7 +5,7 @@ use std::{
     process::{Child, ChildStdout, Command, Stdio},
 };
 
-use crate::{Container, Fsynctop, Value, fsynctop, json, number};
+use crate::{Container, Fsynctop, Running, Value, fsynctop, json, number};
 
 pub struct Syncer {
     child: Child,
@@ -60,9 +60,23 @@ impl Syncer {
 
     /// Has `threads` write to the open file and sync it during `work`. Returns how often they did.
     pub fn keeps_syncing(&mut self, threads: u32, work: impl FnOnce()) -> f64 {
-        self.send(json!(["until told", "", threads]));
+        self.keeps("overwrite", threads, work)
+    }
+
+    /// Likewise, where `pattern` is `overwrite` or `append`.
+    pub fn keeps(&mut self, pattern: &str, threads: u32, work: impl FnOnce()) -> f64 {
+        self.send(json!(["until told", pattern, threads]));
         work();
         number(&self.ask(json!("stop")))
+    }
+
+    /// Syncs until each watch has had enough samples, and returns their first lines with a split.
+    pub fn until_split(&mut self, pattern: &str, watches: Vec<Running>) -> Vec<Value> {
+        let split =
+            |mut watch: Running| watch.until("a split", |line| !line["storage_us"].is_null());
+        let mut lines = Vec::new();
+        self.keeps(pattern, 1, || lines.extend(watches.into_iter().map(split)));
+        lines
     }
 
     /// Opens a file, leaves it open, and syncs it.

@@ -77,6 +77,13 @@ impl Fsynctop {
         self.under(&flags.split(' ').collect::<Vec<_>>())
     }
 
+    /// With the shipped unit's capabilities, and the tracefs that it asks for.
+    pub fn as_the_service(self) -> Self {
+        let script = r#"mount -t tracefs tracefs /sys/kernel/tracing 2>/dev/null; exec "$@""#;
+        self.as_nobody("+bpf,+perfmon,+dac_read_search,+sys_ptrace")
+            .under(&["unshare", "--mount", "sh", "-c", script, "sh"])
+    }
+
     /// As sudo would run it for the user nobody.
     pub fn behind_sudo(self) -> Self {
         self.env("SUDO_UID", &NOBODY.to_string()).env("SUDO_GID", &NOBODY.to_string())

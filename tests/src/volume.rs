@@ -219,6 +219,13 @@ fn answer_when_due(inbox: mpsc::Receiver<(Instant, Answer)>) {
 // Laid out by hand: one line for each of the trait's many unused arguments would bury the logic.
 #[rustfmt::skip]
 impl Filesystem for Image {
+    /// Without this, the loop device would hand over one operation at a time.
+    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> std::io::Result<()> {
+        config.add_capabilities(InitFlags::FUSE_ASYNC_DIO).unwrap();
+        config.set_max_background(128).unwrap();
+        Ok(())
+    }
+
     fn lookup(&self, _: &Request, _: INodeNo, _: &OsStr, reply: ReplyEntry) {
         reply.entry(&TTL, &self.attributes(IMAGE), Generation(0));
     }

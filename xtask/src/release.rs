@@ -87,6 +87,7 @@ impl ReleaseChecks {
     }
 
     fn experiments(&self) -> Result<()> {
+        install::programs(&[("bpftrace", "bpftrace")])?;
         let mut rig = full_rig(&build_fsynctop(QUICK)?)?;
         rig.set("FSYNCTOP_TEST_SOAK_SECONDS", self.soak.to_string());
         run_suite(&rig, &build_suite("experiments")?, 1, &self.filters)

@@ -1,7 +1,7 @@
 //! A limit that lies below the device, as a cloud volume's does, and so cannot be read.
 //!
 //! A disk that is merely slow does more when more is asked of it at once. One at its limit does the
-//! same from moment to moment, however its queue swings.
+//! same from moment to moment. While exactly as much is asked all the time, the two look alike.
 
 use crate::model::{Device, IoLimit, Measure, Signal, ratio};
 
@@ -9,16 +9,41 @@ use crate::model::{Device, IoLimit, Measure, Signal, ratio};
 const ENOUGH_SECONDS: f64 = 0.8;
 /// A rate that swings by more, as a share of its mean, is not flat.
 const FLAT: f64 = 0.12;
-/// The queue has to swing by this many times as much.
-const QUEUE_FACTOR: f64 = 2.5;
+/// What is asked has to swing by this many times as much.
+const CONTRAST: f64 = 2.5;
 /// With a shorter queue, nothing has waited for the limit.
 const QUEUED: f64 = 1.2;
 /// Where both rates are flat, operations of this size are more likely at a limit on bytes.
 const LARGE_BYTES: f64 = 65_536.0;
 
+/// The flatter of a busy device's two rates.
+struct Plateau {
+    level: IoLimit,
+    /// It stays so while the queue swings. A fixed latency would also keep operations flatter than bytes.
+    is_tested: bool,
+}
+
 pub fn ceiling(device: &Device) -> Option<IoLimit> {
+    plateau(device).filter(|plateau| plateau.is_tested).map(|plateau| plateau.level)
+}
+
+/// More load has met it, if the device does more than it used to and has become much slower.
+pub fn ceiling_since(usual: &Device, device: &Device) -> Option<IoLimit> {
+    let level = plateau(device)?.level;
+    let before = if level.measure.is_of_bytes() { usual.bytes() } else { usual.operations() }?;
+    (level.per_second >= 1.15 * before && device.latency()? >= usual.latency()? * 2.0)
+        .then_some(level)
+}
+
+/// One that was found holds for as long as the device stays there.
+pub fn is_still_at(known: IoLimit, device: &Device) -> bool {
+    let now = if known.measure.is_of_bytes() { device.bytes() } else { device.operations() };
+    now.is_some_and(|now| (now / known.per_second - 1.0).abs() <= FLAT)
+        && device.queue() >= Some(QUEUED)
+}
+
+fn plateau(Device { signals, .. }: &Device) -> Option<Plateau> {
     use Signal::*;
-    let signals = &device.signals;
     let swing = |mean, square| {
         let (mean, square) = (signals.rate(mean)?, signals.rate(square)?);
         ratio((square - mean * mean).max(0.0).sqrt(), mean)
@@ -26,15 +51,14 @@ pub fn ceiling(device: &Device) -> Option<IoLimit> {
     let millis = signals.get(SliceMillis).filter(|slices| slices.seconds >= ENOUGH_SECONDS)?;
     let of_operations = swing(SliceOperations, SliceOperationsSquared)?;
     let of_bytes = swing(SliceBytes, SliceBytesSquared)?;
-    let are_large = signals.per(SliceBytes, SliceOperations)? >= LARGE_BYTES;
-    let (measure, signal, flattest) =
-        match of_bytes * if are_large { 0.5 } else { 2.0 } < of_operations {
-            true => (Measure::Bytes, SliceBytes, of_bytes),
-            false => (Measure::Operations, SliceOperations, of_operations),
-        };
+    let of_the_queue = swing(SliceMillis, SliceMillisSquared)?;
+    let bias = if signals.per(SliceBytes, SliceOperations)? >= LARGE_BYTES { 0.5 } else { 1.5 };
+    let (measure, signal, flattest, of_demand) = match of_bytes * bias < of_operations {
+        true => (Measure::Bytes, SliceBytes, of_bytes, of_the_queue.max(of_operations)),
+        false => (Measure::Operations, SliceOperations, of_operations, of_the_queue),
+    };
     let used = signals.get(signal)?;
-    let is_a_ceiling = millis.per_second()? / 1e3 >= QUEUED
-        && flattest <= FLAT
-        && swing(SliceMillis, SliceMillisSquared)? >= QUEUE_FACTOR * flattest;
-    is_a_ceiling.then_some(IoLimit { measure, per_second: used.per_second()?, used })
+    let level = IoLimit { measure, per_second: used.per_second()?, used };
+    (millis.per_second()? / 1e3 >= QUEUED && flattest <= FLAT)
+        .then_some(Plateau { level, is_tested: of_demand >= CONTRAST * flattest })
 }

@@ -108,27 +108,30 @@ impl Users {
             (Role::Redo, Signal::RedoBytes, OPERATIONS_A_REDO_SYNC),
             (Role::Binlog, Signal::BinlogBytes, OPERATIONS_AN_APPENDING_SYNC),
         ] {
-            let (bytes, syncs) = (rate(written).unwrap_or(0.0), syncs_of(log, interval));
+            let syncs = syncs_of(log, interval);
+            // Each sync writes the log's last block again.
+            let bytes = rate(written).unwrap_or(0.0) + syncs * BLOCK_BYTES;
             logged += bytes;
             if device.holds.contains(&log) {
-                let load =
-                    Load { operations: syncs * operations, bytes: bytes + syncs * BLOCK_BYTES };
+                let load = Load { operations: syncs * operations, bytes };
                 self.give(User::Logs, left.take(load));
                 appending_syncs += if log == Role::Binlog || copies(device) { syncs } else { 0.0 };
             }
         }
 
         let (pages, copied) = (rate(Signal::PageWrites)?, rate(Signal::DoublewritePages)?);
-        let page_bytes = (pages + copied) * rate(Signal::PageSize)?;
+        let page_size = rate(Signal::PageSize)?;
+        let page_bytes = (pages + copied) * page_size;
         let holds_data = device.holds.contains(&Role::Table);
         if holds_data {
-            // The doublewrite buffer is written in batches, each with a sync.
-            let operations = pages + syncs_of(Role::Table, interval) * OPERATIONS_AN_APPENDING_SYNC;
+            let syncs = syncs_of(Role::Table, interval);
+            let operations = pages + copied + syncs * OPERATIONS_AN_APPENDING_SYNC;
+            appending_syncs += syncs;
             self.give(User::PageFlushing, left.take(Load { operations, bytes: page_bytes }));
         }
         // The kernel counts a large folio whole for one changed byte, and the calls leave out AIO.
         let dirtied = rate(Signal::ServerBytesWritten)? - page_bytes;
-        let own = dirtied.min(rate(Signal::ServerWriteCallBytes)?) - logged;
+        let own = dirtied.min(rate(Signal::ServerWriteCallBytes)? - copied * page_size) - logged;
         self.give(User::OtherFiles, left.take_bytes(if holds_data { own.max(0.0) } else { 0.0 }));
 
         // A journal's writes are in nobody's name.

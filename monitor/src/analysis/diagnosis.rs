@@ -49,7 +49,9 @@ pub fn diagnose(interval: &Interval, context: &Context, background: Background) 
         return Diagnosis { state: State::Stalled(stall), is_in_doubt: false };
     }
     let Background { usual, standing, pauses } = background;
-    let evidence = Evidence { usual, ..Evidence::new(interval, context) };
+    let found = standing.and_then(|verdict| verdict.state.finding());
+    let known_ceiling = found.filter(|it| it.cause == Cause::VolumeLimit).and_then(|it| it.limit);
+    let evidence = Evidence { usual, known_ceiling, ..Evidence::new(interval, context) };
     let was_slow = standing.filter(|verdict| matches!(verdict.state, State::Slow(_)));
     let symptom = symptoms::symptom(&evidence, was_slow.is_some());
     // Too few snapshots neither begin a trouble nor end one.

@@ -58,5 +58,5 @@ pub async fn run(settings: DiskSettings, run: Run) -> Result<()> {
         }
     }
     drop(progress);
-    run.print(&DiskSummaryLine::new(&steps), &disk::conclusion(&steps))
+    run.print(&DiskSummaryLine::new(&steps), &disk::conclusion(&steps, scratch.device.as_ref()))
 }

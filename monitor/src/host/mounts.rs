@@ -3,7 +3,7 @@
 
 use std::{
     collections::BTreeMap,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -16,11 +16,9 @@ use super::{
     io_limits::DeviceLimit,
     process::read_text,
 };
-use crate::model::{Device, DiskLevels, IoLimit, Mount, Storage};
+use crate::model::{Device, DiskLevels, IoLimit, Mount, Signal, Storage};
 
 const REFRESH_PERIOD: Duration = Duration::from_secs(30);
-/// While commits are slow, so that a changed option is soon known.
-const SHORTEST_REFRESH_PERIOD: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Mounts {
@@ -29,6 +27,7 @@ pub struct Mounts {
     /// Many mounts can share one, which is read once.
     disks: BTreeMap<String, Disk>,
     journals: BTreeMap<String, PathBuf>,
+    discards_at_last: Option<f64>,
 }
 
 struct Disk {
@@ -39,7 +38,10 @@ struct Disk {
 
 impl Mounts {
     pub fn read(&mut self, process: &Process, limits: &[DeviceLimit], is_urgent: bool) -> Storage {
-        let period = if is_urgent { SHORTEST_REFRESH_PERIOD } else { REFRESH_PERIOD };
+        // What to do about discards depends on a mount's options, which may just have changed.
+        let discards = is_urgent.then(|| self.discards());
+        let before = std::mem::replace(&mut self.discards_at_last, discards);
+        let period = if is_urgent && discards != before { Duration::ZERO } else { REFRESH_PERIOD };
         if !self.listed.as_ref().is_some_and(|(it, at)| it == process && at.elapsed() < period) {
             self.list(process);
         }
@@ -64,6 +66,13 @@ impl Mounts {
                 disk.stat.look();
             }
         }
+    }
+
+    fn discards(&self) -> f64 {
+        self.disks
+            .values()
+            .filter_map(|disk| disk.stat.levels().remove(&Signal::DeviceDiscards))
+            .sum()
     }
 
     fn list(&mut self, process: &Process) {
@@ -109,6 +118,13 @@ impl Mounts {
         mount.flushed_disks = names(disks_under(&device));
         mount
     }
+}
+
+/// Of one of our own directories, without any figures.
+pub fn file_system_under(directory: &Path) -> Option<Device> {
+    let storage = Mounts::default().read(&Process::find(std::process::id())?, &[], false);
+    let mount = storage.mount_above(&directory.canonicalize().ok()?.to_string_lossy())?;
+    Some(mount.device(mount.disks.first()))
 }
 
 impl Disk {

@@ -3,9 +3,13 @@
 //! `stack` takes CAP_SYS_ADMIN. `wchan` takes CAP_SYS_PTRACE and gives the innermost frame alone,
 //! which on ext4 and XFS is enough.
 
-use std::{io, path::Path};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use super::process::read_text;
+use super::{clock, process::read_text};
 use crate::model::{Sleep, StoragePart};
 
 /// How the functions' names begin. The first row that matches any frame counts, so a journal's own
@@ -82,14 +86,14 @@ impl Stacks {
 
         let (sender, inbox) = std::sync::mpsc::sync_channel(0);
         std::thread::scope(|scope| {
-            scope.spawn(move || while sender.send(rustix::thread::gettid()).is_ok() {});
+            scope.spawn(move || while sender.send(own_thread()).is_ok() {});
             // It sleeps in its next `send`, until this end is dropped.
             let inbox = inbox;
-            let thread = format!("/proc/self/task/{}", inbox.recv().ok()?.as_raw_nonzero());
+            let thread = inbox.recv().ok()?;
             let shows_it = |stacks: &Self| {
                 let mut tries = (0..TRIES).map_while(|_| {
                     std::thread::sleep(std::time::Duration::from_millis(1));
-                    stacks.sleep_of(thread.as_ref()).ok()
+                    stacks.sleep_of(&thread).ok()
                 });
                 tries.any(|sleep| sleep.is_some())
             };
@@ -109,6 +113,17 @@ impl Stacks {
         let is_asleep = !stack.is_empty() && !read_text(thread.join("stat"))?.contains(") R ");
         Ok(is_asleep.then(|| sleep_in(&stack)))
     }
+}
+
+/// The calling thread's directory, as other threads can name it.
+pub fn own_thread() -> PathBuf {
+    std::fs::canonicalize("/proc/thread-self").unwrap_or_default()
+}
+
+/// Of the calling thread: on a core, or waiting for one.
+pub fn time_awake() -> Option<Duration> {
+    let queued = read_text("/proc/thread-self/schedstat").ok()?.split(' ').nth(1)?.parse().ok()?;
+    Some(clock::thread_cpu_time() + Duration::from_nanos(queued))
 }
 
 fn sleep_in(stack: &str) -> Sleep {

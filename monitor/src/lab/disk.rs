@@ -5,6 +5,7 @@ use std::{
     io,
     os::unix::fs::{FileExt, OpenOptionsExt},
     path::Path,
+    sync::mpsc,
     time::{Duration, Instant},
 };
 
@@ -12,7 +13,10 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use tokio::sync::watch;
 
-use crate::model::{Histogram, Latency};
+use crate::{
+    host::{self, Stacks},
+    model::{Device, Histogram, Latency, StorageParts},
+};
 
 pub const WRITERS: [u32; 7] = [1, 2, 4, 8, 16, 32, 64];
 const BLOCK_BYTES: u64 = 4_096;
@@ -46,12 +50,15 @@ pub struct DiskStep {
     pub syncs_per_second: f64,
     /// Of the write and its sync together.
     pub latency: Latency,
+    /// What it slept for, in microseconds. Only a lone writer is sampled.
+    pub parts: Option<StorageParts>,
 }
 
 /// One pattern's best step, beside what one writer's latency suggests.
 pub struct DiskSummary {
     pub pattern: Pattern,
     pub alone_us: f64,
+    pub parts: Option<StorageParts>,
     pub best_writers: u32,
     pub best_per_second: f64,
 }
@@ -70,6 +77,7 @@ impl DiskSummary {
         Some(Self {
             pattern,
             alone_us: alone.latency.mean,
+            parts: alone.parts,
             best_writers: best.writers,
             best_per_second: best.syncs_per_second,
         })
@@ -84,10 +92,26 @@ impl DiskSummary {
     }
 }
 
+/// The least that a lone client's commit takes on this disk: a write and a sync of each log.
+#[derive(Clone, Copy)]
+pub struct CommitFloor {
+    pub without_binlog_us: f64,
+    pub with_binlog_us: f64,
+}
+
+impl CommitFloor {
+    pub fn of(steps: &[DiskStep]) -> Option<Self> {
+        let [redo, binlog] = Pattern::ALL.map(|it| Some(DiskSummary::of(it, steps)?.alone_us));
+        Some(Self { without_binlog_us: redo?, with_binlog_us: redo? + binlog? })
+    }
+}
+
 /// Removes its files when dropped.
 pub struct Scratch {
     directory: TempDir,
     direct: bool,
+    stacks: Option<Stacks>,
+    pub device: Option<Device>,
 }
 
 impl Scratch {
@@ -103,6 +127,8 @@ impl Scratch {
         Ok(Self {
             directory: directory.with_context(|| format!("cannot write in {name}"))?,
             direct,
+            stacks: Stacks::available(),
+            device: host::file_system_under(parent),
         })
     }
 
@@ -117,16 +143,31 @@ impl Scratch {
         let files: Vec<_> =
             (0..writers).map(|number| self.prepare(number, pattern)).collect::<Result<_>>()?;
         let started = Instant::now();
-        let goes_on = || started.elapsed() < duration && !*interrupted.borrow();
+        let goes_on = &|| started.elapsed() < duration && !*interrupted.borrow();
+        let (mut samples, mut asleep) = (StorageParts::default(), None);
         let outcomes: Vec<_> = std::thread::scope(|scope| {
-            let threads: Vec<_> =
-                files.iter().map(|file| scope.spawn(|| write(file, pattern, &goes_on))).collect();
-            threads
-                .into_iter()
-                .map(|thread| {
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            let (announce, directories) = mpsc::channel();
+            let spawn = |file| {
+                let announce = announce.clone();
+                scope.spawn(move || {
+                    // The receiver outlives the threads.
+                    announce.send(host::own_thread()).ok();
+                    let before = host::time_awake();
+                    let histogram = write(file, pattern, goes_on);
+                    (histogram, before.zip(host::time_awake()).map(|(then, now)| now - then))
                 })
-                .collect()
+            };
+            let threads: Vec<_> = files.iter().map(spawn).collect();
+            if let Some(thread) = directories.recv().ok().filter(|_| writers == 1) {
+                samples = self.sample(&thread, goes_on);
+            }
+            let join = |thread: std::thread::ScopedJoinHandle<_>| {
+                let (histogram, awake): (_, Option<Duration>) =
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                asleep = awake.map(|awake| started.elapsed().saturating_sub(awake));
+                histogram
+            };
+            threads.into_iter().map(join).collect()
         });
         let seconds = started.elapsed().as_secs_f64();
         let mut histogram = Histogram::default();
@@ -135,7 +176,21 @@ impl Scratch {
         }
         let latency = histogram.latency().context("no sync was made")?;
         let syncs_per_second = histogram.count() as f64 / seconds;
-        Ok(DiskStep { pattern, writers, syncs_per_second, latency })
+        let asleep_us = asleep.map(|all| all.as_secs_f64() * 1e6 / histogram.count() as f64);
+        let parts = asleep_us.and_then(|each| samples.divide(each.min(latency.mean)));
+        Ok(DiskStep { pattern, writers, syncs_per_second, latency, parts })
+    }
+
+    fn sample(&self, thread: &Path, goes_on: &impl Fn() -> bool) -> StorageParts {
+        let mut samples = StorageParts::default();
+        while let Some(stacks) = self.stacks.filter(|_| goes_on()) {
+            std::thread::sleep(Duration::from_micros(fastrand::u64(500..3_500)));
+            // An error means that the thread has just ended.
+            if let Ok(Some(sleep)) = stacks.sleep_of(thread) {
+                samples.count(sleep.part(self.device.as_ref().map(|it| &*it.file_system)));
+            }
+        }
+        samples
     }
 
     fn prepare(&self, number: u32, pattern: Pattern) -> Result<File> {

@@ -44,6 +44,30 @@ pub struct MountHistory {
     homes: BTreeMap<String, BTreeSet<Role>>,
 }
 
+impl Storage {
+    /// Of equals, the last one mounted is on top.
+    pub fn mount_above(&self, path: &str) -> Option<&Mount> {
+        let holds_path = |mount: &&Mount| {
+            let rest = path.strip_prefix(mount.point.trim_end_matches('/'));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.mounts.iter().filter(holds_path).max_by_key(|mount| mount.point.len())
+    }
+}
+
+impl Mount {
+    /// One of its disks, without any figures.
+    pub fn device(&self, name: Option<&String>) -> Device {
+        Device {
+            name: name.cloned(),
+            file_system: self.file_system.clone(),
+            discards_at_once: self.discards_at_once,
+            has_journal: self.journal.is_some(),
+            ..Device::default()
+        }
+    }
+}
+
 impl MountHistory {
     pub fn advance(&mut self, storage: Storage, synced: &[&FileKey], layout: &Layout) {
         self.earlier = std::mem::replace(&mut self.latest, storage);
@@ -108,17 +132,11 @@ impl MountHistory {
     }
 
     pub fn file_system_of(&self, path: &str) -> Option<&str> {
-        Some(&self.mount_at(self.point_above(path)?)?.file_system)
+        Some(&self.latest.mount_above(path)?.file_system)
     }
 
     fn device(&self, mount: &Mount, name: Option<&String>, seconds: f64) -> Device {
-        let mut device = Device {
-            name: name.cloned(),
-            file_system: mount.file_system.clone(),
-            discards_at_once: mount.discards_at_once,
-            has_journal: mount.journal.is_some(),
-            ..Device::default()
-        };
+        let mut device = mount.device(name);
         if let Some(now) = name.and_then(|name| self.latest.disks.get(name)) {
             if let Some(before) = name.and_then(|name| self.earlier.disks.get(name)) {
                 device.signals = Signals::between(&before.levels, &now.levels, seconds);
@@ -152,17 +170,11 @@ impl MountHistory {
         names.into_iter().map(growth).sum()
     }
 
-    /// Of equals, the last one mounted is on top.
     fn mount_at(&self, point: &str) -> Option<&Mount> {
-        self.latest.mounts.iter().rfind(|mount| mount.point == point)
+        self.latest.mount_above(point).filter(|mount| mount.point == point)
     }
 
     fn point_above(&self, path: &str) -> Option<&str> {
-        let holds_path = |point: &&str| {
-            let rest = path.strip_prefix(point.trim_end_matches('/'));
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        let points = self.latest.mounts.iter().map(|mount| mount.point.as_str());
-        points.filter(holds_path).max_by_key(|point| point.len())
+        Some(&self.latest.mount_above(path)?.point)
     }
 }

@@ -4,9 +4,6 @@ use strum::VariantArray;
 
 use super::{FileName, ratio};
 
-/// Fewer samples could put the wrong part first.
-const FEWEST_SAMPLES: f64 = 20.0;
-
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum StoragePart {
@@ -22,6 +19,9 @@ pub enum StoragePart {
 pub struct StorageParts(pub [f64; 4]);
 
 impl StorageParts {
+    /// Fewer could put the wrong part first.
+    pub const FEWEST_SAMPLES: u64 = 20;
+
     pub fn of(self, part: StoragePart) -> f64 {
         self.0[part as usize]
     }
@@ -46,7 +46,7 @@ impl StorageParts {
 
     /// Likewise for counts of samples, if there are enough of them.
     pub fn divide(self, total: f64) -> Option<Self> {
-        (self.total() >= FEWEST_SAMPLES).then(|| self.scaled_to(total))
+        (self.total() >= Self::FEWEST_SAMPLES as f64).then(|| self.scaled_to(total))
     }
 
     pub fn largest(self) -> StoragePart {

@@ -23,6 +23,8 @@ pub struct Waits {
     pub for_storage_ns: u64,
     /// As much of that as there were samples for.
     pub parts_ns: StorageParts,
+    /// How many samples those rest on.
+    pub samples: u64,
 }
 
 /// The parts of the mean sync, in microseconds.
@@ -41,13 +43,14 @@ impl Waits {
         self.for_cpu_ns = self.for_cpu_ns.saturating_add(other.for_cpu_ns);
         self.for_storage_ns = self.for_storage_ns.saturating_add(other.for_storage_ns);
         self.parts_ns.merge(other.parts_ns);
+        self.samples = self.samples.saturating_add(other.samples);
     }
 }
 
 impl SyncStats {
     /// Unknown unless it is known of every sync, since the parts have to add up to the mean.
     pub fn time(&self) -> Option<SyncTime> {
-        let Waits { syncs, for_cpu_ns, for_storage_ns, parts_ns } = self.waits;
+        let Waits { syncs, for_cpu_ns, for_storage_ns, parts_ns, samples } = self.waits;
         if syncs == 0 || syncs != self.histogram.count() {
             return None;
         }
@@ -56,7 +59,8 @@ impl SyncStats {
         let [waiting_for_cpu, running, storage] =
             [for_cpu_ns, running_ns, for_storage_ns].map(|sum| sum as f64 / 1e3 / syncs as f64);
         let is_mostly_sampled = parts_ns.total() * 2.0 > for_storage_ns as f64;
-        let parts = is_mostly_sampled.then(|| parts_ns.scaled_to(storage));
+        let parts = (is_mostly_sampled && samples >= StorageParts::FEWEST_SAMPLES)
+            .then(|| parts_ns.scaled_to(storage));
         Some(SyncTime { waiting_for_cpu, running, storage, parts })
     }
 

@@ -3,14 +3,15 @@
 use serde::Serialize;
 
 use super::{
-    json::{LatencyJson, rounded},
+    json::{LatencyJson, StorageJson, rounded},
     plot,
     plot::{PlotAxis, PlotPoint},
     table::{Table, left, right},
 };
 use crate::{
-    lab::disk::{DiskStep, DiskSummary, Pattern},
-    wording::{Words, units},
+    lab::disk::{CommitFloor, DiskStep, DiskSummary, Pattern},
+    model::Device,
+    wording::{Words, lab, units},
 };
 
 const STEPS: Table = Table(&[
@@ -37,7 +38,7 @@ pub fn row(step: &DiskStep) -> String {
     ])
 }
 
-pub fn conclusion(steps: &[DiskStep]) -> String {
+pub fn conclusion(steps: &[DiskStep], device: Option<&Device>) -> String {
     let point = |step: &DiskStep| PlotPoint {
         letter: if step.pattern == Pattern::Overwrite { 'o' } else { 'a' },
         x: step.latency.mean,
@@ -49,9 +50,11 @@ pub fn conclusion(steps: &[DiskStep]) -> String {
         PlotAxis { title: "syncs/s", format: units::rate },
     );
     let mut lines = vec![String::new(), plot, String::new()];
-    for pattern in Pattern::ALL {
-        lines.extend(DiskSummary::of(pattern, steps).map(|summary| summary.words()));
-    }
+    let summaries = Pattern::ALL.map(|pattern| DiskSummary::of(pattern, steps));
+    lines.extend(summaries.iter().flatten().map(Words::words));
+    lines.push(String::new());
+    lines.extend(summaries.iter().flatten().map(|summary| lab::lone_sync(summary, device)));
+    lines.extend(CommitFloor::of(steps).map(|floor| format!("\n{}", floor.words())));
     lines.join("\n")
 }
 
@@ -69,6 +72,19 @@ pub struct DiskStepLine {
 pub struct DiskSummaryLine {
     overwrite: Option<PatternJson>,
     append: Option<PatternJson>,
+    one_client: Option<OneClientJson>,
+}
+
+#[derive(Serialize)]
+struct OneClientJson {
+    without_binlog: CommitJson,
+    with_binlog: CommitJson,
+}
+
+#[derive(Serialize)]
+struct CommitJson {
+    commit_us: f64,
+    transactions_per_second: f64,
 }
 
 #[derive(Serialize)]
@@ -77,6 +93,7 @@ struct PatternJson {
     best_syncs_per_second: f64,
     best_writers: u32,
     factor: f64,
+    storage_us: Option<StorageJson>,
 }
 
 impl DiskStepLine {
@@ -99,9 +116,19 @@ impl DiskSummaryLine {
                 best_syncs_per_second: rounded(summary.best_per_second),
                 best_writers: summary.best_writers,
                 factor: rounded(summary.factor()),
+                storage_us: summary.parts.map(StorageJson::new),
             })
         };
-        Self { overwrite: summary_of(Pattern::Overwrite), append: summary_of(Pattern::Append) }
+        let commit = |micros: f64| CommitJson {
+            commit_us: rounded(micros),
+            transactions_per_second: rounded(1e6 / micros),
+        };
+        let one_client = CommitFloor::of(steps).map(|floor| OneClientJson {
+            without_binlog: commit(floor.without_binlog_us),
+            with_binlog: commit(floor.with_binlog_us),
+        });
+        let [overwrite, append] = Pattern::ALL.map(summary_of);
+        Self { overwrite, append, one_client }
     }
 }
 
@@ -109,18 +136,25 @@ impl DiskSummaryLine {
 pub mod tests {
     use super::*;
     use crate::{
-        lab::disk::WRITERS, model::Histogram, output::json::line, testing::assert_snapshot,
+        lab::disk::WRITERS,
+        model::{Histogram, StorageParts},
+        output::json::line,
+        testing::assert_snapshot,
     };
 
     fn example() -> Vec<DiskStep> {
         let mut steps = Vec::new();
-        for (pattern, alone_us) in [(Pattern::Overwrite, 300), (Pattern::Append, 1_100)] {
+        for (pattern, alone_us, parts) in [
+            (Pattern::Overwrite, 300, [60.0, 0.0, 210.0, 0.0]),
+            (Pattern::Append, 1_100, [70.0, 980.0, 0.0, 5.0]),
+        ] {
             for writers in WRITERS {
                 let mut histogram = Histogram::default();
                 histogram.record((alone_us + u64::from(writers * writers)) * 1_000);
                 let latency = histogram.latency().unwrap();
                 let syncs_per_second = f64::from(writers) * 1e6 / latency.mean;
-                steps.push(DiskStep { pattern, writers, syncs_per_second, latency });
+                let parts = (writers == 1).then_some(StorageParts(parts));
+                steps.push(DiskStep { pattern, writers, syncs_per_second, latency, parts });
             }
         }
         steps
@@ -137,7 +171,7 @@ pub mod tests {
     fn the_report() {
         let mut text = vec![heading()];
         text.extend(example().iter().map(row));
-        text.push(conclusion(&example()));
+        text.push(conclusion(&example(), None));
         assert_snapshot!("disk-text", text.join("\n"));
         assert_snapshot!("disk-json", example_json());
     }

@@ -27,10 +27,14 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
     let (log, holder) = (finding.file.unwrap_or(Role::Redo), finding.holder.as_ref());
     let count = |signal| signals.rate(signal).map(rate);
     let crowded = |who: &str, remedy| {
-        words(&format!("a disk that {who} crowds"), disk_causes::crowded_by(who, finding), remedy)
+        words(
+            &format!("the disk is crowded by {who}"),
+            disk_causes::crowded_by(who, finding),
+            remedy,
+        )
     };
     let for_a_slow_log = || match finding.latency_before {
-        Some(_) => storage::FOR_A_STEP.into(),
+        Some(_) => storage::for_a_step(interval.device_under(log)),
         None => logs::for_slow_log(log, analysis::slow_part(interval, log), server),
     };
     match finding.cause {
@@ -67,7 +71,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
         ),
         Cause::VolumeLimit => {
             let level = finding.limit.map_or("one rate".into(), |limit| format!("about {}", limit.words()));
-            let name = format!("the volume is most likely throttled, since it stays flat at {level} while its queue swings");
+            let name = format!("the volume is most likely throttled, since it stays flat at {level} however much is asked of it");
             words(&name, None, storage::for_a_volumes_limit(finding.limit))
         }
         Cause::BusyCores => words("a shortage of cores", Some(busy_cores(finding.hog.as_ref(), interval)), capacity::for_busy_cores(finding.hog.as_ref())),

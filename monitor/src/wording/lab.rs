@@ -2,13 +2,15 @@
 
 use super::{
     Words,
+    storage::Split,
     units::{counted, factor, micros, percent, rate},
 };
 use crate::lab::{
-    disk::DiskSummary,
+    disk::{CommitFloor, DiskSummary, Pattern},
     settings::Restoration,
     sweep::{Axis, KNEE_SHARE},
 };
+use crate::model::Device;
 
 pub fn shortfall(share: f64, target_per_second: f64) -> String {
     format!(
@@ -52,6 +54,35 @@ impl Words for DiskSummary {
             counted(self.best_writers.into(), "writer"),
             rate(self.best_per_second),
             factor(self.factor())
+        )
+    }
+}
+
+pub fn lone_sync(summary: &DiskSummary, device: Option<&Device>) -> String {
+    let like = match summary.pattern {
+        Pattern::Overwrite => "An overwrite, as of the redo log,",
+        Pattern::Append => "An append, as to the binlog,",
+    };
+    let parts = match summary.parts {
+        Some(parts) => format!("It sleeps for: {}", Split::on(device, parts).times()),
+        None => "It was too seldom seen asleep to say what for".into(),
+    };
+    format!("{like} takes {}. {parts}.", micros(summary.alone_us))
+}
+
+impl Words for CommitFloor {
+    fn words(&self) -> String {
+        let case = |time: f64| {
+            format!(
+                "a commit takes about {} or more, so one client makes up to {} a second",
+                micros(time),
+                rate(1e6 / time)
+            )
+        };
+        format!(
+            "Without a binlog, {}.\nWith one, {}.\nMore clients share their syncs, and together commit more.",
+            case(self.without_binlog_us),
+            case(self.with_binlog_us)
         )
     }
 }

@@ -31,7 +31,10 @@ fn main() {
                 }
             }),
             "until told" => {
-                reply = json!(sync_during(file.as_ref().unwrap(), count, || drop(lines.next())))
+                reply =
+                    json!(sync_during(file.as_ref().unwrap(), text == "append", count, || drop(
+                        lines.next()
+                    )))
             }
             "after work" => reply = sync_after_work(file.as_ref().unwrap(), count),
             "churn" => reply = json!(churn(text, count)),
@@ -85,13 +88,14 @@ fn msync(flags: i32) -> std::io::Result<()> {
 }
 
 /// Writes and syncs in each thread until `wait` returns. Returns how often.
-fn sync_during(file: &File, threads: u64, wait: impl FnOnce()) -> u64 {
+fn sync_during(file: &File, appends: bool, threads: u64, wait: impl FnOnce()) -> u64 {
     let (is_over, issued) = (AtomicBool::new(false), AtomicU64::new(0));
     std::thread::scope(|scope| {
         for _ in 0..threads {
             scope.spawn(|| {
                 while !is_over.load(Relaxed) {
-                    file.write_all_at(b"x", 0).unwrap();
+                    let end = appends.then(|| file.metadata().unwrap().len());
+                    file.write_all_at(b"x", end.unwrap_or(0)).unwrap();
                     // A sync that fails, as on /dev/null, counts too.
                     let _ = file.sync_data();
                     issued.fetch_add(1, Relaxed);

@@ -32,6 +32,7 @@ mod stage;
 mod stalls;
 mod statements;
 mod storage;
+mod sync_parts;
 mod timeline;
 mod tls;
 mod transactions;

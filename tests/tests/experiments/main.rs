@@ -9,5 +9,6 @@ mod load;
 mod observe;
 mod prometheus;
 mod stress;
+mod sync_parts;
 mod tune;
 mod verdict;

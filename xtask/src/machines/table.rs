@@ -27,7 +27,15 @@ pub const MACHINES: [Machine; 6] = [
         architecture: AMD64,
         hooks: BOTH_HOOKS,
         always: &[],
-        further: &["probe=tracepoints", "probe=fentry", "choice", "fentry", "crowd", "server"],
+        further: &[
+            "probe=tracepoints",
+            "probe=fentry",
+            "choice",
+            "fentry",
+            "crowd",
+            "server",
+            "storage",
+        ],
     },
     Machine {
         linux: "6.1",
@@ -43,6 +51,7 @@ pub const MACHINES: [Machine; 6] = [
             "crowd",
             "preemption",
             "server",
+            "storage",
         ],
     },
     Machine {
@@ -51,7 +60,7 @@ pub const MACHINES: [Machine; 6] = [
         architecture: AMD64,
         hooks: BOTH_HOOKS,
         always: &["probe=fentry", "choice"],
-        further: &["probe=tracepoints", "fentry", "preemption", "crowd", "server"],
+        further: &["probe=tracepoints", "fentry", "preemption", "crowd", "server", "storage"],
     },
     Machine {
         linux: "6.12",
@@ -67,7 +76,7 @@ pub const MACHINES: [Machine; 6] = [
         architecture: ARM64,
         hooks: "tracepoints",
         always: &[],
-        further: &["probe=tracepoints", "choice", "server"],
+        further: &["probe=tracepoints", "choice", "server", "storage"],
     },
     Machine {
         linux: "6.12",
@@ -75,6 +84,14 @@ pub const MACHINES: [Machine; 6] = [
         architecture: ARM64,
         hooks: BOTH_HOOKS,
         always: &[],
-        further: &["probe=fentry", "probe=tracepoints", "choice", "fentry", "crowd", "server"],
+        further: &[
+            "probe=fentry",
+            "probe=tracepoints",
+            "choice",
+            "fentry",
+            "crowd",
+            "server",
+            "storage",
+        ],
     },
 ];

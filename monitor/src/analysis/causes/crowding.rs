@@ -72,9 +72,13 @@ pub fn heavy_statement(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let device = device_for(evidence, wait)?;
     let statement = evidence.interval.sightings.heavy_statement?;
     let load = crowding(evidence, device, &OWN)?;
-    (statement.kind != StatementKind::Other
-        || statement.bytes_per_second >= LARGE_SHARE * load.bytes)
-        .then(|| Finding { statement: Some(statement), ..on(device, load, Cause::HeavyStatement) })
+    // Only a scan sets off reading ahead, which InnoDB's own threads may do for it.
+    let [all, needed, size] = [Signal::AllPageReads, Signal::PageReads, Signal::PageSize];
+    let ahead = (evidence.rate(all)? - evidence.rate(needed)?).max(0.0) * evidence.rate(size)?;
+    let is_behind_it = statement.kind != StatementKind::Other
+        || statement.bytes_per_second + ahead >= LARGE_SHARE * load.bytes;
+    let finding = on(device, load, Cause::HeavyStatement);
+    is_behind_it.then_some(Finding { statement: Some(statement), ..finding })
 }
 
 /// Flushing that has to make room, in the redo log or in the buffer pool, must not be slowed.

@@ -2,7 +2,7 @@
 
 use super::{Evidence, Wait, evidence::is_unnamed, logs::are_syncs_untimed};
 use crate::{
-    analysis::ceiling,
+    analysis::ceiling::{ceiling, ceiling_since, is_still_at},
     model::{Cause, Device, Finding, Interval, IoLimit, Micros, Role, Signal, StoragePart},
 };
 
@@ -24,7 +24,10 @@ pub fn cgroup_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
 }
 
 pub fn volume_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let limit = ceiling(device_for(evidence, wait)?)?;
+    let device = device_for(evidence, wait)?;
+    let known = evidence.known_ceiling.filter(|&known| is_still_at(known, device));
+    let usual = evidence.usual.and_then(|usual| usual.device(device));
+    let limit = ceiling(device).or(known).or_else(|| ceiling_since(usual?, device))?;
     Some(Finding { limit: Some(limit), ..Cause::VolumeLimit.into() })
 }
 

@@ -5,7 +5,7 @@ use crate::{
         Account, Users, Wait, account,
         sources::{GroupPath, group_path},
     },
-    model::{Context, Device, Interval, Load, Micros, Role, Signal, Signals},
+    model::{Context, Device, Interval, IoLimit, Load, Micros, Role, Signal, Signals},
 };
 
 /// The server's recent healthy past.
@@ -50,12 +50,14 @@ pub struct Evidence<'a> {
     pub account: Account,
     pub path: Option<GroupPath>,
     pub usual: Option<&'a Usual>,
+    /// The volume's limit that the standing verdict names.
+    pub known_ceiling: Option<IoLimit>,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(interval: &'a Interval, context: &'a Context) -> Self {
         let (account, path) = (account(interval, context), group_path(interval, context));
-        Self { interval, context, account, path, usual: None }
+        Self { interval, context, account, path, usual: None, known_ceiling: None }
     }
 
     pub fn rate(&self, signal: Signal) -> Option<f64> {

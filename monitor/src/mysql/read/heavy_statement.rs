@@ -69,8 +69,8 @@ impl HeavyStatements {
     }
 
     fn consider(&mut self, session: u64, bytes_per_second: f64) {
-        /// Less crowds no disk, and would put an innocent session into each recording.
-        const NOTABLE_BYTES: f64 = 1e6;
+        /// A scan reads so much even where other threads read ahead for it.
+        const NOTABLE_BYTES: f64 = 100e3;
 
         let is_outdone = |other: &HeavyStatement| {
             other.kind == StatementKind::Other && other.bytes_per_second < bytes_per_second

@@ -17,4 +17,5 @@ pub use deep::CommitPathJson;
 pub use figures::{IntervalLine, LoadJson, SummaryLine};
 pub use restore::RestoreLine;
 pub use start::StartLine;
+pub use syncs::StorageJson;
 pub use values::{LatencyJson, VariablesJson, line, mode_name, rounded};

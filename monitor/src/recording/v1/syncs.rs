@@ -39,9 +39,10 @@ struct StoredSyncStats {
     /// The syncs of which it is known, and their nanoseconds waiting for a core and for storage.
     #[serde(default)]
     waits: [u64; 3],
-    /// Of that storage time, the nanoseconds for the data, the journal, the flush and the rest.
+    /// Of that storage time, the nanoseconds for the data, the journal, the flush and the rest,
+    /// with the number of samples behind them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    parts: Option<[u64; 4]>,
+    parts: Option<([u64; 4], u64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -103,20 +104,27 @@ impl StoredFile {
 impl StoredSyncStats {
     fn new(stats: &SyncStats) -> Self {
         let histogram = StoredHistogram::new(&stats.histogram);
-        let Waits { syncs, for_cpu_ns, for_storage_ns, parts_ns } = stats.waits;
+        let Waits { syncs, for_cpu_ns, for_storage_ns, parts_ns, samples } = stats.waits;
         let waits = [syncs, for_cpu_ns, for_storage_ns];
-        let parts = (parts_ns.total() > 0.0).then(|| parts_ns.0.map(|ns| ns as u64));
+        let parts = (parts_ns.total() > 0.0).then(|| (parts_ns.0.map(|ns| ns as u64), samples));
         Self { count: stats.count, errors: stats.errors, histogram, waits, parts }
     }
 
     fn read(self) -> Result<SyncStats> {
         let [syncs, for_cpu_ns, for_storage_ns] = self.waits;
-        let parts_ns = StorageParts(self.parts.unwrap_or_default().map(|ns| ns as f64));
+        let (parts, samples) = self.parts.unwrap_or_default();
+        let parts_ns = StorageParts(parts.map(|ns| ns as f64));
         Ok(SyncStats {
             count: plausible(self.count)?,
             errors: plausible(self.errors)?,
             histogram: self.histogram.read()?,
-            waits: Waits { syncs: plausible(syncs)?, for_cpu_ns, for_storage_ns, parts_ns },
+            waits: Waits {
+                syncs: plausible(syncs)?,
+                for_cpu_ns,
+                for_storage_ns,
+                parts_ns,
+                samples,
+            },
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Advised;
 use crate::{
-    model::{HeavyStatement, Hog, IoLimit, Measure, StatementKind, StoragePart},
-    wording::units,
+    model::{Device, HeavyStatement, Hog, IoLimit, Load, Measure, StatementKind, StoragePart},
+    wording::{Words, units},
 };
 
 pub const FOR_A_HUNG_DISK: &str =
@@ -15,7 +15,15 @@ pub const FOR_DISCARDS: &str = "Take the discard option off the mount and out of
 pub const FOR_A_TRIM: &str =
     "Let it finish, and move fstrim.timer or its cron job to a quiet time.";
 pub const FOR_OTHER_FILES: &str = "Look in SHOW PROCESSLIST for large sorts, temporary tables and exports. Giving tmpdir another disk takes a restart.";
-pub const FOR_A_STEP: &str = "Look at the volume's burst balance and status at its provider, or at the RAID controller's battery and any rebuild, and at dmesg.";
+
+/// A limit that has just fallen looks the same, until the queue swings.
+pub fn for_a_step(device: Option<&Device>) -> String {
+    let now = device.and_then(Load::of).map(|load| format!(" (it now does {})", load.words()));
+    format!(
+        "Look at the volume's burst balance, limits and status at its provider{}, or at the RAID controller's battery and any rebuild, and at dmesg.",
+        now.unwrap_or_default()
+    )
+}
 
 pub fn for_a_neighbour(hog: Option<&Hog>) -> String {
     match hog {

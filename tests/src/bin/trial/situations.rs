@@ -109,19 +109,35 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
+            name: "slow_flushes_met_late", cause: "slow_log", words: "slow to flush", is_met_late: true, seconds: 7,
+            trouble: |stage| stage.volume.set(Speed::flushing_in(5.0)),
+            ..TRACED
+        },
+        Situation {
+            name: "slow_writes_met_late", cause: "slow_log", words: "each write", is_met_late: true, seconds: 7,
+            trouble: |stage| stage.volume.set(Speed { io_ms: 5.0, ..Speed::CLOUD }),
+            ..TRACED
+        },
+        Situation {
             name: "writes_slow_down", cause: "slow_log", words: "burst balance",
             trouble: |stage| stage.volume.set(Speed { io_ms: 3.0, ..Speed::CLOUD }),
             ..TROUBLE
         },
         Situation {
-            name: "volume_iops_limit", cause: "throttled", words: "IOPS of the volume",
+            name: "volume_iops_limit", only_on: MYSQL, cause: "throttled", words: "IOPS of the volume",
             trouble: |stage| stage.volume.set(Speed { iops: 400.0, ..Speed::CLOUD }),
             ..TRACED
         },
         Situation {
+            name: "load_meets_the_iops_limit", cause: "throttled", words: "IOPS of the volume",
+            speed: Speed { iops: 600.0, ..Speed::CLOUD }, traffic: shop(Even(40.0)),
+            trouble: |stage| stage.add(shop(Random(600.0))),
+            ..TROUBLE
+        },
+        Situation {
             name: "volume_byte_limit", cause: "throttled", words: "throughput of the volume", preparation: WIDE,
             traffic: job(24, Random(300.0), "UPDATE wide SET body = REPEAT(CHAR(65 + ? % 26), 1000) WHERE id = ? % 500 + 1"),
-            trouble: |stage| stage.volume.set(Speed { megabytes_per_second: 2.5, ..Speed::CLOUD }),
+            trouble: |stage| stage.volume.set(Speed { megabytes_per_second: 3.5, ..Speed::CLOUD }),
             ..TRACED
         },
         Situation {

@@ -6,6 +6,7 @@ mod crowd;
 mod fentry;
 mod preemption;
 mod server;
+mod storage;
 
 use std::{env, fs, io};
 
@@ -18,6 +19,13 @@ fn hooks() -> Vec<String> {
 
 fn has_fentry() -> bool {
     hooks()[0] == "fentry"
+}
+
+const PARANOIA: &str = "/proc/sys/kernel/perf_event_paranoid";
+
+/// The tracepoints then work with the service's capabilities.
+fn lower_paranoia_without_fentry() -> Option<Changed> {
+    (!has_fentry()).then(|| Changed::to(PARANOIA, "2", "3").unwrap())
 }
 
 /// A setting of the kernel, which goes back when this is dropped.

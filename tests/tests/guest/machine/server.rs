@@ -4,9 +4,8 @@ use std::{fs, process::Command};
 
 use rig::*;
 
-use super::{Changed, has_fentry};
+use super::{Changed, PARANOIA, has_fentry};
 
-const PARANOIA: &str = "/proc/sys/kernel/perf_event_paranoid";
 const PORT: u16 = 9419;
 
 #[test]

@@ -1,0 +1,63 @@
+//! What a sync sleeps for with this kernel's function names, and the limits of cgroups version 2.
+
+use std::{fs, process::Command};
+
+use rig::*;
+
+const DEVICE: &str = "/dev/nvme0n1";
+
+/// systemd turns a controller on only for those that ask for it.
+fn write_limit(pid: u32, per_second: u32) -> Cgroup {
+    assert!(!super::hooks().is_empty(), "only in a virtual machine");
+    fs::write("/sys/fs/cgroup/cgroup.subtree_control", "+io").unwrap();
+    Cgroup::write_limit(pid, DEVICE, per_second)
+}
+
+#[test]
+fn the_split_works_with_root_and_with_the_services_capabilities_or_says_why_not() {
+    let _lowered = super::lower_paranoia_without_fentry();
+    let (directory, mut syncer) = (scratch(), Syncer::start(None));
+    syncer.ask(json!(["open", directory.at("log")]));
+    syncer.call("write", 1);
+    syncer.call("fsync", 1);
+    // Its get_wchan needs frame pointers, which x86-64 kernels have done without since 4.14.
+    let lacks_wchan = output_of(Command::new("uname").arg("-r")).starts_with("5.10.");
+    let as_the_service = |syncer: &Syncer| syncer.fsynctop("").as_the_service().watch();
+    if lacks_wchan {
+        let watch = as_the_service(&syncer);
+        syncer.call("fsync", 5);
+        let summary = watch.summary();
+        assert!(summary["storage_us"].is_null(), "{summary}");
+        assert_contains(&summary["notices"].to_string(), "needs CAP_SYS_ADMIN");
+    }
+    for (pattern, limit, parts) in
+        [("append", None, &["journal"][..]), ("overwrite", Some(40), &["data", "flush"])]
+    {
+        let _limit = limit.map(|limit| write_limit(syncer.pid(), limit));
+        let mut watches = vec![syncer.fsynctop("").watch()];
+        watches.extend((!lacks_wchan).then(|| as_the_service(&syncer)));
+        for line in syncer.until_split(pattern, watches) {
+            println!("{pattern}: {}", line["storage_us"]);
+            assert!(
+                parts.iter().map(|part| storage_share(&line, part)).sum::<f64>() > 0.4,
+                "{line}"
+            );
+            assert!(storage_share(&line, "other") < 0.1, "{line}");
+            let found = &line["devices"][0]["limits"][0]["per_second"];
+            assert_eq!(found.as_f64(), limit.map(f64::from), "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_server_under_a_limit_is_called_throttled() {
+    let server = Server::start(&mariadb());
+    let mut watch = server.fsynctop("--interval 1s").watch();
+    let _limit = write_limit(server.pid(), 20);
+    let statements = "INSERT INTO t (n) VALUES (?)";
+    let _clients = Traffic { connections: 4, arrivals: Arrivals::BackToBack, statements, rows: 9 }
+        .start(&server);
+    let line = watch.until("the verdict", |line| line["verdict"]["cause"] == "throttled");
+    println!("{}\n{}", line["verdict"], line["devices"]);
+    assert_contains(&line["verdict"]["text"].to_string(), "20 write IOPS");
+}
