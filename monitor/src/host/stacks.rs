@@ -71,6 +71,7 @@ const FRAMES: &[(Sleep, &[&str])] = &[
 const LONE_FRAMES: &[(Sleep, &[&str])] = &[
     (Sleep::In(StoragePart::Flush), &["submit_bio_wait", "bio_await"]),
     (Sleep::OnAPage, &["folio_wait_bit", "folio_wait_writeback", "wait_on_page_"]),
+    (Sleep::OnAWorker, &["__flush_work", "flush_work"]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

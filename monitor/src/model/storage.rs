@@ -62,6 +62,8 @@ pub enum Sleep {
     In(StoragePart),
     /// One frame alone does not say whose page it is.
     OnAPage,
+    /// Nor what the kernel's worker does. In a sync on XFS, it writes the log.
+    OnAWorker,
 }
 
 impl Sleep {
@@ -73,7 +75,8 @@ impl Sleep {
         match self {
             Self::In(part) => part,
             Self::OnAPage if file_system.is_some_and(is_data) => StoragePart::Data,
-            Self::OnAPage => StoragePart::Other,
+            Self::OnAWorker if file_system == Some("xfs") => StoragePart::Journal,
+            Self::OnAPage | Self::OnAWorker => StoragePart::Other,
         }
     }
 }

@@ -51,10 +51,6 @@ impl SharedMemory {
         unsafe { (&raw const (*self.0).calls[slot]).read_volatile() }
     }
 
-    pub fn calls(&self) -> impl Iterator<Item = Call> {
-        self.used_slots().map(|slot| self.call(slot))
-    }
-
     /// Ends a call whose exit the probe has missed. Returns false if the probe has ended it after
     /// all.
     pub fn abandon(&self, abandoned: &Call) -> bool {

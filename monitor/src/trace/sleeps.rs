@@ -21,8 +21,9 @@ const MOST_SAVED: f64 = 0.08;
 /// The shares of a core that are added to it.
 const SHARE_IN_HEALTH: f64 = 0.0004;
 const SHARE_IN_TROUBLE: f64 = 0.003;
-/// The table is a megabyte, so only this often is all of it searched for new threads.
-const LOOKS_A_SEARCH: u32 = 32;
+/// The table is a megabyte, so between cuts it is searched for new threads only after so many looks
+/// that found none.
+const LOOKS_A_SEARCH: u32 = 50;
 /// Bounds the work of one look, and the memory until the next cut.
 const THREADS_A_LOOK: usize = 4;
 const MAX_SAMPLES: usize = 10_000;
@@ -41,6 +42,8 @@ pub struct SleepSampler {
 #[derive(Default)]
 struct Board {
     demand: Demand,
+    /// Those in use, as the last cut found them.
+    slots: Option<Vec<usize>>,
     samples: Vec<(Call, Sleep)>,
 }
 
@@ -62,8 +65,11 @@ impl SleepSampler {
         Ok(Self { board, thread: handle.thread().clone() })
     }
 
-    pub fn take(&self) -> Vec<(Call, Sleep)> {
-        std::mem::take(&mut lock(&self.board).samples)
+    /// Takes the samples, and tells it which slots are in use.
+    pub fn cut(&self, slots: Vec<usize>) -> Vec<(Call, Sleep)> {
+        let mut board = lock(&self.board);
+        board.slots = Some(slots);
+        std::mem::take(&mut board.samples)
     }
 
     pub fn ask(&self, demand: Demand) {
@@ -81,15 +87,17 @@ fn lock(board: &Mutex<Board>) -> MutexGuard<'_, Board> {
 impl Worker {
     fn run(mut self, board: Weak<Mutex<Board>>) {
         let (mut saved, mut last) = (MOST_SAVED, (Instant::now(), clock::thread_cpu_time()));
-        let mut demand = Demand::default();
-        for look in 0_u32.. {
-            let Some(board) = board.upgrade() else { return };
-            let before = std::mem::replace(&mut demand, lock(&board).demand);
-            let is_new = demand.wants_more && (self.slots.is_empty() || !before.wants_more);
-            if is_new || look % LOOKS_A_SEARCH == 0 {
-                self.slots = self.shared.used_slots().collect();
+        let mut fruitless = 0;
+        while let Some(board) = board.upgrade() {
+            let (demand, slots) = lock(&board).orders();
+            if let Some(slots) = slots {
+                self.slots = slots;
+            }
+            if demand.wants_more && (self.slots.is_empty() || fruitless >= LOOKS_A_SEARCH) {
+                (self.slots, fruitless) = (self.shared.used_slots().collect(), 0);
             }
             let found = self.look();
+            fruitless = if found.is_empty() { fruitless.saturating_add(1) } else { 0 };
             lock(&board).hand_in(found);
             drop(board);
 
@@ -99,7 +107,7 @@ impl Worker {
             saved = (saved + earned - (now.1 - last.1).as_secs_f64()).min(MOST_SAVED);
             last = now;
             let period = match demand {
-                Demand { wants_more: true, .. } if self.slots.is_empty() => OFTEN * 10,
+                Demand { wants_more: true, .. } if self.slots.is_empty() => OFTEN * 30,
                 Demand { wants_more: true, .. } => OFTEN,
                 Demand { is_trouble: true, .. } => SELDOM / 10,
                 _ => SELDOM,
@@ -129,6 +137,10 @@ impl Worker {
 }
 
 impl Board {
+    fn orders(&mut self) -> (Demand, Option<Vec<usize>>) {
+        (self.demand, self.slots.take())
+    }
+
     fn hand_in(&mut self, found: Vec<(Call, Sleep)>) {
         self.samples.extend(found);
         self.samples.truncate(MAX_SAMPLES);

@@ -174,9 +174,10 @@ impl Tracer {
 
     /// Drains the ring, and reports the rest of the interval that ends at `at_ns`.
     pub fn cut(&mut self, at_ns: u64, receive: impl FnMut(SyncEvent)) -> Traced {
-        let abandoned = self.abandon_returned_calls(at_ns);
+        let slots = Vec::from_iter(self.probe.shared.used_slots());
+        let abandoned = self.abandon_returned_calls(&slots, at_ns);
         // Calls are read before the drain, which then brings their names.
-        let calls: Vec<_> = self.probe.shared.calls().collect();
+        let calls: Vec<_> = slots.iter().map(|&slot| self.probe.shared.call(slot)).collect();
         self.drain(receive);
         let unfinished = calls.iter().filter(|call| call.start_ns != 0);
         let mut in_flight: Vec<_> = unfinished
@@ -210,7 +211,7 @@ impl Tracer {
             lost,
             missed_some: missed_writes || self.fault.is_some(),
             in_flight,
-            sleeps: self.take_sleeps(),
+            sleeps: self.take_sleeps(slots),
             ..Traced::default()
         }
     }
@@ -221,8 +222,8 @@ impl Tracer {
         }
     }
 
-    fn take_sleeps(&self) -> Vec<SleepSample> {
-        let samples = self.sleep_sampler().map(SleepSampler::take).unwrap_or_default();
+    fn take_sleeps(&self, slots: Vec<usize>) -> Vec<SleepSample> {
+        let samples = self.sleep_sampler().map(|sampler| sampler.cut(slots)).unwrap_or_default();
         let named =
             |(call, sleep)| Some(SleepSample { file: self.probe.names.of(&call).ok()??, sleep });
         samples.into_iter().filter_map(named).collect()
@@ -242,10 +243,10 @@ impl Tracer {
 
     /// The kernel skips a program that would interrupt another, and a call whose exit it skipped
     /// would stay in flight until its thread syncs again. Returns how many there were.
-    fn abandon_returned_calls(&mut self, now_ns: u64) -> u64 {
+    fn abandon_returned_calls(&mut self, slots: &[usize], now_ns: u64) -> u64 {
         let Some(Followed { process, threads, .. }) = &mut self.followed else { return 0 };
         let mut abandoned = 0;
-        for call in self.probe.shared.calls() {
+        for call in slots.iter().map(|&slot| self.probe.shared.call(slot)) {
             let is_suspect = call.start_ns != 0 && call.start_ns + SUSPECT_NS < now_ns;
             if is_suspect && threads.has_surely_returned(process, call.tid) {
                 abandoned += u64::from(self.probe.shared.abandon(&call));

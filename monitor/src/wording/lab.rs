@@ -80,7 +80,7 @@ impl Words for CommitFloor {
             )
         };
         format!(
-            "Without a binlog, {}.\nWith one, {}.\nMore clients share their syncs, and together commit more.",
+            "Without a binlog, {}.\nWith one, {}.\nSeveral clients share their syncs, and so commit more.",
             case(self.without_binlog_us),
             case(self.with_binlog_us)
         )
