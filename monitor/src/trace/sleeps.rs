@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    mem::replace,
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
     thread::{self, Thread},
     time::{Duration, Instant},
@@ -9,18 +10,17 @@ use std::{
 
 use super::{records::Call, shared::SharedMemory};
 use crate::{
-    host::{Process, Stacks, Threads, clock},
+    host::{Process, Stacks, Threads},
     model::Sleep,
 };
 
-/// The mean time between two looks, when samples are wanted and when they are only kept fresh.
-const OFTEN: Duration = Duration::from_millis(3);
-const SELDOM: Duration = Duration::from_millis(400);
-/// The CPU time that can be saved up for looking often, which is enough for about a thousand looks.
-const MOST_SAVED: f64 = 0.08;
-/// The shares of a core that are added to it.
-const SHARE_IN_HEALTH: f64 = 0.0004;
-const SHARE_IN_TROUBLE: f64 = 0.003;
+/// A look costs about 60 µs of CPU time. These are how many a second are taken while samples are
+/// wanted, and otherwise.
+const OFTEN: f64 = 300.0;
+const IN_TROUBLE: f64 = 20.0;
+const IN_HEALTH: f64 = 2.0;
+/// As many again are saved up for looking often, up to this number.
+const MOST_SAVED: f64 = 1_200.0;
 /// The table is a megabyte, so between cuts it is searched for new threads only after so many looks
 /// that found none.
 const LOOKS_A_SEARCH: u32 = 50;
@@ -73,7 +73,7 @@ impl SleepSampler {
     }
 
     pub fn ask(&self, demand: Demand) {
-        let before = std::mem::replace(&mut lock(&self.board).demand, demand);
+        let before = replace(&mut lock(&self.board).demand, demand);
         if demand.wants_more && !before.wants_more {
             self.thread.unpark();
         }
@@ -86,7 +86,7 @@ fn lock(board: &Mutex<Board>) -> MutexGuard<'_, Board> {
 
 impl Worker {
     fn run(mut self, board: Weak<Mutex<Board>>) {
-        let (mut saved, mut last) = (MOST_SAVED, (Instant::now(), clock::thread_cpu_time()));
+        let (mut saved, mut last) = (MOST_SAVED, Instant::now());
         let mut fruitless = 0;
         while let Some(board) = board.upgrade() {
             let (demand, slots) = lock(&board).orders();
@@ -101,20 +101,18 @@ impl Worker {
             lock(&board).hand_in(found);
             drop(board);
 
-            let now = (Instant::now(), clock::thread_cpu_time());
-            let share = if demand.is_trouble { SHARE_IN_TROUBLE } else { SHARE_IN_HEALTH };
-            let earned = share * (now.0 - last.0).as_secs_f64();
-            saved = (saved + earned - (now.1 - last.1).as_secs_f64()).min(MOST_SAVED);
-            last = now;
-            let period = match demand {
-                Demand { wants_more: true, .. } if self.slots.is_empty() => OFTEN * 30,
-                Demand { wants_more: true, .. } => OFTEN,
-                Demand { is_trouble: true, .. } => SELDOM / 10,
-                _ => SELDOM,
+            let usual = if demand.is_trouble { IN_TROUBLE } else { IN_HEALTH };
+            let earned = 2.0 * usual * replace(&mut last, Instant::now()).elapsed().as_secs_f64();
+            saved = (saved + earned - 1.0).clamp(0.0, MOST_SAVED);
+            let rate = match demand.wants_more {
+                // Each of these looks searches the whole table.
+                true if self.slots.is_empty() => IN_TROUBLE / 2.0,
+                true if saved >= 1.0 => OFTEN,
+                true => 2.0 * usual,
+                false => usual,
             };
-            let debt = Duration::from_secs_f64((-saved / share).max(0.0));
             // At random, since a fixed beat could fall in step with the syncs.
-            thread::park_timeout(period.max(debt).mul_f64(0.5 + fastrand::f64()));
+            thread::park_timeout(Duration::from_secs_f64((0.5 + fastrand::f64()) / rate));
         }
     }
 

@@ -51,7 +51,8 @@ fn the_split_works_with_root_and_with_the_services_capabilities_or_says_why_not(
 
 #[test]
 fn a_server_under_a_limit_is_called_throttled() {
-    let server = Server::start(&mariadb());
+    // Linux 5.10 refuses to move a process whose threads share an I/O context, as with io_uring.
+    let server = Server::builder(&mariadb()).option("--innodb-use-native-aio=0").start();
     let mut watch = server.fsynctop("--interval 1s").watch();
     let _limit = write_limit(server.pid(), 20);
     let statements = "INSERT INTO t (n) VALUES (?)";
