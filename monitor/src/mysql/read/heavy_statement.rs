@@ -22,6 +22,8 @@ const REBUILDING: &[&str] = &[
 ];
 /// A shorter time would give the rate of a single write.
 const MEASURED_FOR: Duration = Duration::from_millis(500);
+/// Small statements, one after another, stay below this many a second.
+const NOTABLE_BYTES: f64 = 1e6;
 /// Each costs a read.
 const MOST_THREADS: usize = 16;
 
@@ -31,6 +33,8 @@ pub struct RunningSession<'a> {
     pub thread: Option<u32>,
     pub state: &'a str,
     pub is_client: bool,
+    /// It has been reading for over a second.
+    pub may_scan: bool,
 }
 
 #[derive(Default)]
@@ -50,7 +54,7 @@ impl HeavyStatements {
             self.heaviest =
                 Some(HeavyStatement { session: it.session, kind, bytes_per_second: 0.0 });
         }
-        for &RunningSession { session, thread, .. } in running.iter().take(MOST_THREADS) {
+        for &RunningSession { session, thread, may_scan, .. } in running.iter().take(MOST_THREADS) {
             let mut read = || Some((Instant::now(), threads.as_mut()?.disk_bytes_of(thread?)?));
             let latest = match before.get(&session) {
                 None => None,
@@ -59,7 +63,11 @@ impl HeavyStatements {
                     let now = read();
                     if let Some(((began, before), (ended, after))) = start.zip(now) {
                         let bytes = after.saturating_sub(before) as f64;
-                        self.consider(session, bytes / (ended - began).as_secs_f64());
+                        let rate = bytes / (ended - began).as_secs_f64();
+                        // InnoDB's own threads may do all of a scan's reading, ahead of it.
+                        if may_scan || rate >= NOTABLE_BYTES {
+                            self.consider(session, rate);
+                        }
                     }
                     now
                 }
@@ -69,13 +77,10 @@ impl HeavyStatements {
     }
 
     fn consider(&mut self, session: u64, bytes_per_second: f64) {
-        /// A scan reads so much even where other threads read ahead for it.
-        const NOTABLE_BYTES: f64 = 100e3;
-
         let is_outdone = |other: &HeavyStatement| {
             other.kind == StatementKind::Other && other.bytes_per_second < bytes_per_second
         };
-        if bytes_per_second >= NOTABLE_BYTES && self.heaviest.as_ref().is_none_or(is_outdone) {
+        if self.heaviest.as_ref().is_none_or(is_outdone) {
             self.heaviest =
                 Some(HeavyStatement { session, kind: StatementKind::Other, bytes_per_second });
         }

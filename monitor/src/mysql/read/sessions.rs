@@ -42,6 +42,9 @@ const HELD: &[Activity] = &[
     Activity::AwaitsBackupLock,
 ];
 
+/// The states of a statement that goes through a table's rows.
+const READING: &[&str] = &["executing", "sending data", "sending to client", "creating sort index"];
+
 impl Sessions {
     pub fn of(process: Option<Process>) -> Self {
         let (heavy_statements, writers, last_seen, at_work) = Default::default();
@@ -217,7 +220,14 @@ impl Lot {
     fn if_alone(&self) -> Option<RunningSession<'_>> {
         let session = self.session.filter(|_| self.sessions == 1.0)?;
         let is_client = is_one_of(CLIENTS, &self.kind);
-        Some(RunningSession { session, thread: self.thread, state: &self.state, is_client })
+        let may_scan = is_client && self.aged > 0.0 && READING.contains(&self.state.as_str());
+        Some(RunningSession {
+            session,
+            thread: self.thread,
+            state: &self.state,
+            is_client,
+            may_scan,
+        })
     }
 
     fn new(row: &Row, profile: &Profile) -> Self {
