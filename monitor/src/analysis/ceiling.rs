@@ -11,6 +11,8 @@ const ENOUGH_SECONDS: f64 = 0.8;
 const FLAT: f64 = 0.12;
 /// What is asked has to swing by this many times as much.
 const CONTRAST: f64 = 2.5;
+/// Under a fixed latency, chance alone makes operations swing by up to three times as much as bytes.
+const CONTRAST_OF_SIZES: f64 = 4.0;
 /// With a shorter queue, nothing has waited for the limit.
 const QUEUED: f64 = 1.2;
 /// Where both rates are flat, operations of this size are more likely at a limit on bytes.
@@ -53,12 +55,14 @@ fn plateau(Device { signals, .. }: &Device) -> Option<Plateau> {
     let of_bytes = swing(SliceBytes, SliceBytesSquared)?;
     let of_the_queue = swing(SliceMillis, SliceMillisSquared)?;
     let bias = if signals.per(SliceBytes, SliceOperations)? >= LARGE_BYTES { 0.5 } else { 1.5 };
-    let (measure, signal, flattest, of_demand) = match of_bytes * bias < of_operations {
-        true => (Measure::Bytes, SliceBytes, of_bytes, of_the_queue.max(of_operations)),
-        false => (Measure::Operations, SliceOperations, of_operations, of_the_queue),
+    let (measure, signal, flattest) = match of_bytes * bias < of_operations {
+        true => (Measure::Bytes, SliceBytes, of_bytes),
+        false => (Measure::Operations, SliceOperations, of_operations),
     };
+    let is_tested =
+        of_the_queue >= CONTRAST * flattest || of_operations >= CONTRAST_OF_SIZES * flattest;
     let used = signals.get(signal)?;
     let level = IoLimit { measure, per_second: used.per_second()?, used };
     (millis.per_second()? / 1e3 >= QUEUED && flattest <= FLAT)
-        .then_some(Plateau { level, is_tested: of_demand >= CONTRAST * flattest })
+        .then_some(Plateau { level, is_tested })
 }

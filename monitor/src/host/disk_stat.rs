@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::process::read_text;
-use crate::model::{Levels, Signal, Signals};
+use crate::model::{Device, Levels, Signal, Signals};
 
 /// The unit of `stat`, whatever the device's own sectors.
 const SECTOR_BYTES: f64 = 512.0;
@@ -89,12 +89,19 @@ impl DiskStat {
         use Signal::*;
         let seconds = (end.at - start.at).as_secs_f64();
         let growth = Signals::between(&start.levels, &end.levels, seconds);
+        let device = Device { signals: growth, ..Device::default() };
+        // A device that was idle for part of the time shows nothing of its limit.
+        if device.queue() < Some(1.0) {
+            return;
+        }
         for (read, written, mean, square) in [
             (DeviceReads, DeviceWrites, SliceOperations, SliceOperationsSquared),
             (DeviceBytesRead, DeviceBytesWritten, SliceBytes, SliceBytesSquared),
             (DeviceReadMillis, DeviceWriteMillis, SliceMillis, SliceMillisSquared),
         ] {
-            if let Some((read, written)) = growth.rate(read).zip(growth.rate(written)) {
+            if let Some((read, written)) =
+                device.signals.rate(read).zip(device.signals.rate(written))
+            {
                 self.slices.add(mean, (read + written) * seconds, seconds);
                 self.slices.add(square, (read + written).powi(2) * seconds, seconds);
             }
