@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     analysis,
-    model::{Cause, Context, Finding, Hog, Interval, LockHolder, Role, ServerLock, Signal, ratio},
+    model::{
+        Cause, Context, Finding, Hog, Interval, LockHolder, Role, ServerLock, Signal, StoragePart,
+        ratio,
+    },
 };
 
 pub struct CauseWords {
@@ -33,9 +36,9 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             remedy,
         )
     };
-    let for_a_slow_log = || match finding.latency_before {
+    let for_a_slow_log = |part| match finding.latency_before {
         Some(_) => storage::for_a_step(interval.device_under(log)),
-        None => logs::for_slow_log(log, analysis::slow_part(interval, log), server),
+        None => logs::for_slow_log(log, part, server),
     };
     match finding.cause {
         Cause::Unknown => words("a wait inside the server, whose cause cannot be seen", None, logs::for_the_unknown(server)),
@@ -43,13 +46,17 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
         Cause::HungWrite => words("a write hung on the disk", None, storage::FOR_A_HUNG_DISK.into()),
         Cause::Frozen => words("a frozen file system", None, storage::FOR_A_FROZEN_FILE_SYSTEM.into()),
         Cause::Full => words("a full file system", None, logs::for_full_disk(server)),
-        Cause::SlowLog => words("a slow log disk", disk_causes::slow_log(finding, interval, context), for_a_slow_log()),
+        Cause::SlowLog => words("a slow log disk", disk_causes::slow_log(finding, interval, context), for_a_slow_log(analysis::slow_part(interval, log))),
         Cause::UntimedLog => words(
             "a slow log disk",
             Some(format!("that points to the log disk, though its syncs are not timed here{}", disk_causes::step(finding, interval))),
-            for_a_slow_log(),
+            for_a_slow_log(None),
         ),
-        Cause::BlockedWrites => words("the disk is slow to take the server's writes", None, storage::FOR_BLOCKED_WRITES.into()),
+        Cause::BlockedWrites => words(
+            "a disk that is slow to take writes",
+            Some(format!("the disk is slow to take the server's writes{}", disk_causes::step(finding, interval))),
+            for_a_slow_log(Some(StoragePart::Data)),
+        ),
         Cause::Neighbour => crowded(&finding.hog.as_ref().map_or("other work".into(), Words::words), storage::for_a_neighbour(finding.hog.as_ref())),
         Cause::Trim => words(&format!("{}free space, most likely for fstrim", disk_causes::discarding(finding)), None, storage::FOR_A_TRIM.into()),
         Cause::Discards => words(
@@ -70,7 +77,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             storage::for_a_cgroups_limit(finding.limit),
         ),
         Cause::VolumeLimit => {
-            let level = finding.limit.map_or("one rate".into(), |limit| format!("about {}", limit.words()));
+            let level = disk_causes::level(finding, interval).unwrap_or("one rate".into());
             let name = format!("the volume is most likely throttled, since it stays flat at {level} however much is asked of it");
             words(&name, None, storage::for_a_volumes_limit(finding.limit))
         }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis,
-    model::{Context, Finding, HeavyStatement, Interval, Role, StatementKind},
+    model::{Context, Finding, HeavyStatement, Interval, Role, Signal, StatementKind},
 };
 
 /// Such as "rsync takes 55MB/s in 420 IOPS of the disk, which is flat at 60MB/s".
@@ -16,6 +16,15 @@ pub fn crowded_by(who: &str, finding: &Finding) -> Option<String> {
     let limit = finding.limit.map(|limit| format!(", whose limit is about {}", limit.words()));
     let load = finding.load?.words();
     Some(format!("{who} takes {load} of the disk{}", limit.unwrap_or_default()))
+}
+
+/// The kernel counts a request to flush as a write, which a provider's limit may not.
+pub fn level(finding: &Finding, interval: &Interval) -> Option<String> {
+    let limit = finding.limit?;
+    let device = finding.file.and_then(|file| interval.device_under(file));
+    let flushes = device.and_then(|device| device.signals.rate(Signal::DeviceFlushes));
+    let has_flushes = !limit.measure.is_of_bytes() && flushes > Some(limit.per_second / 20.0);
+    Some(format!("about {}{}", limit.words(), if has_flushes { " (counting flushes)" } else { "" }))
 }
 
 pub fn discarding(finding: &Finding) -> String {

@@ -1,6 +1,10 @@
 //! A file system that takes no writes, a device at its limit, and one that is slow by itself.
 
-use super::{Evidence, Wait, evidence::is_unnamed, logs::are_syncs_untimed};
+use super::{
+    Evidence, Wait,
+    evidence::is_unnamed,
+    logs::{are_syncs_untimed, on_a_log},
+};
 use crate::{
     analysis::ceiling::{ceiling, ceiling_since, is_still_at},
     model::{Cause, Device, Finding, Interval, IoLimit, Micros, Role, Signal, StoragePart},
@@ -28,12 +32,15 @@ pub fn volume_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let known = evidence.known_ceiling.filter(|&known| is_still_at(known, device));
     let usual = evidence.usual.and_then(|usual| usual.device(device));
     let limit = ceiling(device).or(known).or_else(|| ceiling_since(usual?, device))?;
-    Some(Finding { limit: Some(limit), ..Cause::VolumeLimit.into() })
+    Some(Finding { limit: Some(limit), file: file_of(evidence, wait), ..Cause::VolumeLimit.into() })
 }
 
 pub fn blocked_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let cause = if evidence.path.is_some() { Cause::BlockedWrites } else { Cause::HungWrite };
-    (wait == Wait::BlockedWrites).then(|| cause.into())
+    let log = file_of(evidence, wait).filter(|_| wait == Wait::BlockedWrites)?;
+    Some(match evidence.path {
+        Some(_) => on_a_log(evidence, log, Cause::BlockedWrites),
+        None => Cause::HungWrite.into(),
+    })
 }
 
 pub fn limit_reached(device: &Device) -> Option<IoLimit> {

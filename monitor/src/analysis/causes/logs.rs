@@ -30,10 +30,7 @@ pub fn rotation(Evidence { interval, .. }: &Evidence, wait: Wait) -> Option<Find
 }
 
 pub fn slow_log(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let on = |file, cause: Cause| {
-        let latency_before = evidence.latency_before_a_step(file);
-        Finding { file: Some(file), latency_before, ..cause.into() }
-    };
+    let on = |log, cause| on_a_log(evidence, log, cause);
     match (wait, evidence.path) {
         (Wait::LogSyncs, Some(path)) => Some(on(path.log_sync?.role, Cause::SlowLog)),
         (Wait::LogSyncs, None) => {
@@ -44,6 +41,10 @@ pub fn slow_log(evidence: &Evidence, wait: Wait) -> Option<Finding> {
         }
         _ => None,
     }
+}
+
+pub fn on_a_log(evidence: &Evidence, log: Role, cause: Cause) -> Finding {
+    Finding { file: Some(log), latency_before: evidence.latency_before_a_step(log), ..cause.into() }
 }
 
 /// As on MariaDB without the probe. Most of the time in commits then goes unexplained.

@@ -9,8 +9,6 @@ use crate::{
 pub const FOR_A_HUNG_DISK: &str =
     "Look at the device: dmesg for errors, and a cloud volume's limits and burst balance.";
 pub const FOR_A_FROZEN_FILE_SYSTEM: &str = "Finish the snapshot that froze it. fsfreeze --unfreeze thaws it now, and spoils that snapshot.";
-pub const FOR_BLOCKED_WRITES: &str =
-    "Lift the volume's limits, or find what else writes to it with pidstat -d, and throttle that.";
 pub const FOR_DISCARDS: &str = "Take the discard option off the mount and out of /etc/fstab, and let fstrim.timer run at a quiet time.";
 pub const FOR_A_TRIM: &str =
     "Let it finish, and move fstrim.timer or its cron job to a quiet time.";
