@@ -136,8 +136,12 @@ pub fn all() -> Vec<Situation> {
         },
         Situation {
             name: "volume_byte_limit", cause: "throttled", words: "throughput of the volume", preparation: WIDE,
-            traffic: job(24, Random(300.0), "UPDATE wide SET body = REPEAT(CHAR(65 + ? % 26), 1000) WHERE id = ? % 500 + 1"),
-            trouble: |stage| stage.volume.set(Speed { megabytes_per_second: 3.5, ..Speed::CLOUD }),
+            options: "--innodb-doublewrite=0 --innodb-io-capacity=100",
+            trouble: |stage| {
+                stage.volume.set(Speed { megabytes_per_second: 2.5, ..Speed::CLOUD });
+                // Writes of one size would make it look like a fixed latency.
+                stage.add(job(1, Random(5.0), "UPDATE wide SET n = n + 1 WHERE id <= 20"));
+            },
             ..TRACED
         },
         Situation {
@@ -147,7 +151,7 @@ pub fn all() -> Vec<Situation> {
         },
         Situation {
             name: "online_alter", cause: "own_io", words: "KILL QUERY", preparation: WIDE,
-            options: "--innodb-flush-method=O_DIRECT", speed: Speed { megabytes_per_second: 40.0, ..Speed::CLOUD },
+            options: "--innodb-flush-method=O_DIRECT", speed: Speed { megabytes_per_second: 25.0, ..Speed::CLOUD },
             trouble: |stage| stage.add(job(1, BackToBack, "ALTER TABLE wide FORCE")),
             ..TROUBLE
         },
