@@ -174,6 +174,7 @@ fn without_a_cause(evidence: &Evidence, symptom: Option<Symptom>, slow: Option<S
         _ if let Some(slow) = slow.filter(|slow| slow.symptom != Symptom::Saturated) => {
             return State::Slow(slow.into());
         }
+        _ if interval.sightings.is_full() => Doubt::Full,
         _ if symptom == Some(Symptom::Lag) => Doubt::Lag,
         _ if !account.is_complete => Doubt::SessionsUnknown,
         Some(rate) if rate.0 > 0.0 => {

@@ -68,6 +68,8 @@ pub enum Doubt {
     },
     /// A replica is behind, and nothing that is seen of its appliers says why.
     Lag,
+    /// A write that fails for lack of room waits for nothing.
+    Full,
     /// The logs are synced for work that the counter does not show.
     Uncounted,
     /// Nothing known holds writers, but these sessions are in states that are not known.

@@ -28,6 +28,8 @@ const IN_FLIGHT_FIELD: usize = 8;
 
 /// A cgroup lets its operations through in bursts that are this far apart.
 const SLICE: Duration = Duration::from_millis(100);
+/// A device shows its limit only once it has had a queue for a while, and has spent what it saved up.
+const SETTLING_SLICES: u64 = 3;
 /// Looks that are further apart belong to different troubles.
 const LONGEST_GAP: Duration = Duration::from_millis(400);
 
@@ -38,6 +40,8 @@ pub struct DiskStat {
     counts_flushes: bool,
     last_look: Option<Look>,
     slice_start: Option<Look>,
+    /// In a row.
+    queued_slices: u64,
     /// Since they were last taken.
     slices: Signals,
 }
@@ -52,8 +56,8 @@ struct Look {
 impl DiskStat {
     pub fn new(directory: PathBuf) -> Self {
         let counts_flushes = directory.join("mq").exists();
-        let (last_look, slice_start, slices) = Default::default();
-        Self { directory, counts_flushes, last_look, slice_start, slices }
+        let (last_look, slice_start, queued_slices, slices) = Default::default();
+        Self { directory, counts_flushes, last_look, slice_start, queued_slices, slices }
     }
 
     pub fn name(&self) -> String {
@@ -73,7 +77,7 @@ impl DiskStat {
         let Some(now) = self.read() else { return };
         let before = self.last_look.replace(now.clone());
         let Some(before) = before.filter(|before| now.at - before.at < LONGEST_GAP) else {
-            self.slice_start = Some(now);
+            (self.slice_start, self.queued_slices) = (Some(now), 0);
             return;
         };
         let seconds = (now.at - before.at).as_secs_f64();
@@ -90,8 +94,8 @@ impl DiskStat {
         let seconds = (end.at - start.at).as_secs_f64();
         let growth = Signals::between(&start.levels, &end.levels, seconds);
         let device = Device { signals: growth, ..Device::default() };
-        // A device that was idle for part of the time shows nothing of its limit.
-        if device.queue() < Some(1.0) {
+        self.queued_slices = if device.queue() >= Some(1.0) { self.queued_slices + 1 } else { 0 };
+        if self.queued_slices <= SETTLING_SLICES {
             return;
         }
         for (read, written, mean, square) in [

@@ -49,6 +49,13 @@ pub struct Hog {
 }
 
 impl Sightings {
+    pub fn is_full(&self) -> bool {
+        /// A file system that refuses writes may still show a few blocks as free.
+        const FULL_BYTES: u64 = 4 << 20;
+
+        self.free_bytes.is_some_and(|free| free < FULL_BYTES)
+    }
+
     /// A state is the latest, while a culprit is remembered after it has gone.
     pub fn merge(&mut self, next: &Self) {
         *self = Self {

@@ -210,6 +210,7 @@ fn every_form_of_the_verdict() {
         Doubt::LongQueue { transactions: 19_113 },
         Doubt::TransactionsUnknown,
         Doubt::NothingSeen,
+        Doubt::Full,
         Doubt::Uncounted,
         Doubt::UnknownStates { sessions: Sessions(30.0) },
         Doubt::SessionsUnknown,

@@ -2,7 +2,7 @@
 
 use super::{
     Words, causes,
-    remedies::{Advised, replication},
+    remedies::{Advised, logs, replication},
     units::{counted, micros, rate, time_of_day},
 };
 use crate::{
@@ -134,6 +134,10 @@ fn unclear(doubt: Doubt, context: &Context) -> String {
             counted(transactions, "transaction")
         ),
         Doubt::Lag => "Its appliers are not busy, so look at the network and at its source.".into(),
+        Doubt::Full => format!(
+            "No writer waits, but the data or the logs are on a full file system, so writes may be failing. {}",
+            logs::for_full_disk(Advised(context))
+        ),
         Doubt::Uncounted => {
             "The logs are synced for work that the server does not count as commits, such as \
              unlogged writes, DDL, purging or another engine's tables."

@@ -75,8 +75,9 @@ pub fn heavy_statement(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     // Only a scan sets off reading ahead, which InnoDB's own threads may do for it.
     let [all, needed, size] = [Signal::AllPageReads, Signal::PageReads, Signal::PageSize];
     let ahead = (evidence.rate(all)? - evidence.rate(needed)?).max(0.0) * evidence.rate(size)?;
+    // Each such page pushes another out, which has to be written or read again.
     let is_behind_it = statement.kind != StatementKind::Other
-        || statement.bytes_per_second + ahead >= LARGE_SHARE * load.bytes;
+        || statement.bytes_per_second + 2.0 * ahead >= LARGE_SHARE * load.bytes;
     let finding = on(device, load, Cause::HeavyStatement);
     is_behind_it.then_some(Finding { statement: Some(statement), ..finding })
 }

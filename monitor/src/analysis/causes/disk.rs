@@ -10,15 +10,12 @@ use crate::{
     model::{Cause, Device, Finding, Interval, IoLimit, Micros, Role, Signal, StoragePart},
 };
 
-/// A file system that refuses writes may still show a few blocks as free.
-const FULL_BYTES: u64 = 4 << 20;
 /// Work comes in bursts, so a limit holds it up before its mean gets there.
 const NEARLY_ALL: f64 = 0.75;
 
 pub fn frozen_or_full(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let sightings = &evidence.interval.sightings;
-    let is_full = sightings.free_bytes.is_some_and(|free| free < FULL_BYTES);
-    let cause = if sightings.is_frozen { Cause::Frozen } else { is_full.then_some(Cause::Full)? };
+    let cause = if sightings.is_frozen { Cause::Frozen } else { sightings.is_full().then_some(Cause::Full)? };
     (file_of(evidence, wait).is_some() || is_unnamed(wait)).then(|| cause.into())
 }
 
