@@ -7,6 +7,8 @@ use crate::model::{Device, Hog, Interval, Load, Role, Signal, ratio};
 
 /// The least that a file system writes.
 const BLOCK_BYTES: f64 = 4_096.0;
+/// The estimate of what a journal writes in a second can be short by this much.
+const SMALL_BYTES: f64 = 1e6;
 /// A sync writes its data, and then a journal's blocks and its commit record, or a request to flush.
 const OPERATIONS_A_REDO_SYNC: f64 = 2.0;
 const OPERATIONS_AN_APPENDING_SYNC: f64 = 3.0;
@@ -139,8 +141,13 @@ impl Users {
         let journal =
             Load { operations: appending_syncs * operations, bytes: appending_syncs * bytes };
         self.give(User::Logs, left.take(journal));
-        self.give(User::OtherPrograms, left.take_bytes(left.bytes));
-        self.give(if holds_data && pages > 0.0 { User::PageFlushing } else { User::Logs }, left);
+        // A small rest that no operation is left for is this estimate's own error.
+        if left.operations > 0.0 || left.bytes > SMALL_BYTES.max(self.load(User::Logs).bytes / 4.0)
+        {
+            self.give(User::OtherPrograms, left.take_bytes(left.bytes));
+        }
+        let flushes_pages = self.load(User::PageFlushing).bytes > 0.0 && left.bytes == 0.0;
+        self.give(if flushes_pages && pages > 0.0 { User::PageFlushing } else { User::Logs }, left);
         Some(())
     }
 }

@@ -90,7 +90,12 @@ impl Words for User {
 
 impl Words for Load {
     fn words(&self) -> String {
-        format!("{}/s in {} IOPS", bytes(self.bytes), rate(self.operations))
+        // An estimate can leave a user with only one of the two.
+        match (bytes(self.bytes), rate(self.operations)) {
+            (bytes, _) if self.operations == 0.0 => format!("{bytes}/s"),
+            (_, operations) if self.bytes == 0.0 => format!("{operations} IOPS"),
+            (bytes, operations) => format!("{bytes}/s in {operations} IOPS"),
+        }
     }
 }
 
