@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis,
-    model::{Context, Finding, HeavyStatement, Interval, Role, Signal, StatementKind},
+    model::{Context, Finding, HeavyStatement, Interval, Role, Signal, StatementKind, StoragePart},
 };
 
 /// Such as "rsync takes 55MB/s in 420 IOPS of the disk, which is flat at 60MB/s".
@@ -47,8 +47,10 @@ pub fn step(finding: &Finding, interval: &Interval) -> String {
     let words = finding.latency_before.and_then(|before| {
         let device = interval.device_under(finding.file?)?;
         let (name, now) = (devices::name(device), micros(device.latency()?.0));
+        let are_flushes_slow = analysis::slow_part(interval, finding.file?) == Some(StoragePart::Flush);
+        let kind = if are_flushes_slow { ", mostly in flushes" } else { "" };
         Some(format!(
-            ". At that time the latency of {name} stepped from {} to {now}, under no more load",
+            ". At that time the latency of {name} stepped from {} to {now}{kind}, under no more load",
             micros(before.0)
         ))
     });

@@ -15,7 +15,11 @@ const NEARLY_ALL: f64 = 0.75;
 
 pub fn frozen_or_full(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let sightings = &evidence.interval.sightings;
-    let cause = if sightings.is_frozen { Cause::Frozen } else { sightings.is_full().then_some(Cause::Full)? };
+    let cause = if sightings.is_frozen {
+        Cause::Frozen
+    } else {
+        sightings.is_full().then_some(Cause::Full)?
+    };
     (file_of(evidence, wait).is_some() || is_unnamed(wait)).then(|| cause.into())
 }
 
@@ -73,13 +77,12 @@ pub fn slow_part(interval: &Interval, log: Role) -> Option<StoragePart> {
     let explains = |each: Option<Micros>| {
         each.is_some_and(|each| 2.0 * each.0 >= parts.of(StoragePart::Journal) / 3.0)
     };
+    let write = device.and_then(Device::write_latency);
+    // A slow flush also lengthens the writes that ask for it, but slow writes lengthen no flush.
+    let flush = device.and_then(Device::flush_latency).filter(|&flush| Some(flush * 2.0) >= write);
     Some(match parts.largest() {
-        StoragePart::Journal if explains(device.and_then(Device::flush_latency)) => {
-            StoragePart::Flush
-        }
-        StoragePart::Journal if explains(device.and_then(Device::write_latency)) => {
-            StoragePart::Data
-        }
+        StoragePart::Journal if explains(flush) => StoragePart::Flush,
+        StoragePart::Journal if explains(write) => StoragePart::Data,
         part => part,
     })
 }
