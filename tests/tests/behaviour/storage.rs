@@ -103,3 +103,21 @@ fn disk_asks_needs_no_root_and_removes_only_its_own_files() {
         "tmpfs",
     );
 }
+
+/// Its writes then fail at once, so that nobody waits.
+#[test]
+#[ignore = "needs --full"]
+fn a_server_on_a_full_file_system_is_not_called_idle() {
+    let builder = Server::builder(&mariadb());
+    let volume = Volume::over(&builder.datadir);
+    let server = builder.start();
+    let mut watch = server.fsynctop("").watch();
+    watch.until("rest", |line| line["verdict"]["cause"] == "idle");
+
+    let filler = format!("{}/filler", volume.directory());
+    let free = rustix::fs::statvfs(volume.directory()).map(|it| it.f_bavail * it.f_frsize).unwrap();
+    output_of(Command::new("fallocate").args(["-l", &(free - (2 << 20)).to_string(), &filler]));
+    watch.until("the warning", |line| line["verdict"].to_string().contains("full file system"));
+    fs::remove_file(filler).unwrap();
+    watch.until("rest", |line| line["verdict"]["cause"] == "idle");
+}
