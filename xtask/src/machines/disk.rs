@@ -64,11 +64,18 @@ impl Disk {
         install_tests(architecture, &root)?;
         let mut format = Command::new(find_program("mkfs.ext4").unwrap_or_default());
         format.args(["-q", "-d"]).args([&root, &disk.image()]).arg("2G").read()?;
+        let mut format = Command::new(find_program("mkfs.ext4").unwrap_or_default());
+        format.args(["-q", "-E", "lazy_itable_init=0"]).arg(disk.slow_image()).arg("32M").read()?;
         Ok(disk)
     }
 
     pub(super) fn image(&self) -> PathBuf {
         self.directory.path().join("image")
+    }
+
+    /// An empty file system, for a second drive on which a sync has to sleep.
+    pub(super) fn slow_image(&self) -> PathBuf {
+        self.directory.path().join("slow image")
     }
 
     /// Puts a binary and the unit where the .deb would.

@@ -119,6 +119,9 @@ impl Boot {
         qemu.args("-display none -serial stdio -device nvme,drive=root,serial=root".split(' '));
         let drive = "id=root,if=none,format=raw,snapshot=on";
         qemu.arg("-drive").arg(format!("{drive},file={}", disk.image().display()));
+        let slow = "id=slow,if=none,format=raw,snapshot=on,throttling.iops-write=50";
+        qemu.args(["-device", "nvme-ns,drive=slow,nsid=2", "-drive"]);
+        qemu.arg(format!("{slow},file={}", disk.slow_image().display()));
         qemu.arg("-kernel").arg(&self.kernel).arg("-append").arg(format!(
             "root=/dev/nvme0n1 rw rootwait console={console} quiet panic=-1 \
              init=/lib/systemd/systemd systemd.unit=guest.service \

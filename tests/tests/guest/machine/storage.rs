@@ -4,20 +4,24 @@ use std::{fs, process::Command};
 
 use rig::*;
 
-const DEVICE: &str = "/dev/nvme0n1";
+const ROOT: &str = "/dev/nvme0n1";
+/// It takes 50 writes a second.
+const SLOW: &str = "/dev/nvme0n2";
 
 /// systemd turns a controller on only for those that ask for it.
-fn write_limit(pid: u32, per_second: u32) -> Cgroup {
+fn write_limit(pid: u32, device: &str, per_second: u32) -> Cgroup {
     assert!(!super::hooks().is_empty(), "only in a virtual machine");
     fs::write("/sys/fs/cgroup/cgroup.subtree_control", "+io").unwrap();
-    Cgroup::write_limit(pid, DEVICE, per_second)
+    Cgroup::write_limit(pid, device, per_second)
 }
 
 #[test]
 fn the_split_works_with_root_and_with_the_services_capabilities_or_says_why_not() {
     let _lowered = super::lower_paranoia_without_fentry();
-    let (directory, mut syncer) = (scratch(), Syncer::start(None));
-    syncer.ask(json!(["open", directory.at("log")]));
+    fs::create_dir("/slow").unwrap();
+    rustix::mount::mount(SLOW, "/slow", "ext4", rustix::mount::MountFlags::empty(), None).unwrap();
+    let mut syncer = Syncer::start(None);
+    syncer.ask(json!(["open", "/slow/log"]));
     syncer.call("write", 1);
     syncer.call("fsync", 1);
     // Its get_wchan needs frame pointers, which x86-64 kernels have done without since 4.14.
@@ -31,9 +35,9 @@ fn the_split_works_with_root_and_with_the_services_capabilities_or_says_why_not(
         assert_contains(&summary["notices"].to_string(), "needs CAP_SYS_ADMIN");
     }
     for (pattern, limit, parts) in
-        [("append", None, &["journal"][..]), ("overwrite", Some(40), &["data", "flush"])]
+        [("append", None, &["journal"][..]), ("overwrite", Some(20), &["data", "flush"])]
     {
-        let _limit = limit.map(|limit| write_limit(syncer.pid(), limit));
+        let _limit = limit.map(|limit| write_limit(syncer.pid(), SLOW, limit));
         let mut watches = vec![syncer.fsynctop("").watch()];
         watches.extend((!lacks_wchan).then(|| as_the_service(&syncer)));
         for line in syncer.until_split(pattern, watches) {
@@ -54,7 +58,7 @@ fn a_server_under_a_limit_is_called_throttled() {
     // Linux 5.10 refuses to move a process whose threads share an I/O context, as with io_uring.
     let server = Server::builder(&mariadb()).option("--innodb-use-native-aio=0").start();
     let mut watch = server.fsynctop("--interval 1s").watch();
-    let _limit = write_limit(server.pid(), 20);
+    let _limit = write_limit(server.pid(), ROOT, 20);
     let statements = "INSERT INTO t (n) VALUES (?)";
     let _clients = Traffic { connections: 4, arrivals: Arrivals::BackToBack, statements, rows: 9 }
         .start(&server);
