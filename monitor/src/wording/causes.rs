@@ -38,7 +38,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
     };
     let for_a_slow_log = |part| match finding.latency_before {
         Some(_) => storage::for_a_step(interval.device_under(log)),
-        None => logs::for_slow_log(log, part, server),
+        None => logs::for_slow_log(log, interval.device_under(log), part, server),
     };
     match finding.cause {
         Cause::Unknown => words("a wait inside the server, whose cause cannot be seen", None, logs::for_the_unknown(server)),
@@ -71,6 +71,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             crowded("InnoDB's own flushing of pages", storage::for_flushing(pages, server))
         }
         Cause::OtherFiles => crowded("the server's own work on temporary or other files", storage::FOR_OTHER_FILES.into()),
+        Cause::BulkWrites => crowded("the logging of unusually large transactions", storage::FOR_BULK_WRITES.into()),
         Cause::CgroupIoLimit => words(
             &format!("the server's cgroup is throttled to {}", finding.limit.as_ref().map_or("a limit on its I/O".into(), Words::words)),
             None,

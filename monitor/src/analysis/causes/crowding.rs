@@ -6,8 +6,8 @@ use super::{
     pages::HALF_FULL,
 };
 use crate::{
-    analysis::{User, Users, busiest_program},
-    model::{Cause, Device, Finding, Interval, Load, Signal, StatementKind},
+    analysis::{Account, User, Users, busiest_program},
+    model::{Cause, Device, Finding, Interval, Load, Signal, Signals, StatementKind, ratio},
 };
 
 /// Less than this, each second, hardly slows the syncs even of a small cloud volume.
@@ -98,6 +98,20 @@ pub fn own_files(evidence: &Evidence, wait: Wait) -> Option<Finding> {
         return Some(on(device, flushing, Cause::PageFlushing));
     };
     Some(on(device, load, cause))
+}
+
+/// More commits of the usual size also make the logs grow, but that is the disk's ordinary work.
+pub fn bulk_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {
+    const LARGER: f64 = 3.0;
+
+    let (device, usual) = (device_for(evidence, wait)?, evidence.usual?);
+    let load = crowding(evidence, device, &[User::Logs])?;
+    let each = |signals: &Signals, account: &Account| {
+        ratio(signals.rate(Signal::RedoBytes)?, account.rate?.0)
+    };
+    let now = each(&evidence.interval.signals, &evidence.account)?;
+    (now >= LARGER * each(&usual.signals, &usual.account)?)
+        .then(|| on(device, load, Cause::BulkWrites))
 }
 
 fn on(device: &Device, load: Load, cause: Cause) -> Finding {

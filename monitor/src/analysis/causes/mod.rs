@@ -41,6 +41,7 @@ const CAUSES: &[fn(&Evidence, Wait) -> Option<Finding>] = &[
     pages::page_reads,
     pages::checkpoint,
     crowding::own_files,
+    crowding::bulk_writes,
     admission::purge_delay,
     cpu::busy_cores,
     disk::volume_limit,

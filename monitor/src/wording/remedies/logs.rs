@@ -2,17 +2,28 @@
 
 use super::{Advised, storage};
 use crate::{
-    model::{GroupCommit, Role, StoragePart},
+    model::{Device, GroupCommit, Role, StoragePart},
     wording::{tuning::delay_may_serve_replicas, units},
 };
 
 /// In an empty directory a server may make a new log, and never apply the old one.
-pub fn for_slow_log(log: Role, part: Option<StoragePart>, server: Advised) -> String {
+pub fn for_slow_log(
+    log: Role,
+    device: Option<&Device>,
+    part: Option<StoragePart>,
+    server: Advised,
+) -> String {
     let commit_setting =
         server.0.settings.as_ref().and_then(|settings| settings.innodb_flush_log_at_trx_commit);
+    let holds_both =
+        |it: &Device| it.holds.contains(&Role::Redo) && it.holds.contains(&Role::Binlog);
     let remedy = match log {
         _ if server.is_managed() => {
             return "Commit more rows at once, or get faster storage or more IOPS from the provider.".into();
+        }
+        _ if server.has_binlog() && device.is_some_and(holds_both) => {
+            "move both logs to a faster disk: shut down cleanly, move their files, and put the new \
+             paths into innodb_log_group_home_dir, log_bin and its index."
         }
         Role::Binlog => {
             "move the binlog to a faster disk: shut down cleanly, move its files, and put the new path \

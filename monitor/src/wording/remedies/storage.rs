@@ -12,6 +12,7 @@ pub const FOR_A_FROZEN_FILE_SYSTEM: &str = "Finish the snapshot that froze it. f
 pub const FOR_DISCARDS: &str = "Take the discard option off the mount and out of /etc/fstab, and let fstrim.timer run at a quiet time.";
 pub const FOR_A_TRIM: &str =
     "Let it finish, and move fstrim.timer or its cron job to a quiet time.";
+pub const FOR_BULK_WRITES: &str = "Find the import or bulk job in SHOW PROCESSLIST or the binlog, and pace it. Or give the disk more throughput.";
 pub const FOR_OTHER_FILES: &str = "Look in SHOW PROCESSLIST for large sorts, temporary tables and exports. Giving tmpdir another disk takes a restart.";
 
 /// A limit that has just fallen looks the same, until the queue swings.
@@ -96,6 +97,6 @@ pub fn for_a_slow_part(part: Option<StoragePart>) -> &'static str {
         Some(StoragePart::Journal) => {
             "The file system's journal is slower than its disk, so look for a program that creates, deletes or syncs many files there. Or"
         }
-        _ => "Commit more rows at once, lift the volume's IOPS limit, or",
+        _ => "Commit more rows at once, lift any IOPS limit of the volume, or",
     }
 }

@@ -135,12 +135,12 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
-            name: "volume_byte_limit", cause: "throttled", words: "throughput of the volume", preparation: WIDE,
+            name: "volume_byte_limit", cause: "throttled", words: "throughput of the volume", preparation: WIDE, seconds: 9,
             options: "--innodb-doublewrite=0 --innodb-io-capacity=100",
             trouble: |stage| {
                 stage.volume.set(Speed { megabytes_per_second: 2.5, ..Speed::CLOUD });
                 // Writes of one size would make it look like a fixed latency.
-                stage.add(job(1, Random(5.0), "UPDATE wide SET n = n + 1 WHERE id <= 20"));
+                stage.add(job(1, Bursts(60.0), "UPDATE wide SET n = n + 1 WHERE id <= 12"));
             },
             ..TRACED
         },
@@ -178,6 +178,13 @@ pub fn all() -> Vec<Situation> {
             name: "export_scans_a_table", cause: "own_io", words: "'s statement", preparation: WIDE,
             options: "--innodb-buffer-pool-size=32M --innodb-flush-method=O_DIRECT", speed: Speed { megabytes_per_second: 30.0, ..Speed::CLOUD },
             trouble: |stage| stage.add(job(1, BackToBack, "SELECT SUM(LENGTH(body)) FROM wide")),
+            ..TROUBLE
+        },
+        Situation {
+            name: "import_fills_the_volume", only_on: MARIADB, cause: "own_io", words: "import or bulk job",
+            preparation: "CREATE TABLE document (id SERIAL, body MEDIUMBLOB)", speed: Speed { megabytes_per_second: 30.0, ..Speed::CLOUD },
+            options: "--innodb-buffer-pool-size=512M --innodb-log-file-size=512M",
+            trouble: |stage| stage.add(job(2, BackToBack, "INSERT INTO document (body) VALUES (REPEAT('x', 400000))")),
             ..TROUBLE
         },
         Situation {
