@@ -63,7 +63,7 @@ impl Words for HeavyStatement {
         match self.kind {
             StatementKind::Rebuild => format!("session {session}'s ALTER or rebuild of a table"),
             StatementKind::Replicated => {
-                format!("a replicated ALTER of a table (session {session})")
+                format!("an ALTER by replication or an event (session {session})")
             }
             StatementKind::Other => format!("session {session}'s statement"),
         }

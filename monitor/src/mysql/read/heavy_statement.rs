@@ -11,15 +11,10 @@ use crate::{
 };
 
 /// How the states begin in which a table or an index is built anew. Other threads do much of that
-/// writing, so the session's own bytes say little.
-const REBUILDING: &[&str] = &[
-    "altering table",
-    "alter table",
-    "copy to tmp table",
-    "creating index",
-    "enabling keys",
-    "repair by",
-];
+/// writing, so the session's own bytes say little. MyISAM's repairs are left out, since ending one
+/// corrupts its table.
+const REBUILDING: &[&str] =
+    &["altering table", "alter table", "copy to tmp table", "creating index"];
 /// A shorter time would give the rate of a single write.
 const MEASURED_FOR: Duration = Duration::from_millis(500);
 /// Small statements, one after another, stay below this many a second.

@@ -9,7 +9,7 @@ use crate::{
 pub const FOR_A_HUNG_DISK: &str =
     "Look at the device: dmesg for errors, and a cloud volume's limits and burst balance.";
 pub const FOR_A_FROZEN_FILE_SYSTEM: &str = "Finish the snapshot that froze it. fsfreeze --unfreeze thaws it now, and spoils that snapshot.";
-pub const FOR_DISCARDS: &str = "Take the discard option off the mount and out of /etc/fstab, and let fstrim.timer run at a quiet time.";
+pub const FOR_DISCARDS: &str = "Turn the discard option off with nodiscard in /etc/fstab and a new mount, and let fstrim.timer run at a quiet time.";
 pub const FOR_A_TRIM: &str =
     "Let it finish, and move fstrim.timer or its cron job to a quiet time.";
 pub const FOR_BULK_WRITES: &str = "Find the import or bulk job in SHOW PROCESSLIST or the binlog, and pace it. Or give the disk more throughput.";
@@ -63,7 +63,7 @@ pub fn for_a_statement(statement: Option<HeavyStatement>) -> String {
             "Let it finish. Or, if SHOW PROCESSLIST still shows it, KILL QUERY {session} throws its work away. Next time, use a tool that throttles it, such as pt-online-schema-change."
         ),
         Some((StatementKind::Replicated, _)) => {
-            "Let it finish, since ending it would stop replication. Next time, use a tool that throttles it, such as pt-online-schema-change.".into()
+            "Let it finish, since ending it would stop replication or fail the event. Next time, use a tool that throttles it, such as pt-online-schema-change.".into()
         }
         _ => "Look at its statement in SHOW PROCESSLIST, and move that to a replica or a quiet time. Ending a large write loads the disk with its rollback.".into(),
     }
@@ -74,14 +74,17 @@ pub fn for_flushing(pages: Option<f64>, server: Advised) -> String {
     /// The default before MySQL 8.4, which suits any disk.
     const MODEST: u64 = 200;
 
-    let fitting = pages.map_or(MODEST, |pages| (pages as u64 / 2 / 100 * 100).max(MODEST));
+    let fitting =
+        |now: u64| (pages.map_or(0, |pages| now.min(pages as u64)) / 2 / 100 * 100).max(MODEST);
     match server.number("innodb_io_capacity") {
-        Some(now) if now > 2 * fitting => format!(
-            "Lower innodb_io_capacity{} from {} to about {fitting}, which this disk has room for. If the redo log then fills, the data files need a faster disk.",
+        Some(now) if now > 2 * MODEST => format!(
+            "Lower innodb_io_capacity{} from {} to about {}, which this disk has room for. If the redo log then fills, the data files need a faster disk.",
             server.place(),
-            units::count(now)
+            units::count(now),
+            units::count(fitting(now))
         ),
-        _ => "innodb_io_capacity is low already, so this much has to be written. Give the data files a faster disk, or one apart from the logs.".into(),
+        None => "Lower innodb_io_capacity if it is above what the disk can do, or give the data files a faster disk.".into(),
+        Some(_) => "innodb_io_capacity is low already, so this much has to be written. Give the data files a faster disk, or one apart from the logs.".into(),
     }
 }
 
