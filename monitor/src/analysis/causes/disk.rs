@@ -7,7 +7,9 @@ use super::{
 };
 use crate::{
     analysis::ceiling::{ceiling, ceiling_since, is_still_at},
-    model::{Cause, Device, Finding, Interval, IoLimit, Micros, Role, Signal, StoragePart},
+    model::{
+        Cause, Device, Finding, Interval, IoLimit, Measure, Micros, Role, Signal, StoragePart,
+    },
 };
 
 /// Work comes in bursts, so a limit holds it up before its mean gets there.
@@ -24,7 +26,12 @@ pub fn frozen_or_full(evidence: &Evidence, wait: Wait) -> Option<Finding> {
 }
 
 pub fn cgroup_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let limit = cgroup_limit_reached(device_for(evidence, wait)?)?;
+    // The kernel holds reads and writes back apart, so a dump at its limit delays no sync.
+    let holds_it_up = |limit: &IoLimit| {
+        matches!(limit.measure, Measure::ReadOperations | Measure::ReadBytes)
+            == (wait == Wait::PageReads)
+    };
+    let limit = cgroup_limits_reached(device_for(evidence, wait)?).find(holds_it_up)?;
     Some(Finding { limit: Some(limit), ..Cause::CgroupIoLimit.into() })
 }
 
@@ -45,11 +52,11 @@ pub fn blocked_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {
 }
 
 pub fn limit_reached(device: &Device) -> Option<IoLimit> {
-    cgroup_limit_reached(device).or_else(|| ceiling(device))
+    cgroup_limits_reached(device).next().or_else(|| ceiling(device))
 }
 
-fn cgroup_limit_reached(device: &Device) -> Option<IoLimit> {
-    device.limits.iter().copied().find(|limit| limit.used_share() >= Some(NEARLY_ALL))
+fn cgroup_limits_reached(device: &Device) -> impl Iterator<Item = IoLimit> {
+    device.limits.iter().copied().filter(|limit| limit.used_share() >= Some(NEARLY_ALL))
 }
 
 /// `None` unless it is a wait for the disk.
