@@ -85,6 +85,10 @@ pub fn heavy_statement(evidence: &Evidence, wait: Wait) -> Option<Finding> {
 /// Flushing that has to make room, in the redo log or in the buffer pool, must not be slowed.
 pub fn own_files(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let device = device_for(evidence, wait)?;
+    // A pause is judged without what is usual, and a server may always flush as much.
+    if evidence.path.is_none() && limit_reached(device).is_none() {
+        return None;
+    }
     let load = crowding(evidence, device, &OWN)?;
     let users = Users::of(device, evidence.interval)?;
     let [flushing, reads, others] = OWN.map(|user| users.load(user));
@@ -92,7 +96,7 @@ pub fn own_files(evidence: &Evidence, wait: Wait) -> Option<Finding> {
         return Some(on(device, others, Cause::OtherFiles));
     } else if reads.operations >= flushing.operations / 2.0 {
         Cause::PageReads
-    } else if evidence.rate(Signal::CheckpointAge) >= Some(HALF_FULL) {
+    } else if evidence.rate(Signal::CheckpointAge)? >= HALF_FULL {
         Cause::Checkpoint
     } else {
         return Some(on(device, flushing, Cause::PageFlushing));
