@@ -38,8 +38,8 @@ impl Load {
 
     /// As much of `wanted` as is left.
     fn take(&mut self, wanted: Self) -> Self {
-        let operations = wanted.operations.clamp(0.0, self.operations);
-        let bytes = wanted.bytes.clamp(0.0, self.bytes);
+        let operations = wanted.operations.min(self.operations).max(0.0);
+        let bytes = wanted.bytes.min(self.bytes).max(0.0);
         *self = Self { operations: self.operations - operations, bytes: self.bytes - bytes };
         Self { operations, bytes }
     }

@@ -42,7 +42,7 @@ fn is_stuck(evidence: &Evidence, device: &Device) -> bool {
 
 pub fn neighbour(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let interval = evidence.interval;
-    if interval.devices.is_empty() {
+    if !are_users_known(interval) {
         return file_of(evidence, wait).and(neighbour_by_sums(interval));
     }
     let device = device_for(evidence, wait)?;
@@ -51,11 +51,30 @@ pub fn neighbour(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     Some(Finding { hog, ..on(device, load, Cause::Neighbour) })
 }
 
-/// An older recording has only the bytes of all the devices together, the journals' among them.
-fn neighbour_by_sums(Interval { signals, sightings, .. }: &Interval) -> Option<Finding> {
-    let own = signals.rate(Signal::ServerBytesRead)? + signals.rate(Signal::ServerBytesWritten)?;
-    let hog = sightings.disk_hog.clone().filter(|hog| hog.rate >= own.max(HEAVY.bytes))?;
-    Some(Finding { hog: Some(hog), ..Cause::Neighbour.into() })
+/// They are not without a login, or in an older recording.
+fn are_users_known(interval: &Interval) -> bool {
+    interval.devices.iter().any(|device| Users::of(device, interval).is_some())
+}
+
+fn neighbour_by_sums(interval: &Interval) -> Option<Finding> {
+    /// What a file system's journal may write for one of the server's syncs, in nobody's name.
+    const JOURNAL_BYTES_A_SYNC: f64 = 65_536.0;
+
+    let (others, heavy) = bytes_by_sums(interval)?;
+    let hog = interval.sightings.disk_hog.clone().filter(|hog| hog.rate >= heavy);
+    let bytes = match &hog {
+        Some(hog) => hog.rate,
+        None => others - JOURNAL_BYTES_A_SYNC * interval.syncs_per_second()?,
+    };
+    let load = Some(Load { operations: 0.0, bytes });
+    (bytes >= heavy).then(|| Finding { hog, load, ..Cause::Neighbour.into() })
+}
+
+/// What others read and write a second on all the devices together, and how much would be heavy.
+fn bytes_by_sums(Interval { signals, .. }: &Interval) -> Option<(f64, f64)> {
+    let sum = |read, written| Some(signals.rate(read)? + signals.rate(written)?);
+    let own = sum(Signal::ServerBytesRead, Signal::ServerBytesWritten)?;
+    Some((sum(Signal::DeviceBytesRead, Signal::DeviceBytesWritten)? - own, own.max(HEAVY.bytes)))
 }
 
 /// A device can be busy with one for seconds, and counts it only when it has ended.
@@ -124,6 +143,9 @@ fn on(device: &Device, load: Load, cause: Cause) -> Finding {
 
 /// It is worth the cost of looking for the program.
 pub fn is_used_by_others(interval: &Interval) -> bool {
+    if !are_users_known(interval) {
+        return bytes_by_sums(interval).is_some_and(|(others, heavy)| others >= heavy);
+    }
     interval.devices.iter().any(|device| {
         let others = Users::of(device, interval).map(|users| users.load(User::OtherPrograms));
         others.zip(Load::of(device)).is_some_and(|(others, all)| {
