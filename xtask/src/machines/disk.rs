@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -15,6 +16,11 @@ use crate::{
     install, rig,
     shell::{QUICK, Run, find_program, workspace},
 };
+
+/// The kernel finds its root by this, since the drives' names can change places.
+pub const DISK_ID: u32 = 0xf51c_7000;
+const FIRST_SECTOR: u32 = 2_048;
+const SECTORS: u32 = 4 << 20;
 
 const PACKAGES: [&str; 10] = [
     "base-files",
@@ -63,7 +69,9 @@ impl Disk {
         install_fsynctop(&root)?;
         install_tests(architecture, &root)?;
         let mut format = Command::new(find_program("mkfs.ext4").unwrap_or_default());
-        format.args(["-q", "-d"]).args([&root, &disk.image()]).arg("2G").read()?;
+        format.args(["-q", "-E", &format!("offset={}", FIRST_SECTOR * 512), "-d"]);
+        format.args([&root, &disk.image()]).arg(format!("{}k", SECTORS / 2)).read()?;
+        add_a_partition_table(&disk.image())?;
         let mut format = Command::new(find_program("mkfs.ext4").unwrap_or_default());
         format.args(["-q", "-E", "lazy_itable_init=0"]).arg(disk.slow_image()).arg("32M").read()?;
         Ok(disk)
@@ -97,4 +105,13 @@ fn install_tests(architecture: Architecture, root: &Path) -> Result<()> {
     fs::copy(source.join("run.sh"), tests.join("run.sh"))?;
     fs::copy(source.join("guest.service"), root.join("etc/systemd/system/guest.service"))?;
     Ok(())
+}
+
+/// A master boot record with one Linux partition.
+fn add_a_partition_table(image: &Path) -> Result<()> {
+    let file = fs::OpenOptions::new().write(true).open(image)?;
+    file.set_len(u64::from(FIRST_SECTOR + SECTORS) * 512)?;
+    file.write_all_at(&DISK_ID.to_le_bytes(), 440)?;
+    file.write_all_at(&[0, 0x83, FIRST_SECTOR, SECTORS].map(u32::to_le_bytes).concat(), 446)?;
+    Ok(file.write_all_at(&[0x55, 0xaa], 510)?)
 }

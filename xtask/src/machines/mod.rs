@@ -123,9 +123,10 @@ impl Boot {
         qemu.args(["-device", "nvme-ns,drive=slow,nsid=2", "-drive"]);
         qemu.arg(format!("{slow},file={}", disk.slow_image().display()));
         qemu.arg("-kernel").arg(&self.kernel).arg("-append").arg(format!(
-            "root=/dev/nvme0n1 rw rootwait console={console} quiet panic=-1 \
+            "root=PARTUUID={:08x}-01 rw rootwait console={console} quiet panic=-1 \
              init=/lib/systemd/systemd systemd.unit=guest.service \
              systemd.setenv=FSYNCTOP_TEST_HOOKS={hooks} systemd.setenv=FSYNCTOP_TEST_PARTS={}",
+            disk::DISK_ID,
             self.parts.join(",")
         ));
         qemu.stdin(Stdio::null()).stderr(Stdio::inherit());

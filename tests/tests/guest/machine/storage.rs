@@ -4,22 +4,38 @@ use std::{fs, process::Command};
 
 use rig::*;
 
-const ROOT: &str = "/dev/nvme0n1";
+const ROOT: u32 = 1;
 /// It takes 50 writes a second.
-const SLOW: &str = "/dev/nvme0n2";
+const SLOW: u32 = 2;
+
+/// Newer kernels name drives in the order in which they answer.
+fn device_of(namespace: u32) -> String {
+    let is_it = |name: &&str| {
+        fs::read_to_string(format!("/sys/block/{name}/nsid")).unwrap().trim().parse()
+            == Ok(namespace)
+    };
+    format!("/dev/{}", ["nvme0n1", "nvme0n2"].into_iter().find(is_it).unwrap())
+}
 
 /// systemd turns a controller on only for those that ask for it.
-fn write_limit(pid: u32, device: &str, per_second: u32) -> Cgroup {
+fn write_limit(pid: u32, namespace: u32, per_second: u32) -> Cgroup {
     assert!(!super::hooks().is_empty(), "only in a virtual machine");
     fs::write("/sys/fs/cgroup/cgroup.subtree_control", "+io").unwrap();
-    Cgroup::write_limit(pid, device, per_second)
+    Cgroup::write_limit(pid, &device_of(namespace), per_second)
 }
 
 #[test]
 fn the_split_works_with_root_and_with_the_services_capabilities_or_says_why_not() {
     let _lowered = super::lower_paranoia_without_fentry();
     fs::create_dir("/slow").unwrap();
-    rustix::mount::mount(SLOW, "/slow", "ext4", rustix::mount::MountFlags::empty(), None).unwrap();
+    rustix::mount::mount(
+        device_of(SLOW),
+        "/slow",
+        "ext4",
+        rustix::mount::MountFlags::empty(),
+        None,
+    )
+    .unwrap();
     let mut syncer = Syncer::start(None);
     syncer.ask(json!(["open", "/slow/log"]));
     syncer.call("write", 1);
