@@ -16,24 +16,27 @@ pub fn mounts_of(process: &Process) -> Vec<MountInfo> {
     table.lines().filter_map(|line| MountInfo::from_line(line).or_log("read a mount")).collect()
 }
 
+pub fn our_mounts() -> Vec<MountInfo> {
+    Process::find(std::process::id()).map(|us| mounts_of(&us)).unwrap_or_default()
+}
+
 /// Its directory in /sys. The numbers of btrfs and overlayfs are made up, and name no device.
 pub fn device_of(mount: &MountInfo) -> Option<PathBuf> {
     match &*mount.fs_type {
         "btrfs" => {
             only_device_of_btrfs(Path::new(mount.mount_source.as_ref()?).file_name()?.to_str()?)
         }
-        "overlay" => device_of(&under_an_overlay(mount)?),
+        "overlay" => device_of(under_an_overlay(mount, &our_mounts())?),
         _ => fs::canonicalize(Path::new("/sys/dev/block").join(&mount.majmin)).ok(),
     }
 }
 
 /// The mount that takes its writes. `None` for any other kind of mount.
-pub fn under_an_overlay(mount: &MountInfo) -> Option<MountInfo> {
+pub fn under_an_overlay<'a>(mount: &MountInfo, ours: &'a [MountInfo]) -> Option<&'a MountInfo> {
     // The path is that of whoever mounted it, which for a container is the host.
     let upper = Path::new(mount.super_options.get("upperdir")?.as_ref()?);
-    let mut mounts = mounts_of(&Process::find(std::process::id())?);
-    mounts.retain(|mount| upper.starts_with(&mount.mount_point));
-    let under = mounts.into_iter().max_by_key(|mount| mount.mount_point.as_os_str().len());
+    let mounts = ours.iter().filter(|mount| upper.starts_with(&mount.mount_point));
+    let under = mounts.max_by_key(|mount| mount.mount_point.as_os_str().len());
     under.filter(|under| under.fs_type != "overlay")
 }
 

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::model::{Device, DiskLevels, IoLimit, Mount, Signal, Storage};
 
+const URGENT_PERIOD: Duration = Duration::from_secs(5);
 const REFRESH_PERIOD: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
@@ -41,7 +42,7 @@ impl Mounts {
         // What to do about discards depends on a mount's options, which may just have changed.
         let discards = is_urgent.then(|| self.discards());
         let before = std::mem::replace(&mut self.discards_at_last, discards);
-        let period = if is_urgent && discards != before { Duration::ZERO } else { REFRESH_PERIOD };
+        let period = if is_urgent && discards != before { URGENT_PERIOD } else { REFRESH_PERIOD };
         if !self.listed.as_ref().is_some_and(|(it, at)| it == process && at.elapsed() < period) {
             self.list(process);
         }
@@ -78,7 +79,9 @@ impl Mounts {
     fn list(&mut self, process: &Process) {
         let mut known = std::mem::take(&mut self.disks);
         self.journals.clear();
-        self.mounts = devices::mounts_of(process).into_iter().map(|info| self.add(info)).collect();
+        let ours = devices::our_mounts();
+        self.mounts =
+            devices::mounts_of(process).into_iter().map(|info| self.add(info, &ours)).collect();
         for (name, disk) in &mut self.disks {
             if let Some(old) = known.remove(name) {
                 disk.stat = old.stat;
@@ -87,17 +90,17 @@ impl Mounts {
         self.listed = Some((process.clone(), Instant::now()));
     }
 
-    fn add(&mut self, info: MountInfo) -> Mount {
+    fn add(&mut self, info: MountInfo, ours: &[MountInfo]) -> Mount {
         let point = info.mount_point.to_string_lossy().replace("\\040", " ").replace("\\134", "\\");
         let is_writable = info.mount_options.contains_key("rw");
-        let info = devices::under_an_overlay(&info).unwrap_or(info);
+        let info = devices::under_an_overlay(&info, ours).unwrap_or(&info);
         let mut mount = Mount {
             point,
             file_system: info.fs_type.clone(),
             discards_at_once: info.super_options.contains_key("discard"),
             ..Mount::default()
         };
-        let Some(device) = device_of(&info).filter(|_| is_writable) else { return mount };
+        let Some(device) = device_of(info).filter(|_| is_writable) else { return mount };
         if let Some(info) = journal_of(&device) {
             let name = info.display().to_string();
             mount.journal = Some(name.clone());
