@@ -75,6 +75,10 @@ impl Role {
     pub fn on_a_device(self) -> Self {
         if Self::DATA_FILES.contains(&self) { Self::Table } else { self }
     }
+
+    pub fn name_on_a_device(&self) -> &'static str {
+        if *self == Self::Table { "data" } else { self.name() }
+    }
 }
 
 impl Device {

@@ -23,8 +23,7 @@ pub fn name(device: &Device) -> String {
 
 /// What it holds, does and is limited to.
 pub fn figures(device: &Device) -> String {
-    let held = |&role: &Role| if role == Role::Table { "data" } else { role.name() };
-    let held = Vec::from_iter(device.holds.iter().map(held)).join(", ");
+    let held = Vec::from_iter(device.holds.iter().map(Role::name_on_a_device)).join(", ");
     let mut parts = Vec::new();
     if let Some(load) = Load::of(device) {
         let each = device.latency().map(|latency| format!(" at {}", micros(latency.0)));

@@ -64,7 +64,6 @@ impl<'a> DeviceJson<'a> {
     fn new(device: &'a Device, interval: &'a Interval) -> Self {
         let rate = |signal| device.signals.rate(signal).map(rounded);
         let micros = |time: Option<Micros>| time.map(|time| rounded(time.0));
-        let held = |&role: &Role| if role == Role::Table { "data" } else { role.name() };
         let set = device.limits.iter().map(|limit| LimitJson::new("cgroup", limit));
         let ceiling = analysis::ceiling(device).map(|limit| LimitJson::new("volume", &limit));
         let users = Users::of(device, interval);
@@ -72,7 +71,7 @@ impl<'a> DeviceJson<'a> {
         Self {
             name: device.name.as_deref(),
             file_system: &device.file_system,
-            holds: device.holds.iter().map(held).collect(),
+            holds: device.holds.iter().map(Role::name_on_a_device).collect(),
             mounted_with_discard: device.discards_at_once,
             operations_per_second: device.operations().map(rounded),
             bytes_per_second: device.bytes().map(rounded),
