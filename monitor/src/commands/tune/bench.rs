@@ -207,7 +207,7 @@ impl<'a> ServerBench<'a> {
             if silence.elapsed() >= PATIENCE {
                 // Without a stall in sight, statements are merely slow.
                 let Some(finding) = finding else { return Ok(()) };
-                self.halt = Some(Halt::Blocked(finding.clone()));
+                self.halt = Some(Halt::Blocked(finding.clone().into()));
                 bail!(wording::tuning::blocked(&finding));
             }
             self.experiment.wait(WATCH_PERIOD).await?;

@@ -21,7 +21,7 @@ pub struct Tuning {
 pub enum Halt {
     Interrupted,
     /// Nothing committed.
-    Blocked(Finding),
+    Blocked(Box<Finding>),
     /// The traffic that was observed has stopped.
     NoTraffic,
     Failed,

@@ -45,7 +45,7 @@ fn examples() -> [(&'static str, Tuning); 6] {
         holder: Some(testing::lock_holder()),
         ..Cause::ServerLock.into()
     };
-    let halt = Some(Halt::Blocked(lock));
+    let halt = Some(Halt::Blocked(Box::new(lock)));
     [
         ("syncs", tuned(no_delay, LOAD, Goal::Syncs)),
         ("keep", tuned(no_delay, LOAD, Goal::Throughput)),
