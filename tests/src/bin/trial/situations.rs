@@ -135,7 +135,7 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
-            name: "volume_byte_limit", cause: "throttled", words: "throughput of the volume", preparation: WIDE, seconds: 9,
+            name: "volume_byte_limit", only_on: MYSQL, cause: "throttled", words: "throughput of the volume", preparation: WIDE, seconds: 9,
             options: "--innodb-doublewrite=0 --innodb-io-capacity=100",
             trouble: |stage| {
                 stage.volume.set(Speed { megabytes_per_second: 2.5, ..Speed::CLOUD });
