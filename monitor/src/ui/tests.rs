@@ -74,6 +74,7 @@ fn each_page() {
         ("commits", "0.1.0/mariadb.fsr", "2", SMALL),
         ("commits-counters", "0.1.0/counters.fsr", "2", SMALL),
         ("latency", "0.1.0/variants.fsr", "4", LARGE),
+        ("latency-storage", "crowded-disk.fsr", "4", SMALL),
         ("tune", "tour-v1.fsr", "5", SMALL),
         ("presentation", "tour-v1.fsr", "p", SMALL),
         ("sorted", "tour-v1.fsr", "sSjjww ", SMALL),

@@ -24,9 +24,14 @@ use crate::{
 };
 
 const SHADES: [&str; 4] = ["░", "▒", "▓", "█"];
+/// With fewer rows, the heatmap has them all.
+const ROWS_FOR_BOTH: u16 = 11;
 
 pub fn draw(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     super::storage::draw(scene, &mut area, buffer);
+    if area.height < ROWS_FOR_BOTH {
+        return heatmap(scene, area, buffer);
+    }
     let [top, bottom] = area.layout(&Layout::vertical([Fill(3), Fill(2)]));
     heatmap(scene, top, buffer);
     slowest(scene, bottom, buffer);

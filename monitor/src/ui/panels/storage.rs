@@ -24,8 +24,7 @@ use crate::{
 };
 
 const BORDERS: u16 = 2;
-/// The heatmap and the slowest syncs keep so much.
-const LEFT_FOR_THE_REST: u16 = 11;
+const LEFT_FOR_THE_HEATMAP: u16 = 5;
 
 /// Takes the rows that it needs off the top of `area`.
 pub fn draw(scene: &Scene, area: &mut Rect, buffer: &mut Buffer) {
@@ -33,7 +32,7 @@ pub fn draw(scene: &Scene, area: &mut Rect, buffer: &mut Buffer) {
     let [left, right] = area.layout(&halves);
     let (parts, devices) = (parts(scene, left.width), device_lines(scene, right.width));
     let wanted = parts.len().max(devices.len()) as u16 + BORDERS;
-    let height = wanted.min(area.height.saturating_sub(LEFT_FOR_THE_REST));
+    let height = wanted.min(area.height.saturating_sub(LEFT_FOR_THE_HEATMAP));
     if height <= BORDERS {
         return;
     }
@@ -83,7 +82,7 @@ fn device_lines(scene: &Scene, width: u16) -> Vec<Line<'static>> {
         for (name, load) in devices::users(device, window) {
             let [operations, bytes] =
                 [units::rate(load.operations), units::bytes(load.bytes)].map(|it| format!("≈{it}"));
-            let figures = format!("{operations:>7} IOPS {bytes:>8}/s  ");
+            let figures = format!("{operations:>6} IOPS {bytes:>7}/s ");
             lines.push(Line::from(vec![figures.into(), name.fg(scene.theme.muted)]));
         }
     }
