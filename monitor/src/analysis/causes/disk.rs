@@ -4,6 +4,7 @@ use super::{
     Evidence, Wait,
     evidence::is_unnamed,
     logs::{are_syncs_untimed, on_a_log},
+    pages::are_page_reads_many,
 };
 use crate::{
     analysis::ceiling::{ceiling, ceiling_since, is_still_at},
@@ -72,6 +73,8 @@ pub fn file_of(evidence: &Evidence, wait: Wait) -> Option<Role> {
         Wait::LogSyncs | Wait::BlockedWrites => Some(log),
         Wait::Unexplained if are_syncs_untimed(evidence) => Some(log),
         Wait::DataSyncs | Wait::PageReads => Some(Role::Table),
+        // It may be for a free page, or for one that another thread is reading.
+        Wait::InsideServer | Wait::Statements if are_page_reads_many(evidence) => Some(Role::Table),
         _ => None,
     }
 }

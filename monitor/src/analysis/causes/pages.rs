@@ -10,10 +10,7 @@ pub fn paging(_: &Evidence, wait: Wait) -> Option<Finding> {
 }
 
 pub fn page_reads(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let reads = evidence.rate(Signal::PageReads);
-    let are_many = evidence.is_new(Signal::PageReads)
-        && evidence.path.is_some()
-        && reads >= evidence.account.rate.map(|rate| rate.0 / 2.0);
+    let are_many = are_page_reads_many(evidence);
     // A page that is read pushes a changed one out, which a statement may have to wait for too.
     let is_explained = match wait {
         Wait::PageReads => true,
@@ -21,6 +18,12 @@ pub fn page_reads(evidence: &Evidence, wait: Wait) -> Option<Finding> {
         _ => is_behind_pages(evidence, wait) && are_many,
     };
     is_explained.then(|| Cause::PageReads.into())
+}
+
+pub fn are_page_reads_many(evidence: &Evidence) -> bool {
+    evidence.is_new(Signal::PageReads)
+        && evidence.path.is_some()
+        && evidence.rate(Signal::PageReads) >= evidence.account.rate.map(|rate| rate.0 / 2.0)
 }
 
 pub fn checkpoint(evidence: &Evidence, wait: Wait) -> Option<Finding> {
