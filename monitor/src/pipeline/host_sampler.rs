@@ -20,6 +20,8 @@ pub struct HostSampler {
     /// These two are as of that moment.
     blocked: Option<(Instant, Levels)>,
     is_in_a_log_write: Option<(Instant, bool)>,
+    /// When a look at all threads last found one in a page fault.
+    paging_seen: Option<Instant>,
     mounts: Mounts,
     usage: Usage,
     scanner: Option<HostScanner>,
@@ -43,6 +45,7 @@ impl HostSampler {
         Self {
             blocked: None,
             is_in_a_log_write: None,
+            paging_seen: None,
             mounts: Mounts::default(),
             usage: Usage::default(),
             scanner,
@@ -98,18 +101,25 @@ impl HostSampler {
             return Levels::new();
         }
         self.blocked.take_if(|(found, _)| found.elapsed() >= LONG_SILENCE);
-        self.blocked.get_or_insert_with(|| (Instant::now(), blocked_threads(server))).1.clone()
+        let look = || {
+            let states = Threads::of(server.clone()).all_states(THREADS_EXAMINED);
+            let was_paging = self.paging_seen.is_some_and(|seen| seen.elapsed() < 3 * LONG_SILENCE);
+            self.paging_seen = states.contains(&ThreadState::Paging).then(Instant::now);
+            (Instant::now(), blocked_threads(&states, was_paging))
+        };
+        self.blocked.get_or_insert_with(look).1.clone()
     }
 }
 
 /// They stand in for the writers, which the server does not list.
-fn blocked_threads(server: &Process) -> Levels {
+fn blocked_threads(states: &[ThreadState], was_paging: bool) -> Levels {
     let mut levels = Levels::new();
-    for state in Threads::of(server.clone()).all_states(THREADS_EXAMINED) {
+    for state in states {
         let signal = match state {
             ThreadState::Writing => Signal::StatementsWriting,
             ThreadState::Syncing => Signal::StatementsSyncing,
-            ThreadState::Paging => Signal::StatementsPaging,
+            // Every process meets the odd page fault, so one look proves no shortage of memory.
+            ThreadState::Paging if was_paging => Signal::StatementsPaging,
             // A server that works may well commit, however slowly it answers.
             ThreadState::Runnable { .. } => return Levels::new(),
             _ => continue,
@@ -119,4 +129,16 @@ fn blocked_threads(server: &Process) -> Levels {
         }
     }
     levels
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_fault_explains_a_silence_only_at_the_second_look() {
+        let states = [ThreadState::Idle, ThreadState::Paging, ThreadState::Inside];
+        assert_eq!(blocked_threads(&states, false), Levels::new());
+        assert_eq!(blocked_threads(&states, true).get(&Signal::StatementsPaging), Some(&1.0));
+    }
 }
