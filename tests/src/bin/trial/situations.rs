@@ -259,7 +259,7 @@ pub fn all() -> Vec<Situation> {
             traffic: Traffic { rows: 2_000, ..shop(Random(200.0)) },
             trouble: |stage| stage.add(Traffic {
                 rows: 100_000,
-                ..job(16, Random(130.0), "UPDATE wide SET n = n + 1 WHERE id IN (?, ?, ?)")
+                ..job(16, Random(160.0), "UPDATE wide SET n = n + 1 WHERE id IN (?, ?, ?, ?)")
             }),
             ..TROUBLE
         },
