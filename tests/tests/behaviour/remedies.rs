@@ -111,7 +111,7 @@ fn a_managed_server_is_not_told_to_move_its_logs_and_another_is_told_how() {
     let _writers = server.inserters(8);
     assert_contains(
         &remedy_for(server.fsynctop(""), "slow_log"),
-        "shut down cleanly, move its files",
+        "move both logs to a faster disk: shut down cleanly, move their files",
     );
     let rds = Proxy::adding_variables(&server, &[("basedir", "/rdsdbbin/mysql-8.4.2.R1/")]);
     let remedy = remedy_for(rds.fsynctop(""), "slow_log");
