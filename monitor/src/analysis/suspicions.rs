@@ -8,6 +8,7 @@ pub struct Suspicions {
     pub cpu_hog: bool,
     pub disk_hog: bool,
     pub blocked_writes: bool,
+    pub no_space: bool,
 }
 
 impl Suspicions {
@@ -22,6 +23,8 @@ impl Suspicions {
             cpu_hog: may_be_trouble && is_short_of_cores(interval),
             disk_hog: may_be_trouble && is_used_by_others(interval),
             blocked_writes: has_writers && (has_stopped || (may_be_trouble && are_writing)),
+            // Clients that meet a full file system may give up, and leave the server idle.
+            no_space: has_stopped || may_be_trouble,
         }
     }
 }

@@ -19,6 +19,7 @@ use crate::{
     model::{Hog, Layout, Sightings},
 };
 
+const FREE_SPACE_PERIOD: Duration = Duration::from_secs(10);
 const HOG_PERIOD: Duration = Duration::from_secs(3);
 /// A look rests this many times the CPU time that it took, so that each kind stays under a third
 /// of a percent of a core, however many processes and threads there are.
@@ -78,6 +79,9 @@ impl HostScanner {
 
 impl Findings {
     fn update(&mut self, Request { server, layout, suspicions }: &Request) -> Sightings {
+        if suspicions.no_space {
+            self.free_bytes.due = None;
+        }
         let directories = || directories(server, layout);
         let devices = || -> HashSet<u64> {
             directories().iter().filter_map(FileId::of_open).map(|file| file.device).collect()
@@ -85,7 +89,7 @@ impl Findings {
         Sightings {
             free_bytes: self
                 .free_bytes
-                .get(true, Duration::ZERO, || directories().iter().filter_map(free_bytes).min()),
+                .get(true, FREE_SPACE_PERIOD, || directories().iter().filter_map(free_bytes).min()),
             is_frozen: self
                 .is_frozen
                 .get(suspicions.blocked_writes, Duration::ZERO, || is_frozen(server)),
