@@ -86,7 +86,7 @@ fn deadlocks_are_counted_on_each_version() {
             });
         }
         watch.settle();
-        let misses_some = server.client().number("SELECT VERSION() LIKE '5.7.%'") == 1.0;
+        let misses_some = server.client().number("SELECT VERSION() RLIKE '^(5.7|10.5)[.]'") == 1.0;
         assert_eq!(watch.summary()["commits"]["deadlocks"], json!((!misses_some).then_some(3)));
     }
 }

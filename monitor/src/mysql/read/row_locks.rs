@@ -17,8 +17,6 @@ const BLOCKER_VALIDITY: Validity = Validity::For(Duration::from_secs(2));
 const GUESS_VALIDITY: Validity = Validity::For(Duration::from_millis(900));
 /// Writers queue for latches too. After three wrong guesses, one more is made in this time.
 const BETWEEN_WRONG_GUESSES: Duration = Duration::from_secs(30);
-/// MySQL's earlier detector may miss those whose victim asked last (Bug #21278148).
-const COUNTS_ALL_DEADLOCKS: (u16, u16, u16) = (8, 0, 18);
 
 #[derive(Default)]
 pub struct RowLocks {
@@ -46,7 +44,9 @@ impl RowLocks {
         let new_waits =
             waits.zip(std::mem::replace(&mut self.waits, waits)).map(|(now, then)| now - then);
         let is_mariadb = profile.flavor() == Flavor::MariaDB;
-        if !is_mariadb && profile.version >= COUNTS_ALL_DEADLOCKS {
+        if !counts_all_deadlocks(profile) {
+            levels.remove(&Signal::Deadlocks);
+        } else if !is_mariadb {
             // There is no deadlock without a wait.
             if new_waits != Some(0.0) {
                 let rows = queries.ask(statements::DEADLOCKS, Validity::Moment, deadline).await;
@@ -109,6 +109,11 @@ fn unnamed_queue(snapshot: &Levels) -> Option<f64> {
     let asleep = level(Signal::StatementsInside) - level(Signal::LockWaiters);
     let queue = asleep.min(level(Signal::RepeatWriters));
     (queue >= SEVERAL.max(level(Signal::ActiveWriters) / 2.0)).then_some(asleep)
+}
+
+/// InnoDB's earlier detector misses those whose victim asked last (MySQL Bug #21278148).
+fn counts_all_deadlocks(profile: &Profile) -> bool {
+    profile.version >= if profile.flavor() == Flavor::MariaDB { (10, 6, 0) } else { (8, 0, 18) }
 }
 
 #[cfg(test)]
