@@ -71,7 +71,8 @@ fn each_trouble_grows_its_own_part_and_the_parts_agree_with_bpftrace() {
     const MANY_FILES: &str =
         "while :; do mkdir -p many; seq -f many/%g 3000 | xargs mkdir; sync many; rm -r many; done";
 
-    for file_system in ["ext4", "xfs"] {
+    // XFS logs far less for the same files, so it takes a slower disk to keep its log busy.
+    for (file_system, megabytes_per_second) in [("ext4", 30.0), ("xfs", 10.0)] {
         let directory = scratch();
         let volume = Volume::formatted(&directory.make_directory("volume"), file_system);
         let mut syncer = Syncer::start(None);
@@ -95,13 +96,13 @@ fn each_trouble_grows_its_own_part_and_the_parts_agree_with_bpftrace() {
             assert!(growth[part] > before[part] && growth[part] > 0.6 * growth.iter().sum::<f64>());
         };
         volume.set(EVEN);
-        let (overwriting, appending) =
-            (measure("overwriting", "overwrite"), measure("appending", "append"));
+        let overwriting = measure("overwriting", "overwrite");
         volume.set(Speed { io_ms: 6.0, ..EVEN });
         assert_grows(0, overwriting, measure("slow writes", "overwrite"));
         volume.set(Speed { flush_ms: 6.0, ..EVEN });
         assert_grows(2, overwriting, measure("slow flushes", "overwrite"));
-        volume.set(Speed { megabytes_per_second: 30.0, ..EVEN });
+        volume.set(Speed { megabytes_per_second, ..EVEN });
+        let appending = measure("appending", "append");
         let _others = Background::shell(&format!("cd {}; {MANY_FILES}", volume.directory()));
         assert_grows(1, appending, measure("a busy journal", "append"));
     }
