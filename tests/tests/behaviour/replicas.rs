@@ -16,7 +16,10 @@ fn is_stopped_by(line: &Value, error: u64) -> bool {
 fn a_replica_that_stops_or_loses_its_source_says_so_on_each_version() {
     for binary in servers() {
         let (mut source, replica, port) = (source(&binary), source(&binary), free_port());
-        replica.replicate_with(source.port(), &source, ", MASTER_CONNECT_RETRY = 1", "");
+        // MySQL gives up after ten tries, which a busy host's restart can outlast.
+        let tries = if replica.is_mariadb() { "" } else { ", MASTER_RETRY_COUNT = 3600" };
+        let options = format!(", MASTER_CONNECT_RETRY = 1{tries}");
+        replica.replicate_with(source.port(), &source, &options, "");
         let mut watch = replica.fsynctop(&format!("--metrics-listen {port}")).watch();
         watch.until("no lag", |line| line["replica"]["lag_seconds"] == 0);
         source.stop(Signal::KILL);
