@@ -7,11 +7,16 @@ use crate::model::{Device, Hog, Interval, Load, Role, Signal, ratio};
 
 /// The least that a file system writes.
 const BLOCK_BYTES: f64 = 4_096.0;
-/// The estimate of what a journal writes in a second can be short by this much.
-const SMALL_BYTES: f64 = 1e6;
-/// A sync writes its data, and then a journal's blocks and its commit record, or a request to flush.
-const OPERATIONS_A_REDO_SYNC: f64 = 2.0;
-const OPERATIONS_AN_APPENDING_SYNC: f64 = 3.0;
+/// The estimate of the server's writes can be short by this share, and by this many bytes a second.
+const ERROR: f64 = 0.25;
+const ERROR_BYTES: f64 = 1e6;
+
+/// A descriptor and two changed blocks, and then the commit record.
+const JOURNAL_COMMIT: Load = Load { operations: 2.0, bytes: 4.0 * BLOCK_BYTES };
+/// What ext4 without a journal writes when a file has grown.
+const INODE_AND_BITMAP: Load = Load { operations: 2.0, bytes: 2.0 * BLOCK_BYTES };
+/// What btrfs writes anew for each sync, even of an overwrite.
+const TREES: Load = Load { operations: 7.0, bytes: 100e3 };
 
 /// JSON spells these in snake case.
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray, strum::IntoStaticStr)]
@@ -34,6 +39,10 @@ impl Load {
     fn add(&mut self, more: Self) {
         self.operations += more.operations;
         self.bytes += more.bytes;
+    }
+
+    fn times(self, factor: f64) -> Self {
+        Self { operations: self.operations * factor, bytes: self.bytes * factor }
     }
 
     /// As much of `wanted` as is left.
@@ -105,51 +114,94 @@ impl Users {
         interval: &Interval,
     ) -> Option<()> {
         let rate = |signal| interval.signals.rate(signal);
-        let (mut logged, mut appending_syncs) = (0.0, 0.0);
-        for (log, written, operations) in [
-            (Role::Redo, Signal::RedoBytes, OPERATIONS_A_REDO_SYNC),
-            (Role::Binlog, Signal::BinlogBytes, OPERATIONS_AN_APPENDING_SYNC),
-        ] {
-            let syncs = syncs_of(log, interval);
+        let syncs = Syncs::on(device, interval);
+        let mut logged = 0.0;
+        for (log, written) in [(Role::Redo, Signal::RedoBytes), (Role::Binlog, Signal::BinlogBytes)]
+        {
+            let operations = syncs_of(log, interval);
             // Each sync writes the log's last block again.
-            let bytes = rate(written).unwrap_or(0.0) + syncs * BLOCK_BYTES;
+            let bytes = rate(written).unwrap_or(0.0) + operations * BLOCK_BYTES;
             logged += bytes;
             if device.holds.contains(&log) {
-                let load = Load { operations: syncs * operations, bytes };
-                self.give(User::Logs, left.take(load));
-                appending_syncs += if log == Role::Binlog || copies(device) { syncs } else { 0.0 };
+                self.give(User::Logs, left.take(Load { operations, bytes }));
             }
         }
+        self.give(User::Logs, left.take(syncs.requests_to_flush(device)));
+        let counted = counted_journal(device);
+        let mut journal = left.take(counted.map_or(syncs.metadata(device), |(_, load)| load));
 
         let (pages, copied) = (rate(Signal::PageWrites)?, rate(Signal::DoublewritePages)?);
         let page_size = rate(Signal::PageSize)?;
         let page_bytes = (pages + copied) * page_size;
         let holds_data = device.holds.contains(&Role::Table);
         if holds_data {
-            let syncs = syncs_of(Role::Table, interval);
-            let operations = pages + copied + syncs * OPERATIONS_AN_APPENDING_SYNC;
-            appending_syncs += syncs;
-            self.give(User::PageFlushing, left.take(Load { operations, bytes: page_bytes }));
+            let load = Load { operations: pages + copied, bytes: page_bytes };
+            self.give(User::PageFlushing, left.take(load));
         }
         // The kernel counts a large folio whole for one changed byte, and the calls leave out AIO.
         let dirtied = rate(Signal::ServerBytesWritten)? - page_bytes;
         let own = dirtied.min(rate(Signal::ServerWriteCallBytes)? - copied * page_size) - logged;
         self.give(User::OtherFiles, left.take_bytes(if holds_data { own.max(0.0) } else { 0.0 }));
 
-        // A journal's writes are in nobody's name.
-        let (operations, bytes) = if copies(device) { (5.0, 100e3) } else { (0.0, 20e3) };
-        let journal =
-            Load { operations: appending_syncs * operations, bytes: appending_syncs * bytes };
-        self.give(User::Logs, left.take(journal));
-        // A small rest that no operation is left for is this estimate's own error.
-        if left.operations > 0.0 || left.bytes > SMALL_BYTES.max(self.load(User::Logs).bytes / 4.0)
-        {
-            self.give(User::OtherPrograms, left.take_bytes(left.bytes));
+        let (operations, mut logs) = (self.load(User::Logs).operations, self.load(User::Logs));
+        logs.add(journal);
+        let is_error = left.operations <= ERROR * logs.operations
+            && left.bytes <= ERROR_BYTES.max(ERROR * logs.bytes);
+        if let Some((commits, _)) = counted.filter(|_| !is_error) {
+            // A journal's writes are in nobody's name, so they follow the other writes.
+            let theirs = ratio(left.operations, left.operations + operations).unwrap_or(0.0);
+            let not_for_us = 1.0 - ratio(syncs.appending, commits).unwrap_or(1.0);
+            left.add(journal.take(journal.times(theirs.min(not_for_us))));
         }
-        let flushes_pages = self.load(User::PageFlushing).bytes > 0.0 && left.bytes == 0.0;
-        self.give(if flushes_pages && pages > 0.0 { User::PageFlushing } else { User::Logs }, left);
+        self.give(User::Logs, journal);
+        self.give(if is_error { User::Logs } else { User::OtherPrograms }, left);
         Some(())
     }
+}
+
+/// The server's on one device, a second.
+struct Syncs {
+    all: f64,
+    /// Those of a file that has grown, which also write the file system's own blocks.
+    appending: f64,
+}
+
+impl Syncs {
+    fn on(device: &Device, interval: &Interval) -> Self {
+        let held = |role| if device.holds.contains(&role) { syncs_of(role, interval) } else { 0.0 };
+        let appending = held(Role::Binlog) + held(Role::Table);
+        Self { all: held(Role::Redo) + appending, appending }
+    }
+
+    /// They count as writes where the device has a cache. A journal's commit carries its own.
+    fn requests_to_flush(&self, device: &Device) -> Load {
+        let operations = match device.signals.rate(Signal::DeviceFlushes) {
+            Some(0.0) => 0.0,
+            _ if device.has_journal => self.all - self.appending,
+            _ => self.all,
+        };
+        Load { operations, bytes: 0.0 }
+    }
+
+    /// What a file system that does not count it is likely to write for them.
+    fn metadata(&self, device: &Device) -> Load {
+        match &*device.file_system {
+            "btrfs" => TREES.times(self.all),
+            "ext4" if !device.has_journal => INODE_AND_BITMAP.times(self.appending),
+            _ => JOURNAL_COMMIT.times(self.appending),
+        }
+    }
+}
+
+/// Its commits a second and their load, for all programs together.
+fn counted_journal(Device { signals, .. }: &Device) -> Option<(f64, Load)> {
+    let [ext4, xfs] = [Signal::JournalCommits, Signal::XfsLogWrites].map(|it| signals.rate(it));
+    ext4.or(xfs)?;
+    let [ext4, xfs] = [ext4, xfs].map(Option::unwrap_or_default);
+    let mut load =
+        Load { operations: xfs, bytes: signals.rate(Signal::XfsLogBytes).unwrap_or(0.0) };
+    load.add(JOURNAL_COMMIT.times(ext4));
+    Some((ext4 + xfs, load))
 }
 
 /// Of the other programs, if it is behind a good part of their bytes. It is looked for only in trouble.
@@ -163,11 +215,6 @@ pub fn busiest_program<'a>(users: &Users, interval: &'a Interval) -> Option<&'a 
         .disk_hog
         .as_ref()
         .filter(|hog| others > 0.0 && hog.rate >= GOOD_PART * others)
-}
-
-/// It writes its trees anew for each sync, even of an overwrite.
-fn copies(device: &Device) -> bool {
-    device.file_system == "btrfs"
 }
 
 /// A second. Without the probe, a commit group stands for a sync of each log.

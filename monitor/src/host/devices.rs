@@ -84,20 +84,6 @@ fn nvme_paths(device: &Path) -> Vec<PathBuf> {
     controllers.flat_map(|controller| entries_of(&controller)).filter(is_a_path).collect()
 }
 
-/// jbd2 names an internal journal after its device and inode.
-pub fn journal_of(device: &Path) -> Option<PathBuf> {
-    let name = device.file_name()?.to_str()?;
-    let mut journals = fs::read_dir("/proc/fs/jbd2").ok()?.flatten();
-    let journal = journals.find(|journal| {
-        journal
-            .file_name()
-            .to_string_lossy()
-            .rsplit_once('-')
-            .is_some_and(|(owner, _inode)| owner == name)
-    })?;
-    Some(journal.path().join("info"))
-}
-
 /// The disks that hold those of a process's file systems that have these device numbers.
 pub fn disks_of(process: &Process, devices: &HashSet<u64>) -> HashSet<PathBuf> {
     let numbers = Vec::from_iter(

@@ -8,6 +8,7 @@ mod dropped;
 mod hogs;
 mod invoker;
 mod io_limits;
+mod journal;
 mod listed;
 mod mounts;
 mod process;

@@ -11,10 +11,10 @@ use procfs_core::process::MountInfo;
 
 use super::{
     Process,
-    devices::{self, arrays_or_disks_under, device_of, disks_under, journal_of},
+    devices::{self, arrays_or_disks_under, device_of, disks_under},
     disk_stat::DiskStat,
     io_limits::DeviceLimit,
-    process::read_text,
+    journal::Journal,
 };
 use crate::model::{Device, DiskLevels, IoLimit, Mount, Signal, Storage};
 
@@ -27,7 +27,7 @@ pub struct Mounts {
     mounts: Vec<Mount>,
     /// Many mounts can share one, which is read once.
     disks: BTreeMap<String, Disk>,
-    journals: BTreeMap<String, PathBuf>,
+    journals: BTreeMap<String, Journal>,
     discards_at_last: Option<f64>,
 }
 
@@ -50,13 +50,11 @@ impl Mounts {
             let (levels, slices) = (disk.stat.levels(), disk.stat.take_slices());
             (name.clone(), DiskLevels { levels, slices, limits: disk.tightest_of(limits) })
         };
-        let commits = |(name, info): (&String, &PathBuf)| {
-            Some((name.clone(), read_text(info).ok()?.split(' ').next()?.parse().ok()?))
-        };
+        let journal = |(name, it): (&String, &Journal)| Some((name.clone(), it.levels()?));
         Storage {
             mounts: self.mounts.clone(),
             disks: self.disks.iter_mut().map(disk).collect(),
-            journal_commits: self.journals.iter().filter_map(commits).collect(),
+            journals: self.journals.iter().filter_map(journal).collect(),
         }
     }
 
@@ -101,10 +99,9 @@ impl Mounts {
             ..Mount::default()
         };
         let Some(device) = device_of(info).filter(|_| is_writable) else { return mount };
-        if let Some(info) = journal_of(&device) {
-            let name = info.display().to_string();
-            mount.journal = Some(name.clone());
-            self.journals.insert(name, info);
+        if let Some(journal) = Journal::of(&device, &info.fs_type) {
+            mount.journal = Some(journal.name());
+            self.journals.insert(journal.name(), journal);
         }
         let numbers = devices::numbers_down_from(&device);
         let mut names = |directories: Vec<PathBuf>| {

@@ -11,7 +11,7 @@ pub struct Device {
     pub file_system: String,
     /// It is mounted with `discard`.
     pub discards_at_once: bool,
-    /// It is ext4 with a journal. Other file systems do not say.
+    /// It is XFS, or ext4 with a journal. Other file systems do not say.
     pub has_journal: bool,
     /// `Table` stands for all the data files.
     pub holds: BTreeSet<Role>,

@@ -10,7 +10,7 @@ pub struct Storage {
     pub mounts: Vec<Mount>,
     /// These two are by name.
     pub disks: BTreeMap<String, DiskLevels>,
-    pub journal_commits: BTreeMap<String, f64>,
+    pub journals: BTreeMap<String, Levels>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -144,7 +144,23 @@ impl MountHistory {
             device.signals.merge(&now.slices);
             device.limits.clone_from(&now.limits);
         }
+        if let Some(name) = name {
+            let [before, now] = [&self.earlier, &self.latest].map(|it| self.journals_on(name, it));
+            device.signals.merge(&Signals::between(&before, &now, seconds));
+        }
         device
+    }
+
+    /// The sum over those of the server's file systems that lie on this disk.
+    fn journals_on(&self, disk: &String, storage: &Storage) -> Levels {
+        let mounts = self.homes.keys().filter_map(|point| self.mount_at(point));
+        let names = mounts.filter(|it| it.disks.contains(disk)).flat_map(|it| &it.journal);
+        let journals = BTreeSet::from_iter(names).into_iter();
+        let mut sum = Levels::new();
+        for (&signal, level) in journals.filter_map(|name| storage.journals.get(name)).flatten() {
+            *sum.entry(signal).or_default() += level;
+        }
+        sum
     }
 
     /// Part of the sum would pass for the whole, so any doubt makes it unknown.
@@ -160,7 +176,7 @@ impl MountHistory {
             names.extend(its_own);
         }
         let level = |storage: &Storage, name: &String| match signal {
-            Signal::JournalCommits => storage.journal_commits.get(name).copied(),
+            Signal::JournalCommits => storage.journals.get(name)?.get(&signal).copied(),
             _ => storage.disks.get(name)?.levels.get(&signal).copied(),
         };
         let growth = |name| {

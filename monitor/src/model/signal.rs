@@ -326,7 +326,7 @@ signals! {
     /// What it handed to `write` and the like, whether or not that reached a device.
     ServerWriteCallBytes = counter("server_write_call_bytes", Bytes);
 
-    // Of one device, which also has its own flushes and bytes.
+    // Of one device, which also has its own flushes, bytes and journal commits.
 
     /// Its reads.
     DeviceReads = counter("device_reads", Events);
@@ -344,6 +344,10 @@ signals! {
     DeviceDiscardMillis = counter("device_discard_millis", Millis);
     /// Their size.
     DeviceBytesDiscarded = counter("device_bytes_discarded", Bytes);
+    /// The writes of the logs of XFS on it.
+    XfsLogWrites = counter("xfs_log_writes", Events);
+    /// Their size.
+    XfsLogBytes = counter("xfs_log_bytes", Bytes);
     /// The time between two looks in which it had requests and finished none.
     DeviceStuckSeconds = counter("device_stuck_seconds", Seconds);
     /// Its operations a second, in slices of 100 ms with a queue. These are taken while writers may be suffering.
