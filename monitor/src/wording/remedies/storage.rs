@@ -52,7 +52,7 @@ pub fn for_a_volumes_limit(limit: Option<IoLimit>) -> String {
         false => ("IOPS", "commit more rows at once"),
     };
     format!(
-        "Raise the {what} of the volume, or of the instance if that is lower, and check their burst balance. Until then, {meanwhile}."
+        "Raise the {what} of the volume, or of the instance if that is lower, and check their burst balance. A local disk can do no more. Until then, {meanwhile}."
     )
 }
 
