@@ -154,6 +154,13 @@ impl ServerBuilder {
         Self { _device: Some(LoopDisk::over(&self.datadir, size)), ..self }
     }
 
+    /// In a directory of that name, so that several servers can share it.
+    pub fn on_a_volume(self, volume: &crate::Volume, name: &str) -> Self {
+        let datadir = format!("{}/{name}", volume.directory());
+        output_of(Command::new("mv").args([&self.datadir, &datadir]));
+        Self { datadir, ..self }
+    }
+
     /// Also makes the table `test.t`.
     pub fn start(self) -> Server {
         let mut server = Server { child: self.spawn(), setup: self };

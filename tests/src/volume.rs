@@ -86,6 +86,10 @@ impl Volume {
     pub fn formatted(directory: &str, file_system: &str) -> Self {
         match file_system {
             "ext4" => Self::over(directory),
+            "ext4 without a journal" => {
+                let options = ["-q", "-O", "^has_journal", "-E", "nodiscard"];
+                Self::new(directory, Command::new("mkfs.ext4").args(options), "noinit_itable")
+            }
             other => Self::new(directory, Command::new(format!("mkfs.{other}")).arg("-qK"), "rw"),
         }
     }

@@ -4,6 +4,7 @@
 //! Comparisons of rates belong in the benchmark, which reports them without failing.
 
 mod deep;
+mod device_users;
 mod disk;
 mod load;
 mod observe;
