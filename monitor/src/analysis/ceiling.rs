@@ -5,14 +5,14 @@
 
 use crate::model::{Device, IoLimit, Measure, Signal, ratio};
 
-/// Of slices, which are a tenth of a second each.
+/// Of slices, which count for a tenth to a quarter of a second each.
 const ENOUGH_SECONDS: f64 = 0.8;
 /// A rate that swings by more, as a share of its mean, is not flat.
 const FLAT: f64 = 0.12;
 /// What is asked has to swing by this many times as much.
 const CONTRAST: f64 = 2.5;
-/// Under a fixed latency, chance alone makes operations swing by up to three times as much as bytes.
-const CONTRAST_OF_SIZES: f64 = 4.0;
+/// Under a fixed latency, chance alone can make operations swing more than twice as much as bytes.
+const CONTRAST_OF_SIZES: f64 = 3.0;
 /// With a shorter queue, nothing has waited for the limit.
 const QUEUED: f64 = 1.2;
 /// Where both rates are flat, operations of this size are more likely at a limit on bytes.

@@ -350,7 +350,7 @@ signals! {
     XfsLogBytes = counter("xfs_log_bytes", Bytes);
     /// The time between two looks in which it had requests and finished none.
     DeviceStuckSeconds = counter("device_stuck_seconds", Seconds);
-    /// Its operations a second, in slices of 100 ms with a queue. These are taken while writers may be suffering.
+    /// Its operations a second, in slices of 100 ms or more with a queue. These are taken while writers may be suffering.
     SliceOperations = gauge("slice_operations", Events);
     /// Their square, for the variance.
     SliceOperationsSquared = gauge("slice_operations_squared", Events);

@@ -35,9 +35,12 @@ fn crowding(evidence: &Evidence, device: &Device, who: &[User]) -> Option<Load> 
 }
 
 /// In a pause, a crowded device goes on working, and one that hangs finishes nothing.
+/// At a low limit, so does one that is busy with a large request.
 fn is_stuck(evidence: &Evidence, device: &Device) -> bool {
     let stuck_seconds = device.signals.total(Signal::DeviceStuckSeconds);
-    evidence.path.is_none() && stuck_seconds >= Some(evidence.interval.seconds.min(1.0) / 2.0)
+    evidence.path.is_none()
+        && stuck_seconds >= Some(evidence.interval.seconds.min(1.0) / 2.0)
+        && limit_reached(device).is_none()
 }
 
 pub fn neighbour(evidence: &Evidence, wait: Wait) -> Option<Finding> {

@@ -37,11 +37,14 @@ pub fn cgroup_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
 }
 
 pub fn volume_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let device = device_for(evidence, wait)?;
+    // Writers also stop behind one that waits for the disk, as while it extends a table's file.
+    let behind_another = (evidence.path.is_none() && is_unnamed(wait)).then_some(Role::Table);
+    let file = file_of(evidence, wait).or(behind_another)?;
+    let device = evidence.interval.device_under(file)?;
     let known = evidence.known_ceiling.filter(|&known| is_still_at(known, device));
     let usual = evidence.usual.and_then(|usual| usual.device(device));
     let limit = ceiling(device).or(known).or_else(|| ceiling_since(usual?, device))?;
-    Some(Finding { limit: Some(limit), file: file_of(evidence, wait), ..Cause::VolumeLimit.into() })
+    Some(Finding { limit: Some(limit), file: Some(file), ..Cause::VolumeLimit.into() })
 }
 
 pub fn blocked_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {

@@ -28,6 +28,10 @@ const DOOMED: &str = "CREATE TABLE a (id SERIAL, body VARCHAR(1000)); \
     INSERT INTO a (body) SELECT REPEAT('x', 1000) FROM account, digit WHERE digit.n < 8; \
     CREATE TABLE b SELECT * FROM a; CREATE TABLE c SELECT * FROM a; CREATE TABLE d SELECT * FROM a; \
     FLUSH TABLES a, b, c, d FOR EXPORT; UNLOCK TABLES";
+/// Extending the table's file would be a pause of its own.
+const ROOM_FOR_DOCUMENTS: &str = "CREATE TABLE document (id SERIAL, body MEDIUMBLOB); \
+    INSERT INTO document (body) SELECT REPEAT('x', 300000) FROM account LIMIT 150; DELETE FROM document; \
+    FLUSH TABLES document FOR EXPORT; UNLOCK TABLES";
 const INSERT: &str = "INSERT INTO t (n) VALUES (?)";
 const NO_BINLOG: &str = "--skip-log-bin";
 /// Without it, MySQL counts no transactions when it has no binlog. MariaDB stays as it comes.
@@ -67,6 +71,28 @@ const REDO_LOG_SHRUNK: Situation = Situation {
     },
     ..TROUBLE
 };
+
+const MIXED_SIZES: Situation = Situation {
+    preparation: WIDE,
+    options: "--innodb-doublewrite=0 --innodb-io-capacity=100",
+    ..TRACED
+};
+
+/// Besides small ones, the logs get one of 300 kB about five times a second.
+const LARGE_WRITES: Situation = Situation {
+    preparation: "CREATE TABLE document (id SERIAL, body MEDIUMBLOB)",
+    traffic: Traffic {
+        statements: "INSERT INTO document (body) VALUES (REPEAT('x', IF(? < 300, 300000, 10)))",
+        ..shop(Random(150.0))
+    },
+    ..TRACED
+};
+
+/// With writes of one size, a limit on bytes would look like a fixed latency.
+fn mix_sizes(stage: &mut Stage, speed: Speed) {
+    stage.volume.set(speed);
+    stage.add(job(1, Bursts(60.0), "UPDATE wide SET n = n + 1 WHERE id <= 12"));
+}
 
 fn set(stage: &mut Stage, on_mysql: &str, on_mariadb: &str) {
     let setting = if stage.server.is_mariadb() { on_mariadb } else { on_mysql };
@@ -135,14 +161,29 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
-            name: "volume_byte_limit", only_on: MYSQL, cause: "throttled", words: "throughput of the volume", preparation: WIDE, seconds: 9,
-            options: "--innodb-doublewrite=0 --innodb-io-capacity=100",
-            trouble: |stage| {
-                stage.volume.set(Speed { megabytes_per_second: 2.5, ..Speed::CLOUD });
-                // Writes of one size would make it look like a fixed latency.
-                stage.add(job(1, Bursts(60.0), "UPDATE wide SET n = n + 1 WHERE id <= 12"));
-            },
-            ..TRACED
+            name: "volume_byte_limit", cause: "throttled", words: "throughput of the volume",
+            trouble: |stage| mix_sizes(stage, Speed { megabytes_per_second: 2.5, ..Speed::CLOUD }),
+            ..MIXED_SIZES
+        },
+        Situation {
+            name: "low_byte_limit", cause: "throttled", words: "throughput of the volume",
+            trouble: |stage| mix_sizes(stage, Speed { megabytes_per_second: 1.0, ..Speed::CLOUD }),
+            ..MIXED_SIZES
+        },
+        Situation {
+            name: "slow_writes_of_mixed_sizes", cause: "slow_log", words: "log disk",
+            trouble: |stage| mix_sizes(stage, Speed { io_ms: 20.0, ..Speed::CLOUD }),
+            ..MIXED_SIZES
+        },
+        Situation {
+            name: "byte_limit_on_large_writes", cause: "throttled", words: "throughput of the volume",
+            trouble: |stage| stage.volume.set(Speed { megabytes_per_second: 2.0, ..Speed::CLOUD }),
+            ..LARGE_WRITES
+        },
+        Situation {
+            name: "slow_large_writes", cause: "slow_log", words: "log disk", preparation: ROOM_FOR_DOCUMENTS,
+            trouble: |stage| stage.volume.set(Speed { io_ms: 20.0, ..Speed::CLOUD }),
+            ..LARGE_WRITES
         },
         Situation {
             name: "cgroup_iops_limit", cause: "throttled", words: "1,000 write IOPS", speed: Speed::FAST, traffic: shop(Random(700.0)),
@@ -196,6 +237,12 @@ pub fn all() -> Vec<Situation> {
             name: "neighbour_takes_the_iops", cause: "neighbour", words: "Throttle dd", preparation: WIDE,
             speed: Speed { iops: 1_500.0, ..Speed::CLOUD }, traffic: shop(Random(200.0)),
             trouble: |stage| stage.run_beside("for n in $(seq 8); do dd if=test/wide.ibd of=/dev/null bs=4k iflag=direct & done; wait"),
+            ..TROUBLE
+        },
+        Situation {
+            name: "neighbour_syncs_small_writes", cause: "neighbour", words: "Throttle dd",
+            speed: Speed { iops: 2_000.0, ..Speed::CLOUD }, traffic: shop(Random(150.0)),
+            trouble: |stage| stage.run_beside("for n in $(seq 16); do dd if=/dev/zero of=queue.$n bs=512 oflag=dsync & done; wait"),
             ..TROUBLE
         },
         Situation {
