@@ -15,8 +15,8 @@ fn all_the_servers_together_get_exactly_the_manuals_list() {
 }
 
 #[test]
-fn every_statement_survives_several_readers_on_every_server() {
-    for binary in all_servers() {
+fn every_statement_survives_several_readers_on_each_version() {
+    for binary in servers() {
         // A replica, so that the statements about channels have one to look at.
         let source = Server::builder(&binary).tcp().gtids().start();
         let server = Server::builder(&binary).tcp().gtids().option("--log-slave-updates").start();

@@ -84,6 +84,7 @@ impl ReleaseChecks {
         let by_name = ["on_each_version".into()];
         let filters = if self.filters.is_empty() { &by_name[..] } else { &self.filters };
         run_suite(&rig, &build_suite("behaviour")?, BEHAVIOUR_TESTS_AT_ONCE, filters)
+            .and(run_suite(&rig, &build_suite("safety")?, 1, filters))
     }
 
     fn experiments(&self) -> Result<()> {
