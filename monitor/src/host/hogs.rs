@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use procfs_core::process::Io;
 use rustix::thread::CpuSet;
 
 use super::{FileId, Process, devices::disks_of, usage};
@@ -45,11 +46,12 @@ pub fn of_cores(server: &Process) -> Option<Hog> {
     let cores = usage::allowed_cores(server.pid)?;
     let before = Look::take(server, usage::cpu_seconds);
     std::thread::sleep(BETWEEN_LOOKS);
-    busiest(&before, &Look::take(server, usage::cpu_seconds), |process| {
+    let programs = programs(&before, &Look::take(server, usage::cpu_seconds), |process| {
         usage::allowed_cores(process.pid).is_some_and(|its| {
             (0..CpuSet::MAX_CPU).any(|core| cores.is_set(core) && its.is_set(core))
         })
-    })
+    });
+    programs.into_iter().next()
 }
 
 impl DiskUsers {
@@ -67,7 +69,7 @@ impl DiskUsers {
         }
         self.looks.push_back(Look::take(server, disk_bytes));
         let disks = disks_of(server, devices);
-        busiest(self.looks.front()?, self.looks.back()?, |process| {
+        let programs = programs(self.looks.front()?, self.looks.back()?, |process| {
             let open =
                 process.descriptors().take(DESCRIPTORS_EXAMINED).map(|fd| format!("fd/{fd}"));
             let files = open
@@ -75,16 +77,36 @@ impl DiskUsers {
                 .flat_map(|link| FileId::of(process.path(link)));
             let used: HashSet<_> = files.map(|file| file.device).collect();
             !used.is_disjoint(devices) || !disks_of(process, &used).is_disjoint(&disks)
+        });
+        let busiest = programs.first()?;
+        Some(match command_of_a_script(busiest, &programs) {
+            Some(command) => Hog { rate: command.rate + busiest.rate, ..command.clone() },
+            None => busiest.clone(),
         })
     }
 }
 
-fn disk_bytes(pid: u32) -> Option<f64> {
-    usage::disk_use(pid).map(|io| (io.read_bytes + io.write_bytes) as f64)
+/// A shell that does nothing itself inherits the bytes of each command that ends.
+fn command_of_a_script<'a>(script: &Hog, programs: &'a [Hog]) -> Option<&'a Hog> {
+    const LITTLE: f64 = 0.1;
+
+    let threads = Process::find(script.pid)?.threads();
+    let of_a_thread = |id| usage::disk_use(format_args!("{}/task/{id}", script.pid)).map(bytes_of);
+    let is_idle = threads.filter_map(of_a_thread).sum::<f64>() < LITTLE * disk_bytes(script.pid)?;
+    let parent = |hog: &Hog| Process::find(hog.pid)?.status_number("status", "PPid");
+    programs.iter().find(|hog| is_idle && parent(hog) == Some(script.pid))
 }
 
-/// Processes of one name count together, as the workers of a build or a backup do.
-fn busiest(before: &Look, after: &Look, competes: impl Fn(&Process) -> bool) -> Option<Hog> {
+fn disk_bytes(pid: u32) -> Option<f64> {
+    usage::disk_use(pid).map(bytes_of)
+}
+
+fn bytes_of(io: Io) -> f64 {
+    (io.read_bytes + io.write_bytes) as f64
+}
+
+/// The busiest first. Processes of one name count together, as the workers of a build or a backup do.
+fn programs(before: &Look, after: &Look, competes: impl Fn(&Process) -> bool) -> Vec<Hog> {
     let seconds = (after.at - before.at).as_secs_f64();
     let rate = |(&pid, now): (&u32, &f64)| match before.counts.get(&pid) {
         Some(then) => Some((pid, (now - then) / seconds)),
@@ -104,7 +126,9 @@ fn busiest(before: &Look, after: &Look, competes: impl Fn(&Process) -> bool) -> 
             program.rate += rate;
         }
     }
-    programs.into_values().max_by(|left, right| left.rate.total_cmp(&right.rate))
+    let mut programs = Vec::from_iter(programs.into_values());
+    programs.sort_by(|left, right| right.rate.total_cmp(&left.rate));
+    programs
 }
 
 /// Nobody can pause a thread of the kernel, which has no command line. The service manager

@@ -135,8 +135,9 @@ pub(super) fn cpu_seconds(pid: u32) -> Option<f64> {
     Some(Duration::from(clock.now().ok()?).as_secs_f64())
 }
 
-pub(super) fn disk_use(pid: u32) -> Option<Io> {
-    Io::from_read(read_text(format!("/proc/{pid}/io")).ok()?.as_bytes()).ok()
+/// Of a process or one of its threads, by its directory in /proc.
+pub(super) fn disk_use(directory: impl std::fmt::Display) -> Option<Io> {
+    Io::from_read(read_text(format!("/proc/{directory}/io")).ok()?.as_bytes()).ok()
 }
 
 /// procfs-core's reader drops each core's number, which an offline core makes necessary.
