@@ -197,7 +197,9 @@ pub fn all() -> Vec<Situation> {
             ..TROUBLE
         },
         Situation {
-            name: "eager_flushing", only_on: MYSQL, cause: "own_io", words: "Lower innodb_io_capacity", preparation: WIDE,
+            name: "eager_flushing", only_on: MYSQL, cause: "own_io", words: "Lower innodb_io_capacity",
+            // Reading the table in would be a trouble of its own.
+            preparation: format!("{WIDE}; DO (SELECT SUM(n) FROM wide)").leak(),
             options: "--innodb-buffer-pool-size=256M", speed: Speed { megabytes_per_second: 25.0, ..Speed::CLOUD },
             traffic: Traffic { rows: 100_000, ..job(24, Random(300.0), "UPDATE wide SET n = n + 1 WHERE id IN (?, ?, ?)") },
             trouble: |stage| set(stage, "innodb_io_capacity_max = 20000, GLOBAL innodb_io_capacity = 10000", ""),
@@ -265,7 +267,7 @@ pub fn all() -> Vec<Situation> {
             ..TRACED
         },
         Situation {
-            name: "stopped_by_a_signal", cause: "server_paused", words: "CONT", seconds: 7,
+            name: "stopped_by_a_signal", cause: "server_paused", words: "CONT", seconds: 9,
             trouble: |stage| stage.keep(Stopped::new(stage.server.pid())),
             ..TROUBLE
         },
