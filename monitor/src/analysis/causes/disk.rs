@@ -37,14 +37,11 @@ pub fn cgroup_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
 }
 
 pub fn volume_limit(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    // Writers also stop behind one that waits for the disk, as while it extends a table's file.
-    let behind_another = (evidence.path.is_none() && is_unnamed(wait)).then_some(Role::Table);
-    let file = file_of(evidence, wait).or(behind_another)?;
-    let device = evidence.interval.device_under(file)?;
+    let device = device_for(evidence, wait)?;
     let known = evidence.known_ceiling.filter(|&known| is_still_at(known, device));
     let usual = evidence.usual.and_then(|usual| usual.device(device));
     let limit = ceiling(device).or(known).or_else(|| ceiling_since(usual?, device))?;
-    Some(Finding { limit: Some(limit), file: Some(file), ..Cause::VolumeLimit.into() })
+    Some(Finding { limit: Some(limit), file: file_of(evidence, wait), ..Cause::VolumeLimit.into() })
 }
 
 pub fn blocked_writes(evidence: &Evidence, wait: Wait) -> Option<Finding> {
@@ -78,6 +75,12 @@ pub fn file_of(evidence: &Evidence, wait: Wait) -> Option<Role> {
         Wait::DataSyncs | Wait::PageReads => Some(Role::Table),
         // It may be for a free page, or for one that another thread is reading.
         Wait::InsideServer | Wait::Statements if are_page_reads_many(evidence) => Some(Role::Table),
+        // Writers also stop behind one that waits for a page, or extends a table's file.
+        _ if evidence.path.is_none() && is_unnamed(wait) => evidence
+            .interval
+            .device_under(Role::Table)
+            .and_then(limit_reached)
+            .and(Some(Role::Table)),
         _ => None,
     }
 }
