@@ -17,6 +17,8 @@ const CONTRAST_OF_SIZES: f64 = 3.0;
 const QUEUED: f64 = 1.2;
 /// Where both rates are flat, operations of this size are more likely at a limit on bytes.
 const LARGE_BYTES: f64 = 65_536.0;
+/// Single blocks keep the bytes flat at a limit on operations too, while the requests to flush swing.
+const SMALL_BYTES: f64 = 4_096.0;
 
 /// The flatter of a busy device's two rates.
 struct Plateau {
@@ -54,8 +56,9 @@ fn plateau(Device { signals, .. }: &Device) -> Option<Plateau> {
     let of_operations = swing(SliceOperations, SliceOperationsSquared)?;
     let of_bytes = swing(SliceBytes, SliceBytesSquared)?;
     let of_the_queue = swing(SliceMillis, SliceMillisSquared)?;
-    let bias = if signals.per(SliceBytes, SliceOperations)? >= LARGE_BYTES { 0.5 } else { 1.5 };
-    let (measure, signal, flattest) = match of_bytes * bias < of_operations {
+    let size = signals.per(SliceBytes, SliceOperations)?;
+    let bias = if size >= LARGE_BYTES { 0.5 } else { 1.5 };
+    let (measure, signal, flattest) = match size > SMALL_BYTES && of_bytes * bias < of_operations {
         true => (Measure::Bytes, SliceBytes, of_bytes),
         false => (Measure::Operations, SliceOperations, of_operations),
     };
