@@ -32,7 +32,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
     let crowded = |who: &str, remedy| {
         words(
             &format!("the disk is crowded by {who}"),
-            disk_causes::crowded_by(who, finding),
+            disk_causes::crowded_by(who, finding, interval),
             remedy,
         )
     };
@@ -60,7 +60,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
         Cause::Neighbour => crowded(&finding.hog.as_ref().map_or("other work".into(), Words::words), storage::for_a_neighbour(finding.hog.as_ref())),
         Cause::Trim => words(&format!("{}free space, most likely for fstrim", disk_causes::discarding(finding)), None, storage::FOR_A_TRIM.into()),
         Cause::Discards => words(
-            &format!("{}deleted files, as after a DROP, a TRUNCATE or a purge of binlogs", disk_causes::discarding(finding)),
+            &format!("{}deleted files, as after a DROP, a purge of binlogs or any program's rm", disk_causes::discarding(finding)),
             None,
             storage::FOR_DISCARDS.into(),
         ),
@@ -77,11 +77,7 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             None,
             storage::for_a_cgroups_limit(finding.limit),
         ),
-        Cause::VolumeLimit => {
-            let level = disk_causes::level(finding, interval).unwrap_or("one rate".into());
-            let name = format!("the volume is most likely throttled, since it stays flat at {level} however much is asked of it");
-            words(&name, None, storage::for_a_volumes_limit(finding.limit))
-        }
+        Cause::VolumeLimit => words(&disk_causes::volume_limit(finding, interval), None, storage::for_a_volumes_limit(finding.limit)),
         Cause::BusyCores => words("a shortage of cores", Some(busy_cores(finding.hog.as_ref(), interval)), capacity::for_busy_cores(finding.hog.as_ref())),
         Cause::CpuQuota => words(
             "the server's CPU quota",

@@ -8,28 +8,43 @@ use super::{
 };
 use crate::{
     analysis,
-    model::{Context, Finding, HeavyStatement, Interval, Role, Signal, StatementKind, StoragePart},
+    model::{
+        Context, Device, Finding, HeavyStatement, Interval, IoLimit, Measure, Role, Signal,
+        StatementKind, StoragePart,
+    },
 };
 
-/// Such as "rsync takes 55MB/s in 420 IOPS of the disk, which is flat at 60MB/s".
-pub fn crowded_by(who: &str, finding: &Finding) -> Option<String> {
-    let limit = finding.limit.map(|limit| format!(", whose limit is about {}", limit.words()));
+/// Such as "rsync takes 55MB/s in 420 IOPS of the disk, which stays flat at about 60MB/s".
+pub fn crowded_by(who: &str, finding: &Finding, interval: &Interval) -> Option<String> {
+    let limit = finding.limit.map(|limit| match limit.measure {
+        Measure::Operations | Measure::Bytes => {
+            format!(", which stays flat at {}", level(limit, interval))
+        }
+        _ => format!(", where the server's cgroup allows {}", limit.words()),
+    });
     let load = finding.load?.words();
     Some(format!("{who} takes {load} of the disk{}", limit.unwrap_or_default()))
 }
 
-/// The kernel counts a request to flush as a write, which a provider's limit may not.
-pub fn level(finding: &Finding, interval: &Interval) -> Option<String> {
-    let limit = finding.limit?;
-    let device = finding.file.and_then(|file| interval.device_under(file));
-    let flushes = device.and_then(|device| device.signals.rate(Signal::DeviceFlushes));
-    let has_flushes = !limit.measure.is_of_bytes() && flushes > Some(limit.per_second / 20.0);
-    Some(format!("about {}{}", limit.words(), if has_flushes { " (counting flushes)" } else { "" }))
+pub fn volume_limit(finding: &Finding, interval: &Interval) -> String {
+    let held = if finding.file == Some(Role::Table) { "data" } else { "log" };
+    let level = finding.limit.map_or("one rate".into(), |limit| level(limit, interval));
+    format!(
+        "the {held} volume is most likely throttled, since it stays flat at {level} however much is asked of it"
+    )
+}
+
+/// The kernel counts each request to flush as a write, which a provider's limit may not.
+fn level(limit: IoLimit, interval: &Interval) -> String {
+    let never_flushes = |device: &Device| device.signals.rate(Signal::DeviceFlushes) == Some(0.0);
+    let has_none = !interval.devices.is_empty() && interval.devices.iter().all(never_flushes);
+    let note = if limit.measure.is_of_bytes() || has_none { "" } else { " (counting flushes)" };
+    format!("about {}{note}", limit.words())
 }
 
 pub fn discarding(finding: &Finding) -> String {
-    let size = finding.bytes.map(|size| format!("{} of ", bytes(size as f64)));
-    format!("the disk is busy discarding {}", size.unwrap_or_default())
+    let rate = finding.load.map(|load| format!("{}/s of ", bytes(load.bytes)));
+    format!("the disk is busy discarding {}", rate.unwrap_or_default())
 }
 
 pub fn slow_log(finding: &Finding, interval: &Interval, context: &Context) -> Option<String> {

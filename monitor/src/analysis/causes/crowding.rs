@@ -87,7 +87,7 @@ pub fn discards(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let seconds = device.signals.total(Signal::DeviceDiscardMillis)? / 1e3;
     let cause = if device.discards_at_once { Cause::Discards } else { Cause::Trim };
     (discarded >= HEAVY.bytes && seconds >= 0.3 * evidence.interval.seconds)
-        .then(|| Finding { bytes: Some(discarded as u64), ..cause.into() })
+        .then(|| Finding { load: Load::of_discards(device), ..cause.into() })
 }
 
 pub fn heavy_statement(evidence: &Evidence, wait: Wait) -> Option<Finding> {
