@@ -24,10 +24,14 @@ fn crowding(evidence: &Evidence, device: &Device, who: &[User]) -> Option<Load> 
     }
     let usual = evidence.usual.and_then(|usual| usual.users_of(device));
     let usual = usual.map(|users| users.sum(who)).unwrap_or_default();
-    // At a limit, whatever takes much of it is heavy.
+    // Whatever has driven it up to a limit is heavy. Under one that has fallen, it may be ordinary work.
     let limit = limit_reached(device);
+    let before = evidence.usual.and_then(|usual| Load::of(usual.device(device)?));
     let crowds = |of: fn(Load) -> f64, is_of_bytes| {
-        let its_limit = limit.filter(|limit| limit.measure.is_of_bytes() == is_of_bytes);
+        let its_limit = limit.filter(|limit| {
+            limit.measure.is_of_bytes() == is_of_bytes
+                && before.is_some_and(|before| of(before) < limit.per_second)
+        });
         let heavy = its_limit.map_or(of(HEAVY), |limit| of(HEAVY).min(limit.per_second / 3.0));
         of(now) >= LARGE_SHARE * of(all) && of(now) >= (1.5 * of(usual)).max(of(usual) + heavy)
     };
