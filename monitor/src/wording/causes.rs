@@ -58,12 +58,8 @@ pub fn of(finding: &Finding, interval: &Interval, context: &Context) -> CauseWor
             for_a_slow_log(Some(StoragePart::Data)),
         ),
         Cause::Neighbour => crowded(&finding.hog.as_ref().map_or("other work".into(), Words::words), storage::for_a_neighbour(finding.hog.as_ref())),
-        Cause::Trim => words(&format!("{}free space, most likely for fstrim", disk_causes::discarding(finding)), None, storage::FOR_A_TRIM.into()),
-        Cause::Discards => words(
-            &format!("{}deleted files, as after a DROP, a purge of binlogs or any program's rm", disk_causes::discarding(finding)),
-            None,
-            storage::FOR_DISCARDS.into(),
-        ),
+        Cause::Trim => words("the disk is busy discarding free space, most likely for fstrim", None, storage::FOR_A_TRIM.into()),
+        Cause::Discards => words("the disk is busy discarding deleted files, as after a DROP, a purge of binlogs or any program's rm", None, storage::FOR_DISCARDS.into()),
         Cause::HeavyStatement => crowded(&finding.statement.as_ref().map_or("a statement".into(), Words::words), storage::for_a_statement(finding.statement)),
         Cause::PageFlushing => {
             // With its copy in the doublewrite buffer, a page of the usual size is 32 KiB.

@@ -4,7 +4,7 @@ use super::{
     Words, devices,
     files::log_name,
     storage::Split,
-    units::{bytes, micros, percent},
+    units::{micros, percent},
 };
 use crate::{
     analysis,
@@ -40,11 +40,6 @@ fn level(limit: IoLimit, interval: &Interval) -> String {
     let has_none = !interval.devices.is_empty() && interval.devices.iter().all(never_flushes);
     let note = if limit.measure.is_of_bytes() || has_none { "" } else { " (counting flushes)" };
     format!("about {}{note}", limit.words())
-}
-
-pub fn discarding(finding: &Finding) -> String {
-    let rate = finding.load.map(|load| format!("{}/s of ", bytes(load.bytes)));
-    format!("the disk is busy discarding {}", rate.unwrap_or_default())
 }
 
 pub fn slow_log(finding: &Finding, interval: &Interval, context: &Context) -> Option<String> {

@@ -38,7 +38,6 @@ fn findings() -> Vec<Finding> {
         statement(StatementKind::Other),
         limited(Cause::CgroupIoLimit, Measure::WriteOperations, 1_000.0),
         limited(Cause::VolumeLimit, Measure::Bytes, 125e6),
-        Finding { load, ..Cause::Discards.into() },
         Finding { hog: Some(hog("gzip", 4, 3.5)), ..Cause::BusyCores.into() },
         Finding { holder: Some(blocker), ..Cause::OpenTransaction.into() },
         Finding { bytes: Some(40_000_000), ..Cause::LargeTransaction.into() },

@@ -90,8 +90,7 @@ pub fn discards(evidence: &Evidence, wait: Wait) -> Option<Finding> {
     let discarded = device.signals.total(Signal::DeviceBytesDiscarded)?;
     let seconds = device.signals.total(Signal::DeviceDiscardMillis)? / 1e3;
     let cause = if device.discards_at_once { Cause::Discards } else { Cause::Trim };
-    (discarded >= HEAVY.bytes && seconds >= 0.3 * evidence.interval.seconds)
-        .then(|| Finding { load: Load::of_discards(device), ..cause.into() })
+    (discarded >= HEAVY.bytes && seconds >= 0.3 * evidence.interval.seconds).then(|| cause.into())
 }
 
 pub fn heavy_statement(evidence: &Evidence, wait: Wait) -> Option<Finding> {
