@@ -28,7 +28,7 @@ pub struct Mounts {
     /// Many mounts can share one, which is read once.
     disks: BTreeMap<String, Disk>,
     journals: BTreeMap<String, Journal>,
-    discards_at_last: Option<f64>,
+    discards: f64,
 }
 
 struct Disk {
@@ -39,21 +39,24 @@ struct Disk {
 
 impl Mounts {
     pub fn read(&mut self, process: &Process, limits: &[DeviceLimit], is_urgent: bool) -> Storage {
-        // What to do about discards depends on a mount's options, which may just have changed.
-        let discards = is_urgent.then(|| self.discards());
-        let before = std::mem::replace(&mut self.discards_at_last, discards);
-        let period = if is_urgent && discards != before { URGENT_PERIOD } else { REFRESH_PERIOD };
-        if !self.listed.as_ref().is_some_and(|(it, at)| it == process && at.elapsed() < period) {
+        if !self.is_listed_within(REFRESH_PERIOD, process) {
             self.list(process);
         }
         let disk = |(name, disk): (&String, &mut Disk)| {
             let (levels, slices) = (disk.stat.levels(), disk.stat.take_slices());
             (name.clone(), DiskLevels { levels, slices, limits: disk.tightest_of(limits) })
         };
+        let disks = BTreeMap::from_iter(self.disks.iter_mut().map(disk));
+        // What to do about discards depends on a mount's options, which may just have changed.
+        let discards = disks.values().filter_map(|it| it.levels.get(&Signal::DeviceDiscards)).sum();
+        let has_discarded = std::mem::replace(&mut self.discards, discards) < discards;
+        if is_urgent && has_discarded && !self.is_listed_within(URGENT_PERIOD, process) {
+            self.list(process);
+        }
         let journal = |(name, it): (&String, &Journal)| Some((name.clone(), it.levels()?));
         Storage {
             mounts: self.mounts.clone(),
-            disks: self.disks.iter_mut().map(disk).collect(),
+            disks,
             journals: self.journals.iter().filter_map(journal).collect(),
         }
     }
@@ -67,11 +70,8 @@ impl Mounts {
         }
     }
 
-    fn discards(&self) -> f64 {
-        self.disks
-            .values()
-            .filter_map(|disk| disk.stat.levels().remove(&Signal::DeviceDiscards))
-            .sum()
+    fn is_listed_within(&self, period: Duration, process: &Process) -> bool {
+        self.listed.as_ref().is_some_and(|(it, at)| it == process && at.elapsed() < period)
     }
 
     fn list(&mut self, process: &Process) {
