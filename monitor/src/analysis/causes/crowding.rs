@@ -2,7 +2,7 @@
 
 use super::{
     Evidence, Wait,
-    disk::{device_for, file_of, limit_reached},
+    disk::{device_behind, device_for, file_of, limit_reached},
     pages::HALF_FULL,
 };
 use crate::{
@@ -86,7 +86,7 @@ fn bytes_by_sums(Interval { signals, .. }: &Interval) -> Option<(f64, f64)> {
 
 /// A device can be busy with one for seconds, and counts it only when it has ended.
 pub fn discards(evidence: &Evidence, wait: Wait) -> Option<Finding> {
-    let device = device_for(evidence, wait)?;
+    let device = device_for(evidence, wait).or(device_behind(evidence, wait))?;
     let discarded = device.signals.total(Signal::DeviceBytesDiscarded)?;
     let seconds = device.signals.total(Signal::DeviceDiscardMillis)? / 1e3;
     let cause = if device.discards_at_once { Cause::Discards } else { Cause::Trim };

@@ -75,14 +75,14 @@ pub fn file_of(evidence: &Evidence, wait: Wait) -> Option<Role> {
         Wait::DataSyncs | Wait::PageReads => Some(Role::Table),
         // It may be for a free page, or for one that another thread is reading.
         Wait::InsideServer | Wait::Statements if are_page_reads_many(evidence) => Some(Role::Table),
-        // Writers also stop behind one that waits for a page, or extends a table's file.
-        _ if evidence.path.is_none() && is_unnamed(wait) => evidence
-            .interval
-            .device_under(Role::Table)
-            .and_then(limit_reached)
-            .and(Some(Role::Table)),
-        _ => None,
+        _ => device_behind(evidence, wait).and_then(limit_reached).and(Some(Role::Table)),
     }
+}
+
+/// In a pause, writers may wait unseen behind one that reads, extends or drops a table's file.
+pub fn device_behind<'a>(evidence: &Evidence<'a>, wait: Wait) -> Option<&'a Device> {
+    let is_unseen = evidence.path.is_none() && is_unnamed(wait);
+    evidence.interval.device_under(Role::Table).filter(|_| is_unseen)
 }
 
 /// What makes a log's syncs slow. A journal's commit is itself two writes and up to two flushes, so
