@@ -68,8 +68,8 @@ impl Oracle {
 #[test]
 fn each_trouble_grows_its_own_part_and_the_parts_agree_with_bpftrace() {
     const EVEN: Speed = Speed { io_ms: 1.0, flush_ms: 1.0, ..Speed::FAST };
-    const MANY_FILES: &str =
-        "while :; do mkdir -p many; seq -f many/%g 3000 | xargs mkdir; sync many; rm -r many; done";
+    // Long names give the journal more to write for the same work of the cores.
+    const MANY_FILES: &str = "while :; do mkdir -p many; seq -f many/%0240g 3000 | xargs mkdir; sync many; rm -r many; done";
 
     // XFS logs far less for the same files, so it takes a slower disk to keep its log busy.
     for (file_system, megabytes_per_second) in [("ext4", 30.0), ("xfs", 10.0)] {
