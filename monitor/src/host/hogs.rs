@@ -7,7 +7,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use procfs_core::process::Io;
 use rustix::thread::CpuSet;
 
 use super::{FileId, Process, devices::disks_of, usage};
@@ -90,19 +89,16 @@ impl DiskUsers {
 fn command_of_a_script<'a>(script: &Hog, programs: &'a [Hog]) -> Option<&'a Hog> {
     const LITTLE: f64 = 0.1;
 
-    let threads = Process::find(script.pid)?.threads();
-    let of_a_thread = |id| usage::disk_use(format_args!("{}/task/{id}", script.pid)).map(bytes_of);
-    let is_idle = threads.filter_map(of_a_thread).sum::<f64>() < LITTLE * disk_bytes(script.pid)?;
+    let shell = Process::find(script.pid)?;
+    let of_a_thread = |id| usage::disk_bytes(shell.path(format!("task/{id}/io")));
+    let own: u64 = shell.threads().filter_map(of_a_thread).sum();
+    let is_idle = (own as f64) < LITTLE * disk_bytes(script.pid)?;
     let parent = |hog: &Hog| Process::find(hog.pid)?.status_number("status", "PPid");
     programs.iter().find(|hog| is_idle && parent(hog) == Some(script.pid))
 }
 
 fn disk_bytes(pid: u32) -> Option<f64> {
-    usage::disk_use(pid).map(bytes_of)
-}
-
-fn bytes_of(io: Io) -> f64 {
-    (io.read_bytes + io.write_bytes) as f64
+    usage::disk_bytes(format!("/proc/{pid}/io")).map(|bytes| bytes as f64)
 }
 
 /// The busiest first. Processes of one name count together, as the workers of a build or a backup do.

@@ -5,9 +5,7 @@
 
 use std::{collections::HashMap, io, path::PathBuf};
 
-use procfs_core::{FromRead, process::Io};
-
-use super::Process;
+use super::{Process, usage};
 
 /// Threads come and go, so what is known of them is dropped when there is this much.
 const MAX_KNOWN: usize = 20_000;
@@ -55,8 +53,7 @@ impl Threads {
 
     /// All that it has read from a device, or handed over for one.
     pub fn disk_bytes_of(&mut self, own_id: u32) -> Option<u64> {
-        let io = Io::from_file(self.directory(own_id)?.join("io")).ok()?;
-        Some(io.read_bytes + io.write_bytes)
+        usage::disk_bytes(self.directory(own_id)?.join("io"))
     }
 
     /// In /proc.

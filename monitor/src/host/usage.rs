@@ -1,6 +1,9 @@
 //! What the server takes of the cores and the disk, and how busy its cores are.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use procfs_core::{FromRead, process::Io};
 use rustix::{
@@ -93,7 +96,7 @@ impl Tally {
     fn take(Placement { process, cgroups, .. }: &Placement) -> Self {
         let mut levels = Levels::new();
         levels.extend(cpu_seconds(process.pid).map(|seconds| (Signal::ServerCpuSeconds, seconds)));
-        if let Some(io) = disk_use(process.pid) {
+        if let Some(io) = disk_use(process.path("io")) {
             levels.insert(Signal::ServerBytesRead, io.read_bytes as f64);
             levels.insert(Signal::ServerBytesWritten, io.write_bytes as f64);
             levels.insert(Signal::ServerWriteCallBytes, io.wchar as f64);
@@ -135,9 +138,13 @@ pub(super) fn cpu_seconds(pid: u32) -> Option<f64> {
     Some(Duration::from(clock.now().ok()?).as_secs_f64())
 }
 
-/// Of a process or one of its threads, by its directory in /proc.
-pub(super) fn disk_use(directory: impl std::fmt::Display) -> Option<Io> {
-    Io::from_read(read_text(format!("/proc/{directory}/io")).ok()?.as_bytes()).ok()
+/// All that a process or a thread has read from a device, or handed over for one.
+pub(super) fn disk_bytes(io_file: impl AsRef<Path>) -> Option<u64> {
+    disk_use(io_file).map(|io| io.read_bytes + io.write_bytes)
+}
+
+fn disk_use(io_file: impl AsRef<Path>) -> Option<Io> {
+    Io::from_read(read_text(io_file).ok()?.as_bytes()).ok()
 }
 
 /// procfs-core's reader drops each core's number, which an offline core makes necessary.
