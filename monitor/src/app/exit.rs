@@ -10,6 +10,7 @@ use super::{Shutdown, console, log::Log};
 use crate::{
     host::{Listed, OrLog},
     mysql::sql::plainly,
+    trace,
 };
 
 pub fn run_to_end(
@@ -26,7 +27,9 @@ pub fn run_to_end(
         .or_log("raise the limit on open files");
     let shutdown = Shutdown::default();
     shutdown.catch_panics();
-    match block_on(command(shutdown.clone())) {
+    let outcome = block_on(command(shutdown.clone()));
+    trace::await_detachment();
+    match outcome {
         Err(error) if !error.is::<console::OutputClosed>() => fail(error),
         _ if shutdown.has_panicked() => {
             fail(anyhow!("stopped by an internal error: please report the message above"))

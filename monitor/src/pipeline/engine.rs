@@ -96,7 +96,7 @@ impl Engine {
         }
         self.instruments.log_out().await;
         drop(take(&mut self.sinks));
-        // Detaching comes after this, since it takes a moment that nobody has to wait for.
+        // Detaching comes after this, since it takes a moment that the last report need not wait for.
         outbox.close().await;
     }
 

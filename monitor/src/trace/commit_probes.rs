@@ -1,6 +1,12 @@
 //! The probes on one process's commit path.
 
-use std::{fs::File, mem::replace, thread::JoinHandle};
+use std::{
+    fs::File,
+    mem::replace,
+    sync::{Arc, LazyLock},
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, anyhow};
 use aya::programs::uprobe::UProbeLink;
@@ -17,8 +23,12 @@ use crate::{
     model::{Hit, Probed},
 };
 
+/// Each set of probes holds a clone until its last link is closed.
+static ATTACHED: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
+
 pub struct CommitProbes {
     links: Vec<UProbeLink>,
+    attached: Arc<()>,
     /// Nobody would check the probes' cost while this program is suspended.
     wakefulness: Wakefulness,
     sites: Sites,
@@ -38,6 +48,17 @@ fn binary_of(process: &Process) -> Result<File> {
     })
 }
 
+/// Call it before the program exits. An exit kills the other threads, and in a thread that is being
+/// killed the kernel fails to take a breakpoint out of the server.
+pub fn await_detachment() {
+    const PATIENCE: Duration = Duration::from_secs(20);
+
+    let started = Instant::now();
+    while Arc::strong_count(&ATTACHED) > 1 && started.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
 pub fn sites_in(process: &Process, has_binlog: bool) -> Result<Sites> {
     Sites::find(&binary_of(process)?, has_binlog)
 }
@@ -54,7 +75,7 @@ impl CommitProbes {
         let binary = binary_of(process)?;
         let sites = Sites::find(&binary, has_binlog)?;
         return_freed_memory();
-        let wakefulness = Wakefulness::begin();
+        let (attached, wakefulness) = (ATTACHED.clone(), Wakefulness::begin());
         let mut links = Vec::new();
         for (number, site) in sites.found.iter().enumerate() {
             links.push(probe.attach_site(number, &binary, site.offset, process.pid)?);
@@ -63,6 +84,7 @@ impl CommitProbes {
         let lost = probe.shared.lost_hits();
         Ok(Self {
             links,
+            attached,
             wakefulness,
             sites,
             since_ns: clock::kernel_ns(),
@@ -102,7 +124,7 @@ impl CommitProbes {
         info!("no longer probing the commit path");
         std::thread::spawn(move || {
             drop(self.links);
-            drop(self.wakefulness);
+            drop((self.attached, self.wakefulness));
         })
     }
 }

@@ -17,7 +17,7 @@ mod sync_writes;
 mod target;
 mod tracer;
 
-pub use commit_probes::{sites_in, try_a_uprobe};
+pub use commit_probes::{await_detachment, sites_in, try_a_uprobe};
 pub use hooks::{Hook, check_tracefs};
 pub use requirements::{check_btf, check_capabilities};
 pub use sleeps::Demand;

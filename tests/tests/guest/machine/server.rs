@@ -39,6 +39,11 @@ fn commit_probes_count_and_leave(server: &Server) {
     assert!(path["commits"] == 50 && path["timed"] == 50 && path["exact"] == true, "{summary}");
     assert_eq!(summary["roles"]["binlog"]["syncs"], 50);
     assert_eq!(breakpoints(server.pid()), 0);
+    // An exit that races with the detaching leaves one behind only now and then.
+    for _ in 0..10 {
+        server.fsynctop("--deep").watch().summary();
+        assert_eq!(breakpoints(server.pid()), 0);
+    }
 }
 
 fn the_service_counts_and_records(server: &Server) {
