@@ -15,6 +15,8 @@ pub struct Cgroups {
     listing: Option<String>,
     /// Those that can be given a CPU quota, at any time.
     quotas: Vec<PathBuf>,
+    /// The lowest that is set.
+    pub quota_cores: Option<f64>,
     /// The one with the lowest limit on memory, and that limit.
     memory: Option<(PathBuf, u64)>,
     freezers: Vec<PathBuf>,
@@ -51,7 +53,8 @@ impl Cgroups {
             .into_iter()
             .filter_map(|group| Some((group.clone(), memory_limit(&group)?)));
         let (memory, freezers) = (limits.min_by_key(|&(_, bytes)| bytes), of("freezer"));
-        Self { listing, quotas, memory, freezers, io: of("blkio") }
+        let quota_cores = quotas.iter().filter_map(|group| quota_cores(group)).reduce(f64::min);
+        Self { listing, quotas, quota_cores, memory, freezers, io: of("blkio") }
     }
 
     pub fn still_hold(&self, process: &Process) -> bool {
@@ -93,6 +96,18 @@ fn periods(group: &Path) -> Option<Periods> {
         all: named_number(&text, "nr_periods ")?,
         throttled: named_number(&text, "nr_throttled ")?,
     })
+}
+
+/// Without a quota, version 2 says `max` and version 1 says -1.
+fn quota_cores(group: &Path) -> Option<f64> {
+    let (quota, period) = match read_text(group.join("cpu.max")) {
+        Ok(text) => {
+            let (quota, period) = text.trim_end().split_once(' ')?;
+            (quota.parse().ok()?, period.parse().ok()?)
+        }
+        Err(_) => (number_in(group, "cpu.cfs_quota_us")?, number_in(group, "cpu.cfs_period_us")?),
+    };
+    Some(quota as f64 / period as f64)
 }
 
 fn memory_limit(group: &Path) -> Option<u64> {

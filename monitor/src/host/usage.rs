@@ -109,7 +109,10 @@ impl Tally {
             levels.insert(Signal::QuotaPeriods, tightest.all as f64);
             levels.insert(Signal::ThrottledPeriods, tightest.throttled as f64);
         }
-        Self { at: Instant::now(), levels, cores: allowed_cores(process.pid).and_then(core_ticks) }
+        let allowed = allowed_cores(process.pid);
+        levels.extend(allowed.map(|cores| (Signal::Cores, cores.count().into())));
+        levels.extend(cgroups.quota_cores.map(|cores| (Signal::QuotaCores, cores)));
+        Self { at: Instant::now(), levels, cores: allowed.and_then(core_ticks) }
     }
 
     fn since(&self, before: &Self) -> Signals {

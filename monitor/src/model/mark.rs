@@ -28,9 +28,8 @@ impl Mark {
         {
             marks.push(Self::GroupCommit(setting, flavor));
         }
-        let is_new =
-            |variable: &Assignment| before.durability_variables().all(|old| old != *variable);
-        marks.extend(now.durability_variables().filter(is_new).map(Self::Variable));
+        let is_new = |variable: &Assignment| before.switches().all(|old| old != *variable);
+        marks.extend(now.switches().filter(is_new).map(Self::Variable));
         marks
     }
 }

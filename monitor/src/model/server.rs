@@ -126,6 +126,48 @@ impl GroupCommit {
     }
 }
 
+/// What the tuner may change. None of it gives up durability.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tunables {
+    pub group_commit: GroupCommit,
+    /// `None` where the server lacks it, or it is left alone.
+    pub log_writer_threads: Option<bool>,
+}
+
+impl From<GroupCommit> for Tunables {
+    fn from(group_commit: GroupCommit) -> Self {
+        Self { group_commit, log_writer_threads: None }
+    }
+}
+
+impl Tunables {
+    /// MySQL has it from 8.0.22.
+    pub const WRITER_THREADS: &str = "innodb_log_writer_threads";
+
+    fn threads(is_on: bool) -> Assignment {
+        Assignment { name: Self::WRITER_THREADS, value: is_on.into() }
+    }
+
+    /// It leaves alone what `other` does.
+    pub fn as_far_as(self, other: Self) -> Self {
+        Self { log_writer_threads: other.log_writer_threads.and(self.log_writer_threads), ..self }
+    }
+
+    pub fn assignments(self, flavor: Flavor) -> Vec<Assignment> {
+        let threads = self.log_writer_threads.map(Self::threads);
+        self.group_commit.assignments(flavor).into_iter().chain(threads).collect()
+    }
+
+    /// The assignments that lead here, in a safe order. The threads are named only if they change.
+    pub fn steps_from(self, current: Self, flavor: Flavor) -> Vec<Assignment> {
+        let threads =
+            self.log_writer_threads.filter(|&is_on| Some(is_on) != current.log_writer_threads);
+        let steps = self.group_commit.steps_from(current.group_commit, flavor).into_iter();
+        let is_needed = threads.is_none() || self.group_commit != current.group_commit;
+        steps.filter(|_| is_needed).chain(threads.map(Self::threads)).collect()
+    }
+}
+
 /// Why a crash can lose committed transactions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Risk {
@@ -145,6 +187,7 @@ pub struct Settings {
     pub sync_binlog: Option<u64>,
     pub innodb_flush_method: Option<String>,
     pub group_commit: Option<GroupCommit>,
+    pub log_writer_threads: Option<bool>,
     pub redo_is_disabled: bool,
     pub unsynced_logs: Vec<Role>,
     /// Those of `OTHERS` that the server has.
@@ -152,6 +195,17 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Those of either flavour that `variables` can give.
+    pub const CHANGEABLE: [&str; 7] = [
+        "binlog_group_commit_sync_delay",
+        "binlog_group_commit_sync_no_delay_count",
+        "binlog_commit_wait_usec",
+        "binlog_commit_wait_count",
+        "innodb_flush_log_at_trx_commit",
+        "sync_binlog",
+        Tunables::WRITER_THREADS,
+    ];
+
     /// The variables against which causes and remedies are checked.
     pub const OTHERS: &[&str] = &[
         "innodb_redo_log_capacity",
@@ -221,7 +275,30 @@ impl Settings {
     /// Those that can change while the server runs, as far as they are known.
     pub fn variables(&self, flavor: Flavor) -> Vec<Assignment> {
         let group_commit = self.group_commit.iter().flat_map(|known| known.assignments(flavor));
-        group_commit.chain(self.durability_variables()).collect()
+        group_commit.chain(self.switches()).collect()
+    }
+
+    /// Those apart from the delay and the count.
+    pub fn switches(&self) -> impl Iterator<Item = Assignment> {
+        self.durability_variables().chain(self.log_writer_threads.map(Tunables::threads))
+    }
+
+    /// One of `variables`.
+    pub fn assign(&mut self, Assignment { name, value }: Assignment, flavor: Flavor) {
+        let [delay, count] = GroupCommit::variables(flavor);
+        match name {
+            "sync_binlog" => self.sync_binlog = Some(value),
+            "innodb_flush_log_at_trx_commit" => self.innodb_flush_log_at_trx_commit = Some(value),
+            Tunables::WRITER_THREADS => self.log_writer_threads = Some(value != 0),
+            _ if name == delay => self.group_commit.get_or_insert_default().delay_us = value,
+            _ if name == count => self.group_commit.get_or_insert_default().count = value,
+            _ => {}
+        }
+    }
+
+    pub fn tunables(&self) -> Option<Tunables> {
+        let log_writer_threads = self.log_writer_threads;
+        Some(Tunables { group_commit: self.group_commit?, log_writer_threads })
     }
 
     pub fn durability_variables(&self) -> impl Iterator<Item = Assignment> {

@@ -137,6 +137,8 @@ signals! {
     WritersSeen = counter("writers_seen", Events);
     /// The writers that the snapshot before found writing too.
     RepeatWriters = gauge("repeat_writers", Sessions);
+    /// The sessions that any of the last few snapshots found writing.
+    RecentWriters = gauge("recent_writers", Sessions);
     /// The time for which the only writer is the one that was seen last.
     LoneWriter = gauge("lone_writer", Share);
     /// The time for which one session stays at work in a statement while others write.
@@ -298,6 +300,10 @@ signals! {
 
     /// The time for which the cores that the server may use were busy, over their number.
     CoresBusy = counter("cores_busy", Seconds).json(Section::Host, "cores_busy_ratio");
+    /// Their number.
+    Cores = gauge("cores", Events);
+    /// The cores' worth of time that its cgroups' lowest quota allows.
+    QuotaCores = gauge("quota_cores", Events);
     /// The server's time on them.
     ServerCpuSeconds = counter("server_cpu_seconds", Seconds).json(Section::Host, "server_cores");
     /// The periods of its cgroup's CPU quota.

@@ -1,7 +1,7 @@
 //! Makes a snapshot of the sessions that write, commit, apply or wait.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     time::{Duration, Instant},
 };
 
@@ -32,11 +32,14 @@ pub struct Sessions {
     /// The accounts that have been seen in a commit.
     pub committers: BTreeSet<Name>,
     pub owners: OwnerWatch,
-    writers: BTreeSet<u64>,
+    /// Those of the last few snapshots, the latest first.
+    writers: VecDeque<BTreeSet<u64>>,
     last_seen: BTreeSet<u64>,
 }
 
 const LATELY: Duration = Duration::from_millis(1_500);
+/// A client that writes most of the time is hardly ever missed in so many.
+const RECENT_SNAPSHOTS: usize = 6;
 const MOST_COMMITTERS: usize = 2_000;
 
 const HELD: &[Activity] = &[
@@ -125,15 +128,20 @@ impl Sessions {
     /// Who is seen again and again tells a few busy sessions from many that take turns.
     fn add_repeats(&mut self, writers: BTreeSet<u64>, at_work: BTreeSet<u64>, levels: &mut Levels) {
         let is_alone = writers.len() == 1 && writers == self.last_seen;
+        let repeats = self.writers.front().map_or(0, |last| writers.intersection(last).count());
+        self.writers.truncate(RECENT_SNAPSHOTS - 1);
+        let recent = BTreeSet::from_iter(self.writers.iter().flatten().chain(&writers));
         levels.extend([
-            (Signal::RepeatWriters, writers.intersection(&self.writers).count() as f64),
+            (Signal::RepeatWriters, repeats as f64),
+            (Signal::RecentWriters, recent.len() as f64),
             (Signal::LoneWriter, is_alone.into()),
             (Signal::BatchJob, (!at_work.is_disjoint(&self.at_work)).into()),
         ]);
         if !writers.is_empty() {
             self.last_seen.clone_from(&writers);
         }
-        (self.writers, self.at_work) = (writers, at_work);
+        self.writers.push_front(writers);
+        self.at_work = at_work;
     }
 
     /// Only their number is known of those that wait for a row. It is spread over the writes that

@@ -15,6 +15,7 @@ pub const SETTINGS: Selection = Selection(&[
     "wsrep_on",
     "innodb_flush_log_at_trx_commit",
     "innodb_log_file_write_through",
+    "innodb_log_writer_threads",
     "sync_binlog",
     "binlog_group_commit_sync_delay",
     "binlog_group_commit_sync_no_delay_count",

@@ -53,6 +53,8 @@ struct StoredSettings {
     innodb_flush_method: Option<String>,
     group_commit: Option<StoredGroupCommit>,
     #[serde(default)]
+    log_writer_threads: Option<bool>,
+    #[serde(default)]
     redo_is_disabled: bool,
     /// By role.
     #[serde(default)]
@@ -156,6 +158,7 @@ impl StoredSettings {
             group_commit: settings
                 .group_commit
                 .map(|GroupCommit { delay_us, count }| StoredGroupCommit { delay_us, count }),
+            log_writer_threads: settings.log_writer_threads,
             redo_is_disabled: settings.redo_is_disabled,
             unsynced_logs: settings
                 .unsynced_logs
@@ -178,6 +181,7 @@ impl StoredSettings {
             group_commit: self
                 .group_commit
                 .map(|StoredGroupCommit { delay_us, count }| GroupCommit { delay_us, count }),
+            log_writer_threads: self.log_writer_threads,
             redo_is_disabled: self.redo_is_disabled,
             unsynced_logs: self.unsynced_logs.iter().map(|log| role_named(log)).collect(),
             others,
