@@ -20,6 +20,7 @@ mod layers;
 mod napkin;
 mod overview;
 mod pauses;
+pub mod predict;
 mod replica;
 mod rotations;
 mod smoother;

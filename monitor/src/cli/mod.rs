@@ -3,6 +3,7 @@
 mod connection;
 mod lab;
 mod load;
+mod predict;
 mod recorded;
 mod values;
 mod view;
@@ -16,6 +17,7 @@ use clap::{
 };
 use connection::ConnectionArgs;
 use lab::{DiskArgs, LoadCommandArgs, SweepArgs, TuneArgs};
+use predict::PredictArgs;
 use recorded::{CompareArgs, ReplayArgs};
 use watching::{DemoArgs, WatchArgs};
 
@@ -53,7 +55,9 @@ enum CommandArgs {
     Demo(DemoArgs),
     /// Run a load, and print what it cost in syncs
     Load(LoadCommandArgs),
-    /// Find the best group-commit setting by experiment
+    /// Predict what another disk, load or setting would give; changes nothing
+    Predict(PredictArgs),
+    /// Find better commit settings by experiment, with full durability
     Tune(TuneArgs),
     /// Measure the load at rising commit sizes or numbers of clients
     Sweep(SweepArgs),
@@ -116,13 +120,16 @@ impl CommandArgs {
             other => matches!(other, Self::Sweep(_) | Self::Disk(_) | Self::Doctor(_)),
         };
         if format == Format::Markdown && has_no_report {
-            return Err("--format markdown is for a summary, a comparison or a recommendation: \
+            return Err(
+                "--format markdown is for a summary, a comparison, a prediction or advice: \
                         use --format text or json"
-                .into());
+                    .into(),
+            );
         }
         Ok(match self {
             Self::Demo(flags) => Command::Demo(flags.settings(format)?),
             Self::Load(flags) => Command::Load(flags.settings()),
+            Self::Predict(flags) => Command::Predict(flags.settings()?),
             Self::Tune(flags) => Command::Tune(flags.settings()?),
             Self::Sweep(flags) => Command::Sweep(flags.settings()?),
             Self::Disk(flags) => Command::Disk(flags.settings()),

@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(Args)]
-struct ExcerptArgs {
+pub struct ExcerptArgs {
     /// Start here: a time of day in UTC, an RFC 3339 time, or an offset such as 10m
     #[arg(long, value_name = "T", value_parser = values::moment)]
     from: Option<Moment>,
@@ -48,7 +48,7 @@ pub struct CompareArgs {
 }
 
 impl ExcerptArgs {
-    fn settings(self) -> Excerpt {
+    pub fn settings(self) -> Excerpt {
         Excerpt { from: self.from, to: self.to }
     }
 }

@@ -4,7 +4,11 @@ use std::{net::SocketAddr, time::Duration};
 
 use time::{OffsetDateTime, format_description::well_known::Rfc3339};
 
-use crate::recording::Moment;
+use crate::{
+    model::{Assignment, Settings},
+    mysql::Endpoint,
+    recording::Moment,
+};
 
 const TEN_YEARS: Duration = Duration::from_secs(10 * 366 * 86_400);
 
@@ -101,6 +105,33 @@ pub fn disk_latency(text: &str) -> Result<Duration, String> {
     }
 }
 
+/// A bare number would be seconds, which nobody means.
+pub fn sync_latency(text: &str) -> Result<Duration, String> {
+    let latency = humantime::parse_duration(text).ok();
+    let possible = Duration::from_micros(1)..=Duration::from_secs(1);
+    let latency = latency.filter(|latency| possible.contains(latency));
+    latency.ok_or("give a time of up to 1s with its unit, such as 500us or 1.5ms".into())
+}
+
+/// As in SQL or in an option file.
+pub fn assignment(text: &str) -> Result<Assignment, String> {
+    let text = text.to_lowercase();
+    let (name, value) =
+        text.split_once('=').ok_or("give a name and a value, as in sync_binlog=1")?;
+    let name = name.trim().replace('-', "_");
+    let Some(name) = Settings::CHANGEABLE.into_iter().find(|known| *known == name) else {
+        return Err(format!("the model knows only {}", Settings::CHANGEABLE.join(", ")));
+    };
+    let is_a_switch = name.ends_with("_threads");
+    let value = match value.trim() {
+        "on" | "true" if is_a_switch => Some(1),
+        "off" | "false" if is_a_switch => Some(0),
+        digits => digits.parse::<u32>().ok().filter(|&value| value <= 1 || !is_a_switch),
+    };
+    let wanted = if is_a_switch { "give ON or OFF" } else { "give a whole number, without a unit" };
+    Ok(Assignment { name, value: value.ok_or(wanted)?.into() })
+}
+
 pub fn rate(text: &str) -> Result<f64, String> {
     let rate = text.parse().ok().filter(|rate| (0.01..=1e7).contains(rate));
     rate.ok_or("give transactions a second, from 0.01 to 10000000".into())
@@ -112,6 +143,20 @@ pub fn listen_address(text: &str) -> Result<SocketAddr, String> {
     on_loopback
         .or_else(|_| text.parse())
         .map_err(|_| "give a port, or an address such as 0.0.0.0:9419".into())
+}
+
+/// An IPv6 address takes a port only in brackets.
+pub fn endpoint(text: &str) -> Result<Endpoint, String> {
+    if text.contains('/') || text.ends_with(".sock") {
+        return Ok(Endpoint::Socket(text.into()));
+    }
+    let with_port =
+        text.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
+    let (host, port) = with_port.unwrap_or((text, "3306"));
+    let port = port.parse().ok().filter(|&port| port > 0 && !host.is_empty());
+    let port =
+        port.ok_or("give a host with or without a port, such as db2:3306, or a socket's path")?;
+    Ok(Endpoint::Tcp { host: host.trim_matches(['[', ']']).into(), port })
 }
 
 pub fn schema(text: &str) -> Result<String, String> {

@@ -5,6 +5,7 @@ pub mod demo;
 pub mod disk;
 pub mod doctor;
 pub mod load;
+pub mod predict;
 pub mod replay;
 pub mod shared;
 pub mod sweep;
@@ -24,6 +25,7 @@ pub enum Command {
     Watch(watch::WatchSettings),
     Demo(demo::DemoSettings),
     Load(load::LoadRunSettings),
+    Predict(predict::PredictSettings),
     Tune(tune::TuneSettings),
     Sweep(sweep::SweepSettings),
     Disk(disk::DiskSettings),
@@ -44,6 +46,7 @@ impl Command {
             Self::Watch(settings) => watch::run(settings, run).await,
             Self::Demo(settings) => demo::run(settings, run).await,
             Self::Load(settings) => load::run(settings, run).await,
+            Self::Predict(settings) => predict::run(settings, run).await,
             Self::Tune(settings) => tune::run(settings, run).await,
             Self::Sweep(settings) => sweep::run(settings, run).await,
             Self::Disk(settings) => disk::run(settings, run).await,

@@ -6,6 +6,7 @@ pub mod doctor;
 mod document;
 pub mod json;
 mod plot;
+pub mod prediction;
 pub mod prometheus;
 pub mod summary;
 pub mod sweep;

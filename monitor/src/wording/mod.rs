@@ -17,6 +17,7 @@ pub mod figures;
 mod files;
 pub mod lab;
 mod notices;
+pub mod prediction;
 mod remedies;
 mod replica;
 pub mod server;

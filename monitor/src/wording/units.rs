@@ -38,6 +38,16 @@ pub fn change(ratio: f64) -> String {
     }
 }
 
+/// To the nearest 5%, for a prediction.
+pub fn rough_change(ratio: f64) -> String {
+    match ratio {
+        _ if !ratio.is_finite() => UNKNOWN.into(),
+        ..0.075 => change(ratio),
+        ..2.975 => change((ratio * 20.0).round() / 20.0),
+        _ => format!("{}×", rough(ratio)),
+    }
+}
+
 /// `16000` → `16,000`.
 pub fn count(number: u64) -> String {
     let digits = number.to_string();
@@ -64,6 +74,11 @@ pub fn rate(per_second: f64) -> String {
         ..9.95 => format!("{per_second:.1}"),
         _ => count(per_second.round() as u64),
     }
+}
+
+/// Rounded to two significant digits.
+pub fn rough(value: f64) -> f64 {
+    format!("{value:.1e}").parse().unwrap_or(value)
 }
 
 /// Three significant digits, or all the whole ones.

@@ -35,11 +35,17 @@ pub struct LogSync {
 }
 
 /// The mean sync of one log.
-struct TimedLog {
+pub struct TimedLog {
     sync: LogSync,
-    rate: PerSecond,
+    pub rate: PerSecond,
     running: Micros,
-    waiting_for_cpu: Micros,
+    pub waiting_for_cpu: Micros,
+}
+
+impl TimedLog {
+    pub fn whole(&self) -> Micros {
+        self.sync.mean + self.running + self.waiting_for_cpu
+    }
 }
 
 impl GroupPath {
@@ -94,7 +100,7 @@ pub fn group_path(interval: &Interval, context: &Context) -> Option<GroupPath> {
     let size = commits_a_group(interval, context);
     let groups = PerSecond(transactions / size);
     let mut path = GroupPath { groups, size, ..GroupPath::default() };
-    path.add_logs(context.awaited_logs().filter_map(|role| log(interval, role)));
+    path.add_logs(context.awaited_logs().filter_map(|role| timed_log(interval, role)));
     if let Some(delay_us) = context.commit_delay_us() {
         path.delay = Micros(delay_us as f64) * share_that_times_out(interval, &path, context);
     }
@@ -148,7 +154,7 @@ fn commits_a_counted_sync(interval: &Interval, context: &Context) -> Option<f64>
     interval.transactions_per(Role::Other).filter(|_| is_awaited && interval.traced().is_none())
 }
 
-fn log(interval: &Interval, role: Role) -> Option<TimedLog> {
+pub fn timed_log(interval: &Interval, role: Role) -> Option<TimedLog> {
     let whole = |micros, per_second| TimedLog {
         sync: LogSync { role, mean: Micros(micros), is_split: false },
         rate: PerSecond(per_second),

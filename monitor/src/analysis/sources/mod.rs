@@ -4,7 +4,9 @@ mod commits;
 mod group_path;
 mod statements;
 
-pub use group_path::{GroupPath, commits_a_group, flow_control_share, group_path};
+pub use group_path::{
+    GroupPath, TimedLog, commits_a_group, flow_control_share, group_path, timed_log,
+};
 
 use super::{Account, Basis, Wait};
 use crate::model::{Context, Interval, Micros, PerSecond, ServerLock, Sessions, Signal};

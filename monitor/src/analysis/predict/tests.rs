@@ -1,0 +1,1 @@
+//! The model against real servers.
