@@ -11,7 +11,7 @@ use super::{
     sources::LONG_SECONDS,
     symptoms, verdict,
 };
-use crate::model::{Context, Interval, Micros, Report, Slices, Stall};
+use crate::model::{Context, Interval, Micros, Report, Settings, Slices, Stall};
 
 const WINDOW_SECONDS: f64 = 3.0;
 /// Bounds the work, however short the intervals of a recording claim to be.
@@ -58,6 +58,11 @@ impl VerdictSmoother {
     /// `None` before the first interval.
     pub fn verdict(&self) -> Option<&Verdict> {
         self.standing.as_ref()
+    }
+
+    /// Those in force before the history's last change.
+    pub fn settings_before_a_change(&self) -> Option<&Settings> {
+        self.changes.before.as_ref()
     }
 
     /// Whether to take snapshots of the sessions often.

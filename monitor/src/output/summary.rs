@@ -7,7 +7,10 @@ use super::{
 };
 use crate::{
     analysis,
-    analysis::Verdict,
+    analysis::{
+        Verdict,
+        predict::{Effort, Model},
+    },
     model::{Interval, Latency, Notice, Precision, Report, Role, Syncs, foreign::printable, ratio},
     wording,
     wording::{
@@ -105,7 +108,11 @@ fn facts(Report { interval, context }: &Report, verdict: &Verdict) -> Vec<(&'sta
         add("stages", deep::stages(commits));
         add("groups", deep::groups(commits));
     }
-    add("napkin", analysis::napkin(interval, context).words());
+    if let Some(napkin) = wording::evidence::napkin(interval, context) {
+        add("napkin", napkin);
+    } else if let Ok(model) = Model::of(interval, context, Effort::QUICK) {
+        add("headroom", model.headroom().words());
+    }
     let account = analysis::account(interval, context);
     if !account.rows().is_empty() {
         add("writers' time", account.words());

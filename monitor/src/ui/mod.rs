@@ -2,6 +2,7 @@
 
 mod action;
 mod columns;
+mod forecasts;
 mod keys;
 mod page;
 mod panels;
@@ -9,6 +10,7 @@ mod scene;
 mod screen;
 mod script;
 mod state;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -20,4 +22,5 @@ pub use page::Page;
 pub use screen::draw;
 pub use script::{TOUR, TourStep};
 pub use state::{Abilities, Dialog, Figures, Playback, View};
+pub use steps::stepped;
 pub use theme::{Look, Palette};

@@ -12,8 +12,8 @@ use ratatui::{
 use super::{
     Page, View,
     panels::{
-        chart, commits, dialog, files, footer, header, heatmap, histogram, notes, presentation,
-        recording, settings, tabs, tiles, timeline, tour, verdict,
+        chart, commits, dialog, files, footer, header, heatmap, histogram, notes, predicted,
+        presentation, recording, settings, tabs, tiles, timeline, tour, verdict,
     },
     scene::Scene,
     theme::Theme,
@@ -25,7 +25,7 @@ use crate::wording;
 const MIN_PANEL_HEIGHT: u16 = 5;
 const MIN_WIDTH_FOR_TWO_PANELS: u16 = 72;
 
-const MIN_HEIGHT_FOR_THE_NAPKIN: u16 = 17;
+const MIN_HEIGHT_FOR_THE_HEADROOM: u16 = 12;
 const MAX_FILES_HEIGHT: u16 = 16;
 
 pub fn draw(frame: &mut Frame, view: &View) {
@@ -69,7 +69,7 @@ pub fn draw(frame: &mut Frame, view: &View) {
 fn overview(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     let height = tiles::height(area);
     tiles::draw(scene, take_rows(&mut area, height), buffer);
-    let has_room = area.height >= MIN_HEIGHT_FOR_THE_NAPKIN || scene.view.tour.is_some();
+    let has_room = area.height >= MIN_HEIGHT_FOR_THE_HEADROOM || scene.view.tour.is_some();
     put_lines(notes::lines(scene, area.width, has_room), &mut area, buffer);
     if area.height > 2 * MIN_PANEL_HEIGHT {
         let height = (area.height * 4 / 7).min(MAX_FILES_HEIGHT);
@@ -82,9 +82,14 @@ fn overview(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
 
 fn tune(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     let height = tiles::height(area);
-    tiles::draw(scene, take_rows(&mut area, height), buffer);
+    if area.height >= height + settings::HEIGHT + predicted::HEIGHT {
+        tiles::draw(scene, take_rows(&mut area, height), buffer);
+    }
     let mut area = under_warnings(scene, area, buffer);
     settings::draw(scene, take_rows(&mut area, settings::HEIGHT), buffer);
+    if area.height >= predicted::HEIGHT {
+        predicted::draw(scene, take_rows(&mut area, predicted::HEIGHT), buffer);
+    }
     if area.height > 2 {
         chart::draw(scene, area, buffer);
     }

@@ -1,8 +1,14 @@
 //! What the viewer has chosen to see.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
-use super::{Page, Palette, Step, TOUR, columns::Sort, theme::Look, viewport::TimelineViewport};
+use super::{
+    Page, Palette, Step, TOUR,
+    columns::Sort,
+    forecasts::{Forecast, Forecasts},
+    theme::Look,
+    viewport::TimelineViewport,
+};
 use crate::{
     analysis,
     analysis::{History, Overview, Verdict, VerdictSmoother, Window},
@@ -71,6 +77,7 @@ pub struct View {
     pub viewport: TimelineViewport,
     pub sort: Sort,
     pub selected: Option<(Role, String)>,
+    forecasts: Forecasts,
 }
 
 impl View {
@@ -89,6 +96,7 @@ impl View {
             viewport: TimelineViewport::default(),
             sort: Sort::default(),
             selected: None,
+            forecasts: Forecasts::default(),
         }
     }
 
@@ -116,13 +124,25 @@ impl View {
         (self.live, self.paused) = (Figures { context, ..Figures::default() }, None);
     }
 
-    fn history(&self) -> &History {
-        &self.paused.as_ref().unwrap_or(&self.live).history
+    /// Those on screen.
+    pub fn figures(&self) -> &Figures {
+        self.paused.as_ref().unwrap_or(&self.live)
+    }
+
+    pub fn forecast(&self) -> Rc<Forecast> {
+        self.forecasts.of(self.figures())
+    }
+
+    /// The napkin is for an audience. On a server with time to spare it reads like a fault.
+    pub fn is_a_demo(&self) -> bool {
+        self.abilities.durability
+            || self.tour.is_some()
+            || self.live.context.simulated_disk_us.is_some()
     }
 
     fn adjust_lens(&mut self, adjust: impl FnOnce(&mut TimelineViewport, &History)) {
         let mut viewport = std::mem::take(&mut self.viewport);
-        adjust(&mut viewport, self.history());
+        adjust(&mut viewport, &self.figures().history);
         self.viewport = viewport;
     }
 
@@ -201,7 +221,7 @@ impl View {
     }
 
     pub fn snapshot(&self) -> Snapshot<'_> {
-        let Figures { history, context, judge } = self.paused.as_ref().unwrap_or(&self.live);
+        let Figures { history, context, judge } = self.figures();
         let window = history.window(self.window);
         let mut rows = file_rows(&window, context);
         self.sort.apply(&mut rows);

@@ -27,7 +27,6 @@ const CLUES: &[(&str, Source)] = &[
     ("cores", cores),
     ("disk", disk),
     ("logs", logs),
-    ("napkin", |interval, context| Ok(vec![analysis::napkin(interval, context).words()])),
 ];
 
 const NO_ANSWER: &str = "the server has not said";
@@ -42,7 +41,13 @@ pub fn clues(interval: &Interval, context: &Context) -> Vec<Clue> {
     };
     let replica = analysis::replica(interval, context)
         .map(|state| Clue { name: "replica", text: replica(state) });
-    CLUES.iter().map(clue).chain(replica).collect()
+    let napkin = napkin(interval, context).map(|text| Clue { name: "napkin", text });
+    CLUES.iter().map(clue).chain(napkin).chain(replica).collect()
+}
+
+/// It is about a server that is driven as hard as it goes, as by the built-in load.
+pub fn napkin(interval: &Interval, context: &Context) -> Option<String> {
+    interval.load.as_ref().map(|_| analysis::napkin(interval, context).words())
 }
 
 pub fn replica(replica: Replica) -> String {

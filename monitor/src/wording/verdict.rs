@@ -1,7 +1,7 @@
 //! The verdict, with its evidence in plain words.
 
 use super::{
-    Words, causes,
+    Words, causes, prediction,
     remedies::{Advised, logs, replication},
     units::{counted, micros, rate, time_of_day},
     who,
@@ -57,7 +57,10 @@ pub fn remedy(verdict: &Verdict, context: &Context) -> Option<String> {
             Some(replication::for_channel(channel, Advised(context)))
         }
         State::Slow(slow) => {
-            Some(causes::of(verdict.state.finding()?, &slow.evidence, context).remedy)
+            let remedy = causes::of(verdict.state.finding()?, &slow.evidence, context).remedy;
+            let gain = (slow.finding.cause == Cause::SlowLog)
+                .then(|| prediction::of_a_faster_disk(&slow.evidence, &slow.context));
+            Some(remedy + &gain.flatten().unwrap_or_default())
         }
         state => Some(causes::of(state.finding()?, &Interval::default(), context).remedy),
     }

@@ -15,7 +15,7 @@ const WIDTH: u16 = 72;
 const GLOSSARY: [(&str, &str); 4] = [
     ("txn", "a committed write transaction"),
     ("fsync", "an fsync, an fdatasync, or a write to an O_DSYNC file"),
-    ("napkin", "1 / mean log sync latency, beside the measured txn/s"),
+    ("headroom", "how much more traffic the model of the commit path allows"),
     ("≈  ≥  –", "approximate; a lower bound; unknown"),
 ];
 

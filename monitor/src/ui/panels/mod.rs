@@ -12,6 +12,7 @@ pub mod header;
 pub mod heatmap;
 pub mod histogram;
 pub mod notes;
+pub mod predicted;
 pub mod presentation;
 pub mod recording;
 pub mod settings;

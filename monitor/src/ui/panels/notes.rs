@@ -1,4 +1,4 @@
-//! The sentences under the headline: alerts, the napkin line, the last stall and notices.
+//! The sentences under the headline: alerts, the headroom, the last stall and notices.
 
 use ratatui::{style::Style, text::Line};
 
@@ -9,12 +9,13 @@ use crate::{
     wording::Words,
 };
 
-/// Without room, the napkin line is left to the commits view.
 pub fn lines(scene: &Scene, width: u16, has_room: bool) -> Vec<Line<'static>> {
     let (snapshot, theme) = (&scene.snapshot, &scene.theme);
     let note = |label, text: String| labelled(label, theme.quiet(), &text, Style::new(), width);
     let mut lines = warnings(scene, width);
-    if has_room {
+    if has_room && !scene.view.is_a_demo() {
+        lines.extend(note("headroom", scene.view.forecast().headroom().into()));
+    } else if has_room {
         lines.extend(note("napkin", analysis::napkin(&snapshot.window, snapshot.context).words()));
     }
     if let Some(replica) = analysis::replica(&snapshot.window, snapshot.context) {

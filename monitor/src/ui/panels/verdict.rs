@@ -4,7 +4,7 @@ use ratatui::{style::Style, text::Line};
 
 use crate::{
     analysis::State,
-    ui::{scene::Scene, widgets::prose::labelled},
+    ui::{Page, scene::Scene, widgets::prose::labelled},
     wording,
 };
 
@@ -26,7 +26,10 @@ pub fn lines(scene: &Scene, width: u16) -> Vec<Line<'static>> {
         (wording::verdict::label(verdict), wording::verdict::text(verdict, context));
     let bold = Style::new().bold();
     let mut lines = labelled(label, bold.fg(colour), &text, bold, width);
-    if let Some(remedy) = wording::remedy(verdict, context) {
+    // The tune view needs the room for what it predicts.
+    if scene.view.page != Page::Tune
+        && let Some(remedy) = wording::remedy(verdict, context)
+    {
         lines.extend(labelled("try", theme.quiet(), &remedy, Style::new(), width));
     }
     lines.resize(lines.len().max(MIN_HEIGHT), Line::default());

@@ -12,7 +12,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::model::foreign;
 
 /// With a space on each side.
-const LABEL_WIDTH: usize = 9;
+const LABEL_WIDTH: usize = 10;
 
 /// Printable rows, broken between words.
 pub fn wrap(sentence: &str, width: usize) -> Vec<String> {

@@ -1,0 +1,112 @@
+//! What the model says of the figures on screen. It is worked out when a panel asks, and then kept
+//! for a while.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
+
+use super::{Figures, Step, stepped};
+use crate::{
+    analysis::{
+        Window,
+        predict::{Effort, Model, Outcome, Question, Refusal, SteadyStretch},
+    },
+    model::{Context, GroupCommit, Report, Settings},
+    wording,
+};
+
+const KEPT_MS: u64 = 10_000;
+/// A stretch that has only begun is fitted again as it grows.
+const SETTLED_SECONDS: f64 = 8.0;
+const RECENT_INTERVALS: usize = 30;
+/// Of the delays that `d` leads to.
+const LONGER_DELAYS: usize = 7;
+
+#[derive(Default)]
+pub struct Forecasts(RefCell<Option<(Key, Rc<Forecast>)>>);
+
+#[derive(PartialEq)]
+struct Key {
+    period: u64,
+    /// How long things have stayed the same, as its logarithm.
+    settled: u32,
+    settings: Option<Settings>,
+}
+
+pub struct Forecast {
+    pub model: Result<Model, Refusal>,
+    headroom: OnceCell<String>,
+    steps: OnceCell<Vec<(GroupCommit, Outcome)>>,
+    last_change: OnceCell<Option<[Outcome; 2]>>,
+}
+
+impl Forecasts {
+    pub fn of(&self, Figures { history, context, .. }: &Figures) -> Rc<Forecast> {
+        let mut stretch = SteadyStretch::default();
+        for interval in history.recent().iter().rev().take(RECENT_INTERVALS).rev() {
+            stretch.push(Report { interval: interval.clone(), context: context.clone() });
+        }
+        // Just after a change, only the interval with its mark is left.
+        let latest = stretch.latest().map(|report| report.interval);
+        let interval = latest.unwrap_or_else(|| history.window(Window::Seconds(0)));
+        let key = Key {
+            period: interval.end_unix_ms / KEPT_MS,
+            settled: (interval.seconds.clamp(1.0, SETTLED_SECONDS) as u32).ilog2(),
+            settings: context.settings.clone(),
+        };
+        let mut kept = self.0.borrow_mut();
+        kept.take_if(|(known, forecast)| {
+            *known != key
+                || matches!(forecast.model, Err(Refusal::Unsteady | Refusal::TooFewCommits))
+        });
+        let fit = || Forecast {
+            model: Model::of(&interval, context, Effort::QUICK),
+            headroom: OnceCell::new(),
+            steps: OnceCell::new(),
+            last_change: OnceCell::new(),
+        };
+        kept.get_or_insert_with(|| (key, fit().into())).1.clone()
+    }
+}
+
+impl Forecast {
+    pub fn headroom(&self) -> &str {
+        self.headroom.get_or_init(|| wording::prediction::headroom(&self.model))
+    }
+
+    /// The settings that the keys lead to, the nearest first.
+    pub fn steps(&self) -> &[(GroupCommit, Outcome)] {
+        self.steps.get_or_init(|| {
+            let Ok(model) = &self.model else { return Vec::new() };
+            let (flavor, now) = (model.server.flavor, model.seen.settings.group_commit);
+            let mut settings = vec![stepped(now, flavor, Some(Step::Down), None)];
+            if now.effective_delay_us(flavor) > 0 {
+                settings
+                    .extend([Step::Down, Step::Up].map(|it| stepped(now, flavor, None, Some(it))));
+            }
+            let longer = |&last: &GroupCommit| Some(stepped(last, flavor, Some(Step::Up), None));
+            settings.extend(std::iter::successors(Some(now), longer).skip(1).take(LONGER_DELAYS));
+            settings.dedup();
+            settings.retain(|&setting| setting != now && model.settings.has_binlog_files());
+            let outcome =
+                |it: GroupCommit| model.outcome(&Question::of_settings(it.assignments(flavor)));
+            settings.into_iter().map(|setting| (setting, outcome(setting))).collect()
+        })
+    }
+
+    /// Before and after the last change of settings, by a model of the time before it.
+    pub fn last_change(
+        &self,
+        Figures { history, context, judge }: &Figures,
+    ) -> Option<[Outcome; 2]> {
+        *self.last_change.get_or_init(|| {
+            let (before, now) = (judge.settings_before_a_change()?, context.settings.as_ref()?);
+            let then = Context { settings: Some(before.clone()), ..Context::clone(context) };
+            let model =
+                Model::of(&history.last_change()?.before.total, &then, Effort::QUICK).ok()?;
+            let question = Question::of_settings(now.variables(model.server.flavor));
+            (before != now).then(|| [model.present, model.outcome(&question)])
+        })
+    }
+}
