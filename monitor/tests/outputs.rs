@@ -4,8 +4,18 @@ use std::{fs, path::PathBuf, process::Command};
 
 use serde_json::Value;
 
-const COMMANDS: [&str; 9] =
-    ["watch", "demo", "load", "tune", "sweep", "disk", "replay", "doctor", "completions"];
+const COMMANDS: [&str; 10] = [
+    "watch",
+    "demo",
+    "load",
+    "predict",
+    "tune",
+    "sweep",
+    "disk",
+    "replay",
+    "doctor",
+    "completions",
+];
 
 /// A file that version 0.1.0 wrote. The directory's README says how.
 fn released(name: &str) -> PathBuf {
@@ -128,7 +138,7 @@ fn released_recordings_replay_to_the_released_fields_and_figures() {
 #[test]
 fn every_released_flag_is_still_there() {
     let flags = fs::read_to_string(released("flags.txt")).unwrap();
-    for command in COMMANDS {
+    for command in COMMANDS.into_iter().filter(|&command| command != "predict") {
         let help = help(command);
         // A flag that is only mentioned in another's description does not count.
         let defined: Vec<_> = help
@@ -142,5 +152,47 @@ fn every_released_flag_is_still_there() {
         for flag in expected {
             assert!(defined.contains(&flag), "{command} has lost {flag}");
         }
+    }
+}
+
+fn predict(words: &str) -> Command {
+    let mut command = fsynctop();
+    command.current_dir(released("../predict")).arg("predict").args(words.split(' '));
+    command
+}
+
+#[test]
+fn predictions() {
+    let asked = "mariadb-demo.fsr --rate 5000 --sync-latency 0.5ms --set SYNC-BINLOG=0";
+    let outputs = ["mysql-demo.fsr", asked, &format!("{asked} --format json")];
+    insta::assert_snapshot!(outputs.map(|words| output_of(&mut predict(words))).join("\n"));
+}
+
+#[test]
+fn a_wrong_question_names_the_right_one() {
+    for (question, code, remedy) in [
+        ("--sync-latency 1", 2, "with its unit"),
+        ("--set sync_binlog", 2, "sync_binlog=1"),
+        ("--set innodb_io_capacity=1", 2, "knows only"),
+        ("--set binlog_commit_wait_usec=1ms", 2, "without a unit"),
+        ("--set binlog_commit_wait_usec=100", 1, "ask about binlog_group_commit_sync_delay"),
+        ("--clients 4 --rate 9", 2, "cannot be used with"),
+        ("-h db1", 2, "cannot be used with"),
+    ] {
+        let output = predict(&format!("mysql-demo.fsr {question}")).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(code) && message.contains(remedy),
+            "{question}: {message}"
+        );
+    }
+}
+
+#[test]
+fn a_volume_at_its_limit_gets_no_prediction() {
+    for situation in ["low_byte_limit", "load_meets_the_iops_limit"] {
+        let output =
+            predict(&format!("../situations/{situation}-mariadb.fsr --from 9s")).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains("at a limit"), "{situation}");
     }
 }

@@ -1,11 +1,17 @@
 //! `fsynctop predict`: what another disk, load or setting would give. It changes nothing.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
 use crate::{
-    analysis::predict::{Effort, Model, Question, Refusal, SteadyStretch, Traffic},
+    analysis::{
+        VerdictSmoother,
+        predict::{Effort, Model, Question, Refusal, SteadyStretch, Traffic},
+    },
     app::{Format, Run, console},
     commands::shared::ConnectionSettings,
     model::{Assignment, Flavor, GroupCommit, Report, Tunables},
@@ -29,15 +35,35 @@ pub enum Source {
     Server(Box<ConnectionSettings>, Duration),
 }
 
+#[derive(Default)]
+struct Watched {
+    steady: SteadyStretch,
+    /// A volume's limit shows only against the time before, which the verdict remembers.
+    judge: VerdictSmoother,
+    at_a_limit: Vec<u64>,
+}
+
+impl Watched {
+    fn push(&mut self, report: Report) {
+        if self.judge.push(&report).state.finding().is_some_and(|it| it.limit.is_some()) {
+            self.at_a_limit.push(report.interval.end_unix_ms);
+        }
+        self.steady.push(report);
+    }
+}
+
 pub async fn run(PredictSettings { source, question }: PredictSettings, run: Run) -> Result<()> {
-    let stretch = match source {
+    let watched = match source {
         Source::Recording(path, excerpt) => read(&path, excerpt)
             .with_context(|| format!("cannot predict from {}", path.display()))?,
         Source::Server(connection, duration) => watch(&connection, duration, &run).await?,
     };
-    let Report { interval, context } = stretch.best().unwrap_or_default();
+    let Report { interval, context } = watched.steady.best().unwrap_or_default();
+    let is_inside =
+        |&unix_ms: &u64| (interval.start_unix_ms()..=interval.end_unix_ms).contains(&unix_ms);
     let model = match interval.seconds {
         0.0 => Err(Refusal::TooFewCommits),
+        _ if watched.at_a_limit.iter().any(is_inside) => Err(Refusal::DiskAtALimit),
         _ => Model::of(&interval, &context, Effort::THOROUGH),
     };
     if let Ok(model) = &model {
@@ -78,33 +104,28 @@ fn remedy(refusal: Refusal) -> &'static str {
     }
 }
 
-fn read(path: &std::path::Path, excerpt: Excerpt) -> Result<SteadyStretch> {
-    let (mut playhead, mut stretch) =
-        (Archive::open(path)?.play(excerpt)?, SteadyStretch::default());
+fn read(path: &Path, excerpt: Excerpt) -> Result<Watched> {
+    let (mut playhead, mut watched) = (Archive::open(path)?.play(excerpt)?, Watched::default());
     for warning in &playhead.warnings {
         console::say(warning);
     }
     while let Some(report) = playhead.next()? {
-        stretch.push(report);
+        watched.push(report);
     }
-    Ok(stretch)
+    Ok(watched)
 }
 
-async fn watch(
-    connection: &ConnectionSettings,
-    duration: Duration,
-    run: &Run,
-) -> Result<SteadyStretch> {
+async fn watch(connection: &ConnectionSettings, duration: Duration, run: &Run) -> Result<Watched> {
     let (subject, _) = connection.resolve()?;
     run.shutdown.catch_signals().await?;
     let schedule = Schedule::new(INTERVAL, None);
     let mut monitor =
         Monitor::start(subject, schedule, Default::default(), Default::default()).await?;
     monitor.context.notices.iter().for_each(console::say_notice);
-    let mut stretch = SteadyStretch::default();
+    let mut watched = Watched::default();
     let collect = async {
         while let Some(report) = monitor.next().await {
-            stretch.push(report);
+            watched.push(report);
         }
     };
     tokio::select! {
@@ -112,7 +133,7 @@ async fn watch(
         () = run.shutdown.requested_or_after(Some(duration)) => {}
     }
     monitor.close().await;
-    Ok(stretch)
+    Ok(watched)
 }
 
 fn check(

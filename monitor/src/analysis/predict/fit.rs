@@ -10,19 +10,21 @@ use super::{
 const LEAST_TURN_US: f64 = 33.0;
 /// Beyond these, the model would explain anything.
 const MOST_BLOCKED: f64 = 0.3;
-const MOST_MISSED_SYNCS: f64 = 1.25;
+const MOST_MISSED_SYNCS: f64 = 1.5;
 const LARGEST_BURST: f64 = 64.0;
 
 /// One recording cannot tell a transaction's CPU time from the rest. So much is taken to be each
-/// sync's, and so many cores to be the cost of merely running, up to that share of all.
-const SYNC_CPU_US: f64 = 250.0;
+/// sync's, and so many cores to be the cost of merely running. Yet a sync costs no more than so many
+/// transactions, and all that no more than this share.
+const SYNC_CPU_US: f64 = 200.0;
 const RUNNING_CORES: f64 = 0.03;
+const TRANSACTIONS_A_SYNC: f64 = 1.5;
 const MOST_OVERHEAD: f64 = 0.85;
 /// A leader's work for one member: this much, and this share of a transaction's CPU time.
-const MEMBER_US: f64 = 8.0;
+const MEMBER_US: f64 = 12.0;
 const MEMBER_SHARE: f64 = 0.03;
 /// No scheduler fills the cores entirely.
-const USABLE: f64 = 0.95;
+const USABLE: f64 = 0.9;
 
 /// How much time to spend.
 #[derive(Clone, Copy, Debug)]
@@ -72,12 +74,6 @@ fn correct(path: &mut CommitPath, seen: &Observation, got: &Outcome) {
     if let Some(turn_us) = seen.turn_us {
         path.turn_us = (path.turn_us + turn_us - got.turn_us).max(LEAST_TURN_US);
     }
-    if seen.settings.has_flusher && seen.syncs_per_second[REDO] > 0.0 {
-        let each = |syncs: [f64; 2], per_second: f64| syncs[REDO] / per_second;
-        let off = each(seen.syncs_per_second, seen.per_second)
-            / each(got.syncs_per_second, got.per_second);
-        path.missed_syncs = (path.missed_syncs + 1.15 * off.ln()).clamp(0.0, MOST_MISSED_SYNCS);
-    }
     let late_us = match seen.traffic {
         Traffic::Clients(clients) => {
             f64::from(clients) * 1e6 * (seen.per_second.recip() - got.per_second.recip())
@@ -87,6 +83,16 @@ fn correct(path: &mut CommitPath, seen: &Observation, got: &Outcome) {
     // Where the logs' syncs never meet, nothing would check it.
     if seen.settings.awaited() == [true; 2] && got.group_size > 1.05 {
         path.disk.blocked = (path.disk.blocked + late_us / got.commit_us).clamp(0.0, MOST_BLOCKED);
+    }
+    if seen.settings.has_flusher && seen.syncs_per_second[REDO] > 0.0 {
+        let each = |syncs: [f64; 2], per_second: f64| syncs[REDO] / per_second;
+        let off = each(seen.syncs_per_second, seen.per_second)
+            / each(got.syncs_per_second, got.per_second);
+        // The flusher also syncs between a transaction's statements, which holds up no commit.
+        let is_too_slow = late_us < 0.0 && path.disk.blocked == 0.0;
+        let most = if is_too_slow { 2.0 * late_us / got.commit_us } else { f64::INFINITY };
+        path.missed_syncs =
+            (path.missed_syncs + most.min(1.15 * off.ln())).clamp(0.0, MOST_MISSED_SYNCS);
     }
     if let (Traffic::Rate(_), Some(size)) = (seen.traffic, seen.group_size) {
         path.burst = (path.burst * size / got.group_size).clamp(1.0, LARGEST_BURST);
@@ -103,7 +109,8 @@ pub fn cpu(seen: &Observation, lean: f64) -> Cpu {
     let syncs: f64 = seen.syncs_per_second.iter().sum();
     let sync_us = SYNC_CPU_US.min(seen.log_sync_us / 2.0);
     let guessed = RUNNING_CORES + sync_us * syncs / 1e6;
-    let share = (guessed / growing).min(MOST_OVERHEAD);
+    let weight = TRANSACTIONS_A_SYNC * syncs.max(1.0);
+    let share = (guessed / growing).min(weight / (weight + seen.per_second)).min(MOST_OVERHEAD);
     // The lean makes its odds three times as high or as low.
     let overhead = growing / (1.0 + (1.0 - share) / share * 3.0_f64.powf(lean));
     let each_us = (growing - overhead) * 1e6 / seen.per_second;

@@ -6,7 +6,7 @@ use super::{Model, Outcome, Question, Traffic, fit::cpu, path::CommitPath, simul
 const FURTHEST: f64 = 10.0;
 /// Each halves the logarithm of the range, which leaves 7%.
 const STEPS: u32 = 5;
-const FULL_CORES: f64 = 0.9;
+const FULL_CORES: f64 = 0.95;
 /// Commits get slower up to about here, as the logs fill with work, and then hardly at all.
 const BUSY_LOGS: Traffic = Traffic::Clients(8);
 

@@ -7,13 +7,13 @@ use strum::{EnumCount, VariantArray};
 use super::path::{BINLOG, Cpu, Disk, REDO};
 
 /// For one thread to wake the next.
-const HANDOFF_US: f64 = 60.0;
+const HANDOFF_US: f64 = 50.0;
 /// A thread that has just woken waits for this share of the queue for the cores, and at most so long.
-const SHARE_OF_THE_QUEUE: f64 = 0.2;
+const SHARE_OF_THE_QUEUE: f64 = 0.15;
 const TIME_SLICE_US: f64 = 700.0;
 /// A sync's writes take about this share of a flush. What is left is one flush, or two with the
 /// file system's journal.
-const WRITES_A_FLUSH: f64 = 0.2;
+const WRITES_A_FLUSH: f64 = 0.15;
 const FLUSH_SCATTER: f64 = 0.3;
 
 /// Of each, one at most is under way. The first two are in the order of the logs.

@@ -3,6 +3,7 @@
 //! It is a simulation, whose parameters are fitted to a stretch of time. It is believed only if it
 //! then gives that stretch's own figures.
 
+mod delays;
 mod fit;
 mod headroom;
 mod machine;
@@ -123,8 +124,13 @@ impl Model {
 
     fn misfit(&self) -> Option<Refusal> {
         Figure::VARIANTS.iter().find_map(|&figure| {
-            let (ratio, limit) =
-                (self.fit(figure)?, if figure == Figure::Rate { 1.25 } else { 1.4 });
+            let ratio = self.fit(figure)?;
+            let limit = match figure {
+                Figure::Rate => 1.25,
+                // The model lacks the flusher's syncs between a transaction's statements.
+                Figure::Syncs if ratio < 1.0 && self.seen.settings.has_flusher => 2.5,
+                _ => 1.4,
+            };
             // Commits that wait for no sync are too short for a ratio to matter.
             let is_slight = figure == Figure::Commit
                 && (self.present.commit_us * (1.0 - ratio.recip())).abs() < 200.0;
@@ -173,6 +179,10 @@ impl Model {
                 let is_given = figure == Figure::Rate
                     && paths[0].traffic.clients().is_none()
                     && !outcomes.iter().any(|outcome| outcome.falls_behind);
+                let own_misfit = self
+                    .fit(figure)
+                    .filter(|_| matches!(figure, Figure::GroupSize | Figure::Syncs));
+                let margin = margin * own_misfit.map_or(1.0, |ratio| ratio.max(ratio.recip()));
                 let margin = if is_given { 1.0 } else { margin };
                 let least = if figure == Figure::GroupSize { 1.0 } else { 0.0 };
                 let [a, b, c] = outcomes.map(|outcome| outcome.get(figure));

@@ -3,7 +3,7 @@
 use super::path::{BINLOG, Disk, PathSettings, REDO, Traffic};
 use crate::{
     analysis::{
-        Wait, account, ceiling, flow_control_share, mean_commit_us, replica,
+        Wait, account, ceiling, commit_latency, flow_control_share, mean_commit_us, replica,
         sources::{TimedLog, commits_a_group, timed_log},
         trusted_commits,
     },
@@ -197,7 +197,10 @@ fn times(interval: &Interval, traffic: Traffic, per_second: f64) -> (Option<f64>
     match traffic {
         Traffic::Clients(clients) => {
             let cycle_us = each_us(clients.into());
-            let commit_us = mean_commit_us(interval).or(sampled_us).map(|it| it.min(cycle_us));
+            // The probes leave out a commit's two ends, which would pass for the client's own time.
+            let timed_us = commit_latency(interval).ok().map(|latency| latency.mean_us);
+            let commit_us =
+                timed_us.or(sampled_us).or(mean_commit_us(interval)).map(|it| it.min(cycle_us));
             (commit_us.filter(|&micros| micros > 0.0), commit_us.map(|micros| cycle_us - micros))
         }
         Traffic::Rate(_) => {
