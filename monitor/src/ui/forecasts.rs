@@ -4,13 +4,14 @@
 use std::{
     cell::{OnceCell, RefCell},
     rc::Rc,
+    sync::Arc,
 };
 
-use super::{Figures, Step, stepped};
+use super::{Step, stepped};
 use crate::{
     analysis::{
-        Window,
-        predict::{Effort, Model, Outcome, Question, Refusal, SteadyStretch},
+        History, Window,
+        predict::{Effort, Model, Outcome, Question, Refusal, SteadyStretch, Traffic},
     },
     model::{Context, GroupCommit, Report, Settings},
     wording,
@@ -37,12 +38,20 @@ struct Key {
 pub struct Forecast {
     pub model: Result<Model, Refusal>,
     headroom: OnceCell<String>,
-    steps: OnceCell<Vec<(GroupCommit, Outcome)>>,
+    steps: OnceCell<Vec<Expected>>,
     last_change: OnceCell<Option<[Outcome; 2]>>,
 }
 
+/// Of one setting.
+pub struct Expected {
+    pub setting: GroupCommit,
+    pub outcome: Outcome,
+    /// A lone client's throughput, over that with the present setting.
+    pub alone: f64,
+}
+
 impl Forecasts {
-    pub fn of(&self, Figures { history, context, .. }: &Figures) -> Rc<Forecast> {
+    pub fn of(&self, history: &History, context: &Arc<Context>) -> Rc<Forecast> {
         let mut stretch = SteadyStretch::default();
         for interval in history.recent().iter().rev().take(RECENT_INTERVALS).rev() {
             stretch.push(Report { interval: interval.clone(), context: context.clone() });
@@ -76,7 +85,7 @@ impl Forecast {
     }
 
     /// The settings that the keys lead to, the nearest first.
-    pub fn steps(&self) -> &[(GroupCommit, Outcome)] {
+    pub fn steps(&self) -> &[Expected] {
         self.steps.get_or_init(|| {
             let Ok(model) = &self.model else { return Vec::new() };
             let (flavor, now) = (model.server.flavor, model.seen.settings.group_commit);
@@ -89,19 +98,32 @@ impl Forecast {
             settings.extend(std::iter::successors(Some(now), longer).skip(1).take(LONGER_DELAYS));
             settings.dedup();
             settings.retain(|&setting| setting != now && model.settings.has_binlog_files());
-            let outcome =
-                |it: GroupCommit| model.outcome(&Question::of_settings(it.assignments(flavor)));
-            settings.into_iter().map(|setting| (setting, outcome(setting))).collect()
+            let outcome = |setting: GroupCommit, traffic| {
+                model.outcome(&Question {
+                    traffic,
+                    ..Question::of_settings(setting.assignments(flavor))
+                })
+            };
+            let alone = |setting| outcome(setting, Some(Traffic::Clients(1))).per_second;
+            let alone_now = alone(now);
+            let expected = |setting| Expected {
+                setting,
+                outcome: outcome(setting, None),
+                alone: alone(setting) / alone_now,
+            };
+            settings.into_iter().map(expected).collect()
         })
     }
 
     /// Before and after the last change of settings, by a model of the time before it.
     pub fn last_change(
         &self,
-        Figures { history, context, judge }: &Figures,
+        history: &History,
+        context: &Context,
+        before: Option<&Settings>,
     ) -> Option<[Outcome; 2]> {
         *self.last_change.get_or_init(|| {
-            let (before, now) = (judge.settings_before_a_change()?, context.settings.as_ref()?);
+            let (before, now) = (before?, context.settings.as_ref()?);
             let then = Context { settings: Some(before.clone()), ..Context::clone(context) };
             let model =
                 Model::of(&history.last_change()?.before.total, &then, Effort::QUICK).ok()?;

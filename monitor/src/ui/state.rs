@@ -130,7 +130,7 @@ impl View {
     }
 
     pub fn forecast(&self) -> Rc<Forecast> {
-        self.forecasts.of(self.figures())
+        self.forecasts.of(&self.figures().history, &self.figures().context)
     }
 
     /// The napkin is for an audience. On a server with time to spare it reads like a fault.

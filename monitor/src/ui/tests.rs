@@ -76,6 +76,8 @@ fn each_page() {
         ("latency", "0.1.0/variants.fsr", "4", LARGE),
         ("latency-storage", "crowded-disk.fsr", "4", SMALL),
         ("tune", "tour-v1.fsr", "5", SMALL),
+        ("tune-predicted", "predict/mariadb-demo.fsr", "5", SMALL),
+        ("headroom", "situations/cloud-mysql.fsr", "", SMALL),
         ("presentation", "tour-v1.fsr", "p", SMALL),
         ("sorted", "tour-v1.fsr", "sSjjww ", SMALL),
         ("help", "tour-v1.fsr", "?", SMALL),
@@ -184,6 +186,12 @@ fn tour_until(step: usize) -> Vec<Report> {
     let starts: Vec<_> = (0..reports.len()).filter(|&index| is_step(&reports[index])).collect();
     reports.truncate(starts.get(step).copied().unwrap_or(reports.len()));
     reports
+}
+
+#[test]
+fn a_changes_predicted_effect_stands_beside_the_measured_one() {
+    let reports = recorded("situations/commit_delay-mysql--deep.fsr");
+    assert_screen("tune-changed", &pressed(view_of(&reports), "5"), (120, 24));
 }
 
 #[test]

@@ -15,7 +15,7 @@ use ratatui::{
 use crate::{
     analysis::{Change, ComparedFigure, Difference, LoadShift, predict::Outcome},
     model::foreign,
-    ui::scene::Scene,
+    ui::{Figures, scene::Scene},
     wording::{Words, comparison, figures, units},
 };
 
@@ -40,7 +40,9 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         either(LoadP50, SyncMean),
         either(LoadP99, either(ProbedP99, SyncP99)),
     ];
-    let predicted = scene.view.forecast().last_change(scene.view.figures());
+    let Figures { history, context, judge } = scene.view.figures();
+    let predicted =
+        scene.view.forecast().last_change(history, context, judge.settings_before_a_change());
     // In a narrow panel, the prediction takes the place of the figure before.
     let is_wide = area.width >= WIDTH_FOR_ALL || predicted.is_none();
     let has_bounds = area.width >= WIDTH_FOR_BOUNDS + predicted.map_or(0, |_| 8);

@@ -13,10 +13,12 @@ pub fn lines(scene: &Scene, width: u16, has_room: bool) -> Vec<Line<'static>> {
     let (snapshot, theme) = (&scene.snapshot, &scene.theme);
     let note = |label, text: String| labelled(label, theme.quiet(), &text, Style::new(), width);
     let mut lines = warnings(scene, width);
-    if has_room && !scene.view.is_a_demo() {
-        lines.extend(note("headroom", scene.view.forecast().headroom().into()));
-    } else if has_room {
+    // The model knows nothing of a disk's limit that only the verdict has found.
+    let limit = snapshot.verdict.as_ref().and_then(|verdict| verdict.state.finding()?.limit);
+    if has_room && scene.view.is_a_demo() {
         lines.extend(note("napkin", analysis::napkin(&snapshot.window, snapshot.context).words()));
+    } else if has_room && limit.is_none() {
+        lines.extend(note("headroom", scene.view.forecast().headroom().into()));
     }
     if let Some(replica) = analysis::replica(&snapshot.window, snapshot.context) {
         lines.extend(note("replica", wording::evidence::replica(replica)));

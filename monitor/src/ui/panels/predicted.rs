@@ -9,13 +9,12 @@ use ratatui::{
 };
 
 use crate::{
-    analysis::predict::{Figure, Outcome},
-    model::GroupCommit,
-    ui::scene::Scene,
+    analysis::predict::Figure,
+    ui::{forecasts::Expected, scene::Scene},
     wording::{Words, units},
 };
 
-pub const HEIGHT: u16 = 7;
+pub const HEIGHT: u16 = 8;
 const TITLE: &str = "predicted, against now";
 const LABEL_WIDTH: u16 = 11;
 const COLUMN_WIDTH: u16 = 7;
@@ -32,25 +31,23 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     };
     let room = usize::from(area.width.saturating_sub(LABEL_WIDTH + 2) / (COLUMN_WIDTH + 1));
     let steps = &forecast.steps()[..room.min(forecast.steps().len())];
-    let row = |label: String, cell: &dyn Fn(GroupCommit, &Outcome) -> String| {
-        let cells =
-            steps.iter().map(|(it, outcome)| Line::from(cell(*it, outcome)).right_aligned());
+    let row = |label: String, cell: &dyn Fn(&Expected) -> String| {
+        let cells = steps.iter().map(|step| Line::from(cell(step)).right_aligned());
         Row::new([Line::styled(label, theme.quiet())].into_iter().chain(cells))
     };
-    let delay = |it: GroupCommit| it.effective_delay_us(model.server.flavor).saturating_mul(1_000);
+    let delay = |step: &Expected| match step.setting.effective_delay_us(model.server.flavor) {
+        0 => "none".into(),
+        micros => units::round_duration(micros.saturating_mul(1_000)),
+    };
     let mut rows = vec![
-        row("delay".into(), &|setting, _| match delay(setting) {
-            0 => "none".into(),
-            nanos => units::round_duration(nanos),
-        })
-        .bold(),
-        row("count".into(), &|setting, _| units::count(setting.count)).bold(),
+        row("delay".into(), &delay).bold(),
+        row("count".into(), &|step| units::count(step.setting.count)).bold(),
     ];
     rows.extend([Figure::Rate, Figure::Commit, Figure::Syncs].map(|figure| {
-        row(figure.words(), &|_, outcome| {
-            units::rough_change(outcome.get(figure) / model.present.get(figure))
-        })
+        let change = |step: &Expected| step.outcome.get(figure) / model.present.get(figure);
+        row(figure.words(), &|step| units::rough_change(change(step)))
     }));
+    rows.push(row("txn/s alone".into(), &|step| units::rough_change(step.alone)));
     let widths =
         [Length(LABEL_WIDTH)].into_iter().chain(steps.iter().map(|_| Length(COLUMN_WIDTH)));
     Table::new(rows, widths).block(theme.panel(TITLE)).render(area, buffer);
