@@ -14,6 +14,7 @@ use crate::{
         disk::DiskSettings, load::LoadRunSettings, sweep::SweepSettings, tune::TuneSettings,
     },
     lab::{sweep::Axis, tune::Goal},
+    mysql::Endpoint,
 };
 
 const DEFAULT_LOAD_DURATION: Duration = Duration::from_secs(10);
@@ -42,6 +43,10 @@ pub struct TuneArgs {
     /// What to seek [default: throughput; with --observe, syncs]
     #[arg(long)]
     goal: Option<Goal>,
+    /// The replica to watch for --goal replica, with the same login; it is only read
+    #[arg(long, value_name = "HOST[:PORT]|SOCKET", value_parser = values::endpoint,
+        required_if_eq("goal", "replica"))]
+    replica: Option<Endpoint>,
     /// Add no load: try small delays on the server's own traffic
     #[arg(long)]
     observe: bool,
@@ -52,7 +57,7 @@ pub struct TuneArgs {
     #[arg(long, value_name = "D", default_value = "2m", value_parser = values::budget)]
     budget: Duration,
     /// Only put back what a killed run left changed
-    #[arg(long, conflicts_with_all = ["goal", "observe", "apply", "budget"])]
+    #[arg(long, conflicts_with_all = ["goal", "replica", "observe", "apply", "budget"])]
     pub restore: bool,
     #[command(flatten)]
     connection: ConnectionArgs,
@@ -113,9 +118,17 @@ impl TuneArgs {
                         use --goal syncs or throughput"
                 .into());
         }
+        let goal = match (self.goal, &self.replica) {
+            (None | Some(Goal::Replica), Some(_)) => Goal::Replica,
+            (_, Some(_)) => return Err("--replica goes with --goal replica".into()),
+            (goal, None) => {
+                goal.unwrap_or(if self.observe { Goal::Syncs } else { Goal::Throughput })
+            }
+        };
         Ok(TuneSettings {
-            goal: self.goal.unwrap_or(if self.observe { Goal::Syncs } else { Goal::Throughput }),
-            observe: self.observe,
+            goal,
+            observe: self.observe || goal == Goal::Replica,
+            replica: self.replica,
             apply: self.apply,
             budget: self.budget,
             restore: self.restore,

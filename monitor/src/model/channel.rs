@@ -25,6 +25,13 @@ pub enum ChannelState {
     Unknown,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct BinlogPosition {
+    /// The number in its name.
+    pub file: u64,
+    pub offset: u64,
+}
+
 impl ChannelState {
     /// JSON, the metrics and recordings spell a state this way.
     pub fn name(self) -> &'static str {

@@ -38,7 +38,7 @@ mod who;
 
 pub use accounts::{AccountKey, AccountWork, Accounts, Name, Phase};
 pub use cause::{Cause, Finding};
-pub use channel::{Channel, ChannelState};
+pub use channel::{BinlogPosition, Channel, ChannelState};
 pub use collector::{Collector, Cut, SyncEvent, Traced, Unfinished};
 pub use context::{Context, Mode, Report};
 pub use deep::{

@@ -238,6 +238,14 @@ impl Settings {
         self.others.get(name)?.parse().ok()
     }
 
+    /// A replica's `workers`, `type` or `mode`.
+    pub fn parallel(&self, name: &str) -> Option<&str> {
+        let mut sides = ["replica", "slave"].into_iter();
+        sides
+            .find_map(|side| self.others.get(&*format!("{side}_parallel_{name}")))
+            .map(String::as_str)
+    }
+
     /// MySQL Enterprise's is a plugin, and so is "loaded-dynamically".
     pub fn has_thread_pool(&self) -> bool {
         let handling = self.others.get("thread_handling").map(String::as_str);

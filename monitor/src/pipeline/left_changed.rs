@@ -8,7 +8,7 @@ use tokio::{sync::oneshot, time::timeout};
 
 use crate::{
     lab::settings,
-    model::{GroupCommit, Notice},
+    model::{Notice, Tunables},
     mysql::Sample,
 };
 
@@ -19,15 +19,15 @@ pub struct LeftChanged(State);
 enum State {
     #[default]
     Unasked,
-    Reading(GroupCommit, oneshot::Receiver<Option<Notice>>),
+    Reading(Tunables, oneshot::Receiver<Option<Notice>>),
     /// It holds for as long as this setting is in force.
-    Found(GroupCommit, Notice),
+    Found(Tunables, Notice),
     Nothing,
 }
 
 impl LeftChanged {
     pub fn notice(&mut self, sample: &Sample) -> Option<Notice> {
-        let in_force = sample.settings.group_commit?;
+        let in_force = sample.settings.tunables()?;
         match &mut self.0 {
             State::Unasked => {
                 let (announce, found) = oneshot::channel();
@@ -63,7 +63,7 @@ impl LeftChanged {
 }
 
 impl State {
-    fn after(setting: GroupCommit, notice: Option<Notice>) -> Self {
+    fn after(setting: Tunables, notice: Option<Notice>) -> Self {
         notice.map_or(Self::Nothing, |notice| Self::Found(setting, notice))
     }
 }

@@ -5,9 +5,13 @@ use std::{
     time::Duration,
 };
 
-use super::{Words, units};
+use super::{Words, tuning::delay_may_serve_replicas, units};
 use crate::{
-    lab::{disk::MAX_BYTES, load::LoadPlan},
+    lab::{
+        disk::MAX_BYTES,
+        load::LoadPlan,
+        tune::{Goal, Tuning},
+    },
     model::Shape,
     mysql::Endpoint,
 };
@@ -41,16 +45,27 @@ pub fn unlock_settings(endpoint: &Endpoint) -> String {
     )
 }
 
-pub fn tune(endpoint: &Endpoint, budget: Duration, applies: bool) -> String {
-    let afterwards = if applies {
+pub fn tune(endpoint: &Endpoint, budget: Duration, applies: bool, tuning: &Tuning) -> String {
+    let (baseline, is_for_a_replica) = (tuning.evidence.baseline, tuning.goal == Goal::Replica);
+    let may_serve = delay_may_serve_replicas(tuning.has_replicas)
+        .filter(|_| baseline.waits(baseline.current) && !is_for_a_replica);
+    let first = tuning.other_cure.as_deref().or(may_serve).map(|first| format!("{first} "));
+    let changes = match is_for_a_replica {
+        true => "tries commit delays of up to 20ms, for 3s each, on",
+        false => "changes the group-commit settings and any log writer threads of",
+    };
+    let afterwards = if applies && is_for_a_replica {
+        "leaves the recommended one in force"
+    } else if applies {
         "leaves the recommended ones in force, even if they cost up to half of the \
          throughput with fewer clients"
     } else {
         "puts the originals back"
     };
     format!(
-        "For up to {}, the tuner changes the group-commit settings of {endpoint}, which can slow \
+        "{}For up to {}, the tuner {changes} {endpoint}, which can slow \
          every commit there, and then {afterwards}.",
+        first.unwrap_or_default(),
         humantime::format_duration(budget)
     )
 }

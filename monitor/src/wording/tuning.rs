@@ -2,14 +2,15 @@
 
 use super::{
     Words,
-    server::group_commit,
-    units::{change, counted, micros, or_unknown, percent},
+    remedies::{Advised, replication::for_serial_apply},
+    server::tunables,
+    units::{change, counted, factor, micros, or_unknown, percent},
 };
 use crate::{
     lab::tune::{
         Advice, Aftermath, Candidate, Goal, Halt, Measure, Outcome, Reason, Tuning, WorstCase,
     },
-    model::{Finding, GroupCommit},
+    model::{Assignment, Context, Finding, Tunables},
 };
 
 /// `None` for a server that is known to have none.
@@ -33,9 +34,14 @@ impl Words for Reason {
             Self::OnlyOnCliffs => "every setting that gains sits on a cliff",
             Self::Costs(Measure::CommitTime) => "commits would slow by more than syncs would fall",
             Self::Costs(_) => "the best candidate costs more than 10% of throughput",
-            Self::NoGain => "the best candidate gains under 10%, if anything",
-            Self::BackedOff => "the traffic suffered under even the mildest candidate",
-            Self::NothingToTry => "no commit would find more company by waiting",
+            Self::NoGain => "the best safe candidate gains under 10%, if anything",
+            Self::BackedOff => "the traffic suffered under the candidates",
+            Self::NothingToTry => "the model finds no safe setting that would gain",
+            Self::LeastDelay => "it is the least at which the replica kept up",
+            Self::ReplicaKeepsUp => "the replica keeps up with it",
+            Self::ReplicaIsSerial => "no delay helps a replica that applies one at a time",
+            Self::NoDelayIsEnough => "the replica fell behind at every delay up to 20ms",
+            Self::ReplicaNotThere => "the replica has not got to the trials' transactions yet",
             Self::NoBinlog => {
                 "the binlog is off, and without one the group-commit settings do nothing"
             }
@@ -68,6 +74,8 @@ pub fn measure_name(measure: Measure) -> &'static str {
         Measure::Throughput => "txn/s",
         Measure::P99 => "p99",
         Measure::Syncs => "syncs/txn",
+        Measure::RedoSyncs => "redo",
+        Measure::BinlogSyncs => "binlog",
         Measure::CommitTime => "mean commit",
     }
 }
@@ -78,44 +86,48 @@ pub fn measures(tuning: &Tuning) -> Vec<Measure> {
     all.into_iter().filter(|&measure| tuning.evidence.current(measure).is_some()).collect()
 }
 
-/// A candidate's figure against the current setting's. Only fresh pairs give honest bounds.
-pub fn paired(candidate: &Candidate, measure: Measure) -> String {
-    match candidate.confirmation.estimate(measure) {
-        Some(estimate) => estimate.words(),
-        None => or_unknown(candidate.pairs().ratio(measure), change),
-    }
+/// A candidate's figure against the current setting's.
+pub fn paired(candidate: &Candidate, measure: Measure, has_bounds: bool) -> String {
+    let estimate = candidate.pairs.estimate(measure).filter(|_| has_bounds);
+    estimate.map_or_else(|| or_unknown(candidate.pairs.ratio(measure), change), |it| it.words())
 }
 
 fn goal_name(tuning: &Tuning, goal: Goal) -> &'static str {
+    let is_lagging = tuning.evidence.current_trials.last().is_some_and(|it| it.is_lagging);
     match goal {
-        Goal::Throughput if tuning.evidence.typical().is_lagging => "the apply rate",
+        Goal::Throughput if is_lagging => "the apply rate",
         Goal::Throughput => "throughput",
         Goal::P99 => "p99 latency",
         Goal::Syncs => "syncs",
+        Goal::Replica => "the replica",
     }
 }
 
-fn setting(tuning: &Tuning, setting: GroupCommit) -> String {
-    group_commit(setting, tuning.evidence.baseline.flavor)
+/// It names the writer threads only where they differ from now.
+pub fn setting(tuning: &Tuning, setting: Tunables) -> String {
+    tunables(setting, tuning.evidence.baseline.current, tuning.evidence.baseline.flavor)
 }
 
 fn effects(tuning: &Tuning, candidate: &Candidate) -> String {
-    let effect = |measure| {
-        format!(
-            "{} {}",
-            measure_name(measure),
-            or_unknown(candidate.pairs().ratio(measure), change)
-        )
-    };
+    let effect =
+        |measure| format!("{} {}", measure_name(measure), paired(candidate, measure, false));
     Vec::from_iter(measures(tuning).into_iter().map(effect)).join(", ")
 }
 
-pub fn legend() -> String {
-    "Changes are against A, with 99% bounds. A row without bounds was only screened.".into()
+pub fn legend(goal: Goal) -> String {
+    let figure = measure_name(goal.measure());
+    match goal {
+        Goal::Replica => {
+            "Changes are against now. The replica's speed is over the source's.".into()
+        }
+        _ => format!(
+            "Changes are against now, with 99% bounds from four pairs on. The model's is of {figure}."
+        ),
+    }
 }
 
 pub fn passed_over(tuning: &Tuning) -> Vec<String> {
-    let line = |(passed, worst): (GroupCommit, WorstCase)| {
+    let line = |(passed, worst): (Tunables, WorstCase)| {
         let passed = setting(tuning, passed);
         match tuning.evidence.is_observed() {
             true => {
@@ -154,15 +166,20 @@ fn loss(worst: WorstCase) -> String {
 pub fn warning(tuning: &Tuning, advice: Advice) -> Option<String> {
     let winner = tuning.winner(advice)?;
     let replicas = delay_may_serve_replicas(tuning.has_replicas)
-        .filter(|_| tuning.may_slow_replicas(winner.setting))
+        .filter(|_| advice.goal != Goal::Replica && tuning.may_slow_replicas(winner.setting))
         .map(|first| format!("{first} The trials did not measure them: watch their lag."));
-    let warnings = Vec::from_iter(replicas.into_iter().chain(with_fewer_writers(tuning, winner)));
+    let was_on = tuning.evidence.baseline.current.log_writer_threads == Some(true);
+    let threads = (was_on && winner.setting.log_writer_threads == Some(false)).then(|| {
+        "With far more writers on many cores, the log writer threads may be the faster way.".into()
+    });
+    let all = [replicas, with_fewer_writers(tuning, winner), threads];
+    let warnings = Vec::from_iter(all.into_iter().flatten());
     (!warnings.is_empty()).then(|| warnings.join(" "))
 }
 
 fn with_fewer_writers(tuning: &Tuning, winner: &Candidate) -> Option<String> {
     if tuning.evidence.is_observed() && tuning.evidence.baseline.waits(winner.setting) {
-        let delay = micros(winner.setting.delay_us as f64);
+        let delay = micros(winner.setting.group_commit.delay_us as f64);
         return Some(format!(
             "This setting was not tried with fewer writers. A lone one would wait {delay} more at \
              each commit."
@@ -176,17 +193,20 @@ fn with_fewer_writers(tuning: &Tuning, winner: &Candidate) -> Option<String> {
 pub fn conclusion(tuning: &Tuning) -> Vec<String> {
     let advice = tuning.advice();
     let (goal, reason) = (goal_name(tuning, advice.goal), advice.reason.words());
-    let mut lines = Vec::from_iter(warning(tuning, advice).map(|text| format!("Warning: {text}")));
-    lines.push(match tuning.winner(advice) {
-        Some(winner) => {
-            format!("Recommendation for {goal}: {}; {reason}.", setting(tuning, winner.setting))
-        }
-        None => format!("Recommendation for {goal}: {reason}."),
-    });
-    if let Some(candidate) = tuning.candidate(advice) {
+    let mut lines = Vec::from_iter(tuning.other_cure.clone());
+    lines.extend(warning(tuning, advice).map(|text| format!("Warning: {text}")));
+    let best = tuning.winner(advice).map(|winner| setting(tuning, winner.setting) + "; ");
+    lines.push(format!("Recommendation for {goal}: {}{reason}.", best.unwrap_or_default()));
+    if let Some((winner, pace)) = tuning.winner(advice).and_then(|it| Some((it, it.replica?))) {
+        let cost = winner.added_commit_us().filter(|&added| added > 0.0);
+        let speed = factor(pace.speed);
+        lines.push(format!("The replica applied {speed}× as fast as the source wrote."));
+        lines
+            .extend(cost.map(|it| format!("Each commit on the source pays about {}.", micros(it))));
+    } else if let Some(candidate) = tuning.candidate(advice).filter(|it| it.pairs.count() > 0) {
         lines.push(format!(
             "In {}, {} gave {}.",
-            counted(candidate.pairs().count() as u64, "pair"),
+            counted(candidate.pairs.count() as u64, "pair"),
             setting(tuning, candidate.setting),
             effects(tuning, candidate)
         ));
@@ -204,8 +224,18 @@ pub fn conclusion(tuning: &Tuning) -> Vec<String> {
     lines
 }
 
-pub fn no_change(reason: Reason) -> String {
-    format!("Recommendation: {}.", reason.words())
+pub fn other_cure(workers: u64, replica: &Context) -> String {
+    let remedy = for_serial_apply(Some(workers as f64), Advised(replica));
+    format!("For the replica, try this before any delay, since it slows no commit. {remedy}")
+}
+
+pub fn option_lines(tuning: &Tuning, advice: Advice) -> Vec<String> {
+    let line = |Assignment { name, value }| format!("{name} = {value}");
+    tuning.assignments(advice).into_iter().map(line).collect()
+}
+
+pub fn sql(tuning: &Tuning, advice: Advice) -> Vec<String> {
+    option_lines(tuning, advice).iter().map(|line| format!("SET GLOBAL {line};")).collect()
 }
 
 pub fn blocked(finding: &Finding) -> String {
@@ -217,6 +247,7 @@ pub fn ending(tuning: &Tuning) -> Vec<String> {
     let work =
         format!("{} in {:.0}s", counted(tuning.evidence.trials.into(), "trial"), tuning.seconds);
     let run = match &tuning.halt {
+        Some(Halt::Needless(_)) => return Vec::new(),
         None => format!("It took {work}."),
         Some(Halt::Interrupted) => format!("It was interrupted after {work}."),
         Some(Halt::NoTraffic) => format!("It ended with the traffic, after {work}."),

@@ -1,6 +1,9 @@
 //! Runs the tuner's trials on a real server.
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::RefCell,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use tracing::debug;
@@ -13,10 +16,10 @@ use crate::{
     lab::{
         load::Load,
         settings::Guard,
-        tune::{Bench, Halt, Measurement, Trial},
+        tune::{Bench, Halt, Measurement, Phase, Trial, replica},
     },
-    model::{GroupCommit, Report, Shape},
-    output::tuning::TrialLine,
+    model::{Report, Shape, Tunables},
+    output::tuning::trial_line,
     wording,
 };
 
@@ -27,6 +30,8 @@ const LONGEST_TRIAL: Duration = Duration::from_secs(3);
 const LONGEST_OBSERVED_TRIAL: Duration = Duration::from_millis(750);
 /// Whatever harm a setting does to real traffic, it is gone within a second.
 const LONGEST_EXPOSURE: Duration = Duration::from_millis(950);
+/// A replica says where it is too seldom for a shorter one.
+const TRIAL_FOR_A_REPLICA: Duration = Duration::from_secs(3);
 /// A short budget shortens the trials, so that a search still fits.
 const LEAST_TRIALS: u32 = 70;
 /// Under a very long delay, a trial still has to see this many of them.
@@ -55,6 +60,9 @@ pub struct ServerBench<'a> {
     overhead: Duration,
     trials: u32,
     last_traffic: Instant,
+    pub replica: Option<&'a RefCell<replica::Progress>>,
+    /// What the model is fitted to.
+    pub surveyed: Report,
     /// Why a trial has failed, where that is a finding.
     pub halt: Option<Halt>,
 }
@@ -62,9 +70,9 @@ pub struct ServerBench<'a> {
 impl Bench for ServerBench<'_> {
     /// The original setting is back before anything is printed, which might block.
     async fn measure(&mut self, trial: Trial) -> Result<Measurement> {
-        let phase = format!("{:?}", trial.phase).to_lowercase();
-        let setting = wording::server::group_commit(trial.setting, self.guard.flavor);
-        self.progress.begin(&format!("{phase}: {setting}"));
+        let setting =
+            wording::server::tunables(trial.setting, self.guard.original, self.guard.flavor);
+        self.progress.begin(&format!("{}: {setting}", <&str>::from(trial.phase)));
         let measured = loop {
             let measured = self.attempt(trial).await?;
             if measured.per_second == 0.0 {
@@ -82,7 +90,7 @@ impl Bench for ServerBench<'_> {
         debug!(?trial, ?measured, "a trial");
         self.check_traffic(&measured)?;
         self.best_rate = Some(measured.per_second.max(self.best_rate.unwrap_or(0.0)));
-        let line = TrialLine::new(trial, measured, self.guard.flavor);
+        let line = trial_line(trial, measured, self.guard.flavor);
         self.progress.done(|| if self.is_json { console::print_json(&line) } else { Ok(()) })?;
         Ok(measured)
     }
@@ -91,6 +99,11 @@ impl Bench for ServerBench<'_> {
     fn trials_left(&self) -> u32 {
         let pace = self.trial_time() + self.overhead / self.trials.max(1);
         self.budget.saturating_sub(self.started.elapsed()).div_duration_f64(pace) as u32
+    }
+
+    fn replica_in(&self, trial: &Measurement) -> Option<replica::Pace> {
+        let end = trial.end_unix_ms as f64 / 1e3;
+        self.replica?.borrow().pace(end - trial.seconds..end)
     }
 }
 
@@ -115,6 +128,8 @@ impl<'a> ServerBench<'a> {
             overhead: Duration::ZERO,
             trials: 0,
             last_traffic: Instant::now(),
+            replica: None,
+            surveyed: Report::default(),
             halt: None,
         }
     }
@@ -136,13 +151,16 @@ impl<'a> ServerBench<'a> {
         wanted.clamp(SHORTEST_TRIAL, longest).min(self.budget / LEAST_TRIALS)
     }
 
-    fn delay_of(&self, setting: GroupCommit) -> Duration {
-        Duration::from_micros(setting.effective_delay_us(self.guard.flavor))
+    fn delay_of(&self, setting: Tunables) -> Duration {
+        Duration::from_micros(setting.group_commit.effective_delay_us(self.guard.flavor))
     }
 
     async fn attempt(&mut self, trial: Trial) -> Result<Measurement> {
         let started = Instant::now();
-        let planned = self.trial_time();
+        let (planned, exposure) = match self.replica.and(trial.lowest_rate) {
+            Some(_) => (TRIAL_FOR_A_REPLICA, TRIAL_FOR_A_REPLICA + LONGEST_EXPOSURE),
+            None => (self.trial_time(), LONGEST_EXPOSURE),
+        };
         let length = planned.max(LEAST_DELAYS * self.delay_of(trial.setting));
         // A paced load starts afresh, or one trial's backlog would become the next one's.
         if let (Some((load, shape)), Some(clients)) = (&mut self.load, trial.clients)
@@ -151,20 +169,25 @@ impl<'a> ServerBench<'a> {
             shape.clients = clients;
             load.run(*shape, None).await.context("the load stopped")?;
         }
-        let is_change = trial.setting != self.guard.original;
+        let original = self.guard.original.as_far_as(trial.setting);
+        let is_change = trial.setting != original;
         match self.load {
             _ if !is_change => {}
-            Some(_) => self.guard.set_group_commit(trial.setting).await?,
-            None => self.guard.set_briefly(trial.setting, LONGEST_EXPOSURE).await?,
+            Some(_) => self.guard.set(trial.setting).await?,
+            None => self.guard.set_briefly(trial.setting, exposure).await?,
         }
         let report = match self.load {
             Some(_) => self.under_load(length, is_change).await?,
             None => self.under_watch(&trial, length).await?,
         };
         if is_change {
-            self.guard.set_group_commit(self.guard.original).await?;
+            self.guard.set(original).await?;
         }
         self.overhead += started.elapsed().saturating_sub(planned);
+        if trial.phase == Phase::Survey && (self.trials > 0 || self.load.is_none()) {
+            self.surveyed.merge(&report);
+            self.surveyed.interval.marks.clear();
+        }
         self.trials += 1;
         measurement(&report)
     }

@@ -1,14 +1,20 @@
-//! `fsynctop tune`: find a group-commit setting by experiment, and leave nothing changed.
+//! `fsynctop tune`: find a better setting by experiment, and leave nothing changed.
 
 mod bench;
 mod measurement;
+mod replica;
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::RefCell,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use bench::ServerBench;
+use replica::Replica;
 
 use crate::{
+    analysis::predict::{Effort, Model},
     app::{Format, Run, console},
     commands::shared::{ConnectionSettings, Experiment, LoadSettings, clean_up},
     host::suspension,
@@ -17,10 +23,11 @@ use crate::{
         load::{Load, Meter},
         settings,
         settings::{Guard, Journal},
-        tune::{Aftermath, Baseline, Evidence, Goal, Halt, Reason, Search, Traffic, Tuning},
+        tune::{Aftermath, Baseline, Evidence, Goal, Halt, Reason, Search, Tuning, plan::Planner},
     },
-    mysql::{Connector, Sample, Session, Wants},
-    output::{json::RestoreLine, tuning, tuning::RecommendationLine},
+    model::Report,
+    mysql::{Connector, Endpoint, Session, Wants},
+    output::{json::RestoreLine, tuning},
     wording,
     wording::Words,
 };
@@ -29,6 +36,7 @@ pub struct TuneSettings {
     pub goal: Goal,
     /// Trials run on the server's own traffic, with no load of ours.
     pub observe: bool,
+    pub replica: Option<Endpoint>,
     pub apply: bool,
     pub budget: Duration,
     /// Only what a killed run has left is put back.
@@ -42,18 +50,13 @@ pub async fn run(settings: TuneSettings, run: Run) -> Result<()> {
     if settings.restore {
         return restore(connector, &run).await;
     }
-    let Some(sample) = sample_if_tunable(&settings, &connector, &run).await? else { return Ok(()) };
-    let destination = settings.load.destination(connector.clone());
-    let mut warning = wording::consent::tune(&connector.endpoint, settings.budget, settings.apply);
-    let delay_us = sample
-        .settings
-        .group_commit
-        .map(|setting| setting.effective_delay_us(sample.server.flavor));
-    if let Some(first) = wording::tuning::delay_may_serve_replicas(sample.has_replicas)
-        && delay_us > Some(0)
-    {
-        warning = format!("{first} {warning}");
+    let (mut tuning, mut replica) = prepare(&settings, &connector).await?;
+    if tuning.halt.is_some() {
+        return report(&tuning, &run);
     }
+    let destination = settings.load.destination(connector.clone());
+    let TuneSettings { budget, apply, .. } = settings;
+    let mut warning = wording::consent::tune(&connector.endpoint, budget, apply, &tuning);
     if !settings.observe {
         let plan = load::check(&destination, settings.load.shape.clients).await?;
         warning += &format!(" {}", plan.words());
@@ -67,28 +70,23 @@ pub async fn run(settings: TuneSettings, run: Run) -> Result<()> {
         Guard::acquire(connector, Journal::usual_directory()?, run.shutdown.subscribe()).await?;
     let meter = Meter::default();
     let load = Load::new(destination, meter.clone(), run.shutdown.subscribe())?;
-    let mut tuning = settings.untried(&guard, sample.has_replicas);
     let outcome = async {
         let load = (!settings.observe).then_some(&load);
         let mut experiment = Experiment::start(subject, load, meter, &run).await?;
-        let outcome = tune(&settings, &mut experiment, load, &guard, &run, &mut tuning).await;
+        let others = (load, replica.as_mut());
+        let outcome = tune(&settings, &mut experiment, others, &guard, &run, &mut tuning).await;
         experiment.monitor.close().await;
         outcome
     };
     let outcome = conclude(outcome.await, tuning, guard, &run);
+    if let Some(replica) = replica {
+        replica.close().await;
+    }
     clean_up::remove_load(&load, outcome).await
 }
 
-impl TuneSettings {
-    fn untried(&self, guard: &Guard, has_replicas: Option<bool>) -> Tuning {
-        let traffic = match self.observe {
-            true => Traffic::Observed,
-            false => Traffic::Load { clients: self.load.shape.clients },
-        };
-        let baseline = Baseline { flavor: guard.flavor, current: guard.original, traffic };
-        let (evidence, aftermath) = (Evidence::new(baseline), Aftermath::Restored);
-        Tuning { evidence, goal: self.goal, seconds: 0.0, halt: None, aftermath, has_replicas }
-    }
+fn report(tuning: &Tuning, run: &Run) -> Result<()> {
+    run.report(&tuning::recommendation_line(tuning), &tuning::report(tuning))
 }
 
 async fn restore(connector: Connector, run: &Run) -> Result<()> {
@@ -104,18 +102,14 @@ async fn restore(connector: Connector, run: &Run) -> Result<()> {
     run.print(&RestoreLine::new(&report), &text).and(elsewhere)
 }
 
-/// Explains itself when there is nothing to tune.
-async fn sample_if_tunable(
-    wanted: &TuneSettings,
-    connector: &Connector,
-    run: &Run,
-) -> Result<Option<Sample>> {
-    let mut session = Session::open(connector.clone(), None).await?;
+/// Only reads. The tuning is halted already where there is nothing to try.
+async fn prepare(wanted: &TuneSettings, source: &Connector) -> Result<(Tuning, Option<Replica>)> {
+    let mut session = Session::open(source.clone(), None).await?;
     let sample = session.sample(Wants::unhurried(false)).await?;
     session.close().await;
-    let setting =
-        sample.settings.group_commit.context("this server has no group-commit settings")?;
-    if let Some(changed) = settings::still_changed(&sample.server, sample.started, setting) {
+    let mut current =
+        sample.settings.tunables().context("this server has no group-commit settings")?;
+    if let Some(changed) = settings::still_changed(&sample.server, sample.started, current) {
         anyhow::bail!(changed.words());
     }
     ensure!(
@@ -123,35 +117,72 @@ async fn sample_if_tunable(
         "the server is a replica, where a load would create errant transactions: `fsynctop tune \
          --observe --goal throughput` writes nothing, and seeks a lagging replica's apply rate"
     );
-    if sample.settings.log_bin {
-        return Ok(Some(sample));
+    let mut replica = None;
+    if let Some(endpoint) = wanted.replica.clone() {
+        let found = Replica::open(source, &source.to(endpoint)?).await?;
+        let lag = found.lag_seconds;
+        ensure!(
+            found.workers.is_none() || lag < wanted.budget.as_secs(),
+            "the replica is {lag}s behind, and would meet no trial: raise --budget well above that"
+        );
+        replica = Some(found);
     }
-    let line = RecommendationLine::untried(setting, sample.server.flavor, Reason::NoBinlog);
-    run.report(&line, &tuning::untried(Reason::NoBinlog))?;
-    Ok(None)
+    // Without the threads, a commit that waits for no sync may wait for the log's write instead.
+    let leaves_threads = sample.settings.redo_is_durable() != Some(true) || replica.is_some();
+    current.log_writer_threads.take_if(|_| leaves_threads);
+    let has_nothing = !sample.settings.log_bin && current.log_writer_threads.is_none();
+    let is_serial = replica.as_ref().is_some_and(|replica| replica.workers.is_none());
+    let needless = is_serial.then_some(Reason::ReplicaIsSerial);
+    let clients = (!wanted.observe).then_some(wanted.load.shape.clients);
+    let tuning = Tuning {
+        evidence: Evidence::new(Baseline { flavor: sample.server.flavor, current, clients }),
+        goal: wanted.goal,
+        seconds: 0.0,
+        halt: needless.or(has_nothing.then_some(Reason::NoBinlog)).map(Halt::Needless),
+        aftermath: Aftermath::Restored,
+        has_replicas: sample.has_replicas,
+        other_cure: replica.as_ref().and_then(|replica| replica.other_cure.clone()),
+    };
+    Ok((tuning, replica))
 }
 
 /// Fills in `tuning` as it goes, so that an error loses nothing that was measured.
 async fn tune(
     settings: &TuneSettings,
     experiment: &mut Experiment,
-    load: Option<&Load>,
+    (load, replica): (Option<&Load>, Option<&mut Replica>),
     guard: &Guard,
     run: &Run,
     tuning: &mut Tuning,
 ) -> Result<()> {
     let (started, shape) = (Instant::now(), settings.load.shape);
+    // They may have changed while the question was open.
+    tuning.evidence.baseline.current = guard.original.as_far_as(tuning.evidence.baseline.current);
+    let baseline = tuning.evidence.baseline;
     // Fails now, rather than in a trial, if the account or the journal will not do.
-    guard.set_group_commit(guard.original).await?;
+    guard.set(baseline.current).await?;
     if let Some(load) = load {
         load.run(shape, None).await?;
         load.stop_after(settings.budget * 2)?;
     }
-    let load = load.map(|load| (load, shape));
+    let (load, progress) = (load.map(|load| (load, shape)), RefCell::default());
     let budget = settings.budget.saturating_sub(started.elapsed());
     let mut bench = ServerBench::new(experiment, guard, load, budget, run.format == Format::Json);
-    let search = Search::new(&mut bench, &mut tuning.evidence, settings.goal, fastrand::u64(..));
-    let outcome = search.run().await;
+    let workers = replica.as_ref().and_then(|replica| replica.workers);
+    bench.replica = workers.map(|_| &progress);
+    let mut search = Search::new(&mut bench, &mut tuning.evidence, tuning.goal, fastrand::u64(..));
+    let searched = async {
+        search.survey().await?;
+        let Report { interval, context } = &search.bench.surveyed;
+        let model = Model::rough(interval, context, Effort::PLANNING).ok();
+        let planner = Planner { baseline, model: model.as_ref() };
+        let candidates = workers.map_or_else(|| planner.candidates(), |it| planner.ladder(it));
+        search.run(candidates, planner.worst_case(baseline.current)).await
+    };
+    let outcome = tokio::select! {
+        outcome = searched => outcome,
+        Some(Err(error)) = async { Some(replica?.follow(&progress).await) } => Err(error),
+    };
     tuning.seconds = started.elapsed().as_secs_f64();
     tuning.halt = bench.halt.take();
     if tuning.halt == Some(Halt::NoTraffic) {
@@ -162,7 +193,7 @@ async fn tune(
         if let Some(warning) = wording::tuning::warning(tuning, tuning.advice()) {
             console::say(&warning);
         }
-        guard.set_group_commit(winner.setting).await?;
+        guard.set(winner.setting).await?;
         guard.keep().await?;
         tuning.aftermath = Aftermath::Applied;
     }
@@ -178,7 +209,7 @@ fn conclude(outcome: Result<()>, mut tuning: Tuning, guard: Guard, run: &Run) ->
         _ => baseline.current,
     };
     match released {
-        Ok(Some(found)) if found == expected => {}
+        Ok(Some(found)) if found.as_far_as(expected) == expected => {}
         Ok(Some(found)) => {
             tuning.aftermath = Aftermath::Changed;
             let found = wording::server::assignments(&found.assignments(baseline.flavor));
@@ -190,10 +221,7 @@ fn conclude(outcome: Result<()>, mut tuning: Tuning, guard: Guard, run: &Run) ->
         let is_interrupted = *run.shutdown.subscribe().borrow();
         tuning.halt = Some(if is_interrupted { Halt::Interrupted } else { Halt::Failed });
     }
-    let is_refused = tuning.halt == Some(Halt::Failed) && tuning.evidence.candidates.is_empty();
-    let printed = match is_refused {
-        true => Ok(()),
-        false => run.report(&RecommendationLine::new(&tuning), &tuning::report(&tuning)),
-    };
+    let is_refused = tuning.halt == Some(Halt::Failed) && tuning.evidence.candidates.is_none();
+    let printed = if is_refused { Ok(()) } else { report(&tuning, run) };
     clean_up::both(outcome.and(printed), released.map(drop))
 }

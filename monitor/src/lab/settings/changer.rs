@@ -10,19 +10,9 @@ use super::journal::{ChangedVariable, Entry, Journal};
 use crate::{
     host::OrLog,
     lab::sql::{scalar, try_lock},
-    model::{Assignment, Flavor, GroupCommit},
+    model::{Assignment, Flavor, GroupCommit, Settings, Tunables},
     mysql::{Connector, Identity, Login, codes::NEEDS_PRIVILEGE, sql},
 };
-
-/// The only names that ever reach a statement, whatever a journal says.
-const VARIABLES: [&str; 6] = [
-    "binlog_group_commit_sync_delay",
-    "binlog_group_commit_sync_no_delay_count",
-    "binlog_commit_wait_usec",
-    "binlog_commit_wait_count",
-    "innodb_flush_log_at_trx_commit",
-    "sync_binlog",
-];
 
 /// A variable that no longer had its original value when the time came to restore it.
 pub struct Restoration {
@@ -39,6 +29,7 @@ pub struct Changer {
     /// Holds the lock that keeps other tuners out.
     conn: Conn,
     pub flavor: Flavor,
+    has_writer_threads: bool,
     managed_settings: Option<&'static str>,
     identity: Identity,
     pub journal: Journal,
@@ -71,6 +62,7 @@ impl Changer {
             journal_directory,
             conn,
             flavor: profile.flavor(),
+            has_writer_threads: profile.settings().log_writer_threads.is_some(),
             managed_settings: profile.managed_settings(),
         })
     }
@@ -93,7 +85,11 @@ impl Changer {
     }
 
     async fn get(&mut self, name: &str) -> Result<u64> {
-        ensure!(VARIABLES.contains(&name), "{name} is not a variable that fsynctop changes");
+        // No other name ever reaches a statement, whatever a journal says.
+        ensure!(
+            Settings::CHANGEABLE.contains(&name),
+            "{name} is not a variable that fsynctop changes"
+        );
         let value = scalar(&mut self.conn, &format!("SELECT @@GLOBAL.{name}")).await?;
         value.and_then(|text| text.parse().ok()).with_context(|| format!("{name} is not a number"))
     }
@@ -113,20 +109,28 @@ impl Changer {
         })
     }
 
-    pub async fn group_commit(&mut self) -> Result<GroupCommit> {
+    pub async fn tunables(&mut self) -> Result<Tunables> {
         self.reconnect_if_lost().await?;
         let [delay, count] = GroupCommit::variables(self.flavor);
-        Ok(GroupCommit { delay_us: self.get(delay).await?, count: self.get(count).await? })
+        let group_commit =
+            GroupCommit { delay_us: self.get(delay).await?, count: self.get(count).await? };
+        let log_writer_threads = match self.has_writer_threads {
+            true => Some(self.get(Tunables::WRITER_THREADS).await? != 0),
+            false => None,
+        };
+        Ok(Tunables { group_commit, log_writer_threads })
     }
 
-    pub async fn set_group_commit(&mut self, wanted: GroupCommit) -> Result<()> {
-        let steps = wanted.steps_from(self.group_commit().await?, self.flavor);
+    /// Switching the writer threads holds `LOCK_global_system_variables` until the log's two
+    /// notifiers have answered, a millisecond or two. Neither of them waits for the disk.
+    pub async fn tune(&mut self, wanted: Tunables) -> Result<()> {
+        let steps = wanted.steps_from(self.tunables().await?, self.flavor);
         self.set(&steps).await
     }
 
     /// For a setting that is soon taken back, which must not have to wait for the journal's disk.
-    pub async fn set_group_commit_briefly(&mut self, wanted: GroupCommit) -> Result<()> {
-        let steps = wanted.steps_from(self.group_commit().await?, self.flavor);
+    pub async fn tune_briefly(&mut self, wanted: Tunables) -> Result<()> {
+        let steps = wanted.steps_from(self.tunables().await?, self.flavor);
         self.announce_and_set(&steps).await.map(drop)
     }
 
@@ -210,6 +214,14 @@ impl Changer {
     pub async fn close(self) {
         self.conn.disconnect().await.or_log("log out");
     }
+}
+
+/// How a source tells its replicas what they may apply in parallel. From 8.4 it has no choice. In
+/// some early releases, to read it can deadlock with a commit (Bug #92108).
+pub async fn dependency_tracking(Login { conn, profile, .. }: &mut Login) -> Option<String> {
+    matches!(profile.version, (5, 7, 25..) | (8, 0, 14..) | (8, 1..=3, _)).then_some(())?;
+    let value = scalar(conn, "SELECT @@GLOBAL.binlog_transaction_dependency_tracking").await;
+    value.or_log("read how the source tracks dependencies")?
 }
 
 /// Whether SET and SELECT both run in the session that greeted us. A tunnel passes this, and a

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     host::OrLog,
-    model::{Assignment, GroupCommit, LeftVariable, Notice, ServerInfo},
+    model::{Assignment, LeftVariable, Notice, ServerInfo, Tunables},
     mysql::{ConnectError, Connector, OtherServer, StartTime, sql::patiently},
 };
 
@@ -25,7 +25,7 @@ const RETRY_PERIOD: Duration = Duration::from_secs(1);
 pub struct Release {
     pub steps: Vec<Restoration>,
     /// As read back from it afterwards.
-    pub in_force: Option<GroupCommit>,
+    pub in_force: Option<Tunables>,
 }
 
 /// For as long as something may be left changed, and another try could go better.
@@ -34,7 +34,7 @@ pub async fn restore_persistently(changer: &mut Changer) -> Result<Release> {
     loop {
         let attempt = async {
             let steps = changer.restore().await?;
-            Ok(Release { steps, in_force: Some(changer.group_commit().await?) })
+            Ok(Release { steps, in_force: Some(changer.tunables().await?) })
         };
         let error = match patiently(attempt).await {
             Ok(release) => return Ok(release),
@@ -78,7 +78,7 @@ pub async fn restore(connector: Connector) -> Result<(Vec<Restoration>, Result<(
 }
 
 /// What an unfinished run has changed on this server, judged by the values in force.
-pub fn still_changed(server: &ServerInfo, started: StartTime, now: GroupCommit) -> Option<Notice> {
+pub fn still_changed(server: &ServerInfo, started: StartTime, now: Tunables) -> Option<Notice> {
     let entry =
         Journal::new(&Journal::usual_directory().or_log("find the journal")?, server, started)
             .read()

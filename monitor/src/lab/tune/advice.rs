@@ -1,8 +1,9 @@
 //! From the evidence to the advice for one goal, and to what should be measured next.
 
 use super::{
-    evidence::{Candidate, Evidence},
-    pairs::{Decision, Pairs, WORTHWHILE_GAIN},
+    evidence::{Candidate, Evidence, WorstCase},
+    pairs::Decision,
+    replica::Pace,
     trial::{Goal, Measure},
 };
 
@@ -36,6 +37,11 @@ pub enum Reason {
     BackedOff,
     NothingToTry,
     NoBinlog,
+    LeastDelay,
+    ReplicaKeepsUp,
+    ReplicaIsSerial,
+    NoDelayIsEnough,
+    ReplicaNotThere,
     TooFewTrials,
     NotTriedWithFewerClients,
     Unmeasured,
@@ -43,7 +49,8 @@ pub enum Reason {
     Blocked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     Recommended,
     NoGain,
@@ -54,26 +61,15 @@ pub enum Outcome {
 
 impl Reason {
     pub fn outcome(self) -> Outcome {
+        use Reason::*;
         match self {
-            Self::Won | Self::CurrentIsOnCliff => Outcome::Recommended,
-            Self::OnlyOnCliffs => Outcome::Unsafe,
-            Self::Costs(_) | Self::NoGain | Self::BackedOff => Outcome::NoGain,
-            Self::NothingToTry | Self::NoBinlog => Outcome::NoGain,
-            Self::TooFewTrials
-            | Self::NotTriedWithFewerClients
-            | Self::Unmeasured
-            | Self::NoTraffic => Outcome::Inconclusive,
-            Self::Blocked => Outcome::Blocked,
-        }
-    }
-
-    /// Of the reasons to keep the current setting, the one that tells the most is given.
-    fn interest(self) -> u8 {
-        match self {
-            Self::OnlyOnCliffs => 3,
-            Self::Costs(_) => 2,
-            Self::NoGain => 1,
-            _ => 0,
+            Won | CurrentIsOnCliff | LeastDelay => Outcome::Recommended,
+            OnlyOnCliffs => Outcome::Unsafe,
+            Costs(_) | NoGain | BackedOff | NothingToTry | NoBinlog => Outcome::NoGain,
+            ReplicaKeepsUp | ReplicaIsSerial | NoDelayIsEnough => Outcome::NoGain,
+            TooFewTrials | NotTriedWithFewerClients | Unmeasured => Outcome::Inconclusive,
+            NoTraffic | ReplicaNotThere => Outcome::Inconclusive,
+            Blocked => Outcome::Blocked,
         }
     }
 }
@@ -86,101 +82,55 @@ impl Advice {
 
 impl Evidence {
     pub fn advice(&self, goal: Goal) -> Advice {
-        let advice = self.best_gain(goal);
-        if advice.reason == Reason::Won || !self.current_is_on_cliff() {
+        let advice = match goal {
+            _ if self.candidates.is_none() => Advice::without_candidate(goal, Reason::TooFewTrials),
+            Goal::Replica => self.least_delay(),
+            _ => self.best_gain(goal),
+        };
+        if advice.reason == Reason::Won || !self.current_worst.is_some_and(WorstCase::is_cliff) {
             return advice;
         }
-        let is_undelayed = |candidate: &Candidate| !self.baseline.waits(candidate.setting);
-        let candidate = self.candidates.iter().position(is_undelayed);
+        let candidate =
+            self.candidates().iter().position(|it| it.setting == self.baseline.no_delay());
         Advice { reason: Reason::CurrentIsOnCliff, candidate, ..advice }
     }
 
+    /// The trials go to the most promising candidate that is not settled yet.
     fn best_gain(&self, goal: Goal) -> Advice {
-        let plain = |reason| Advice::without_candidate(goal, reason);
-        if !self.is_screened {
-            return plain(Reason::TooFewTrials);
-        } else if self.current(goal.measure()).is_none() {
+        let (all, plain) = (self.candidates(), |reason| Advice::without_candidate(goal, reason));
+        if self.current(goal.measure()).is_none() {
             return plain(Reason::Unmeasured);
-        } else if self.candidates.is_empty() {
-            return plain(Reason::NothingToTry);
         }
-        let mut refusal = plain(Reason::BackedOff);
-        for index in self.contenders(goal) {
-            let advice = self.judge(index, goal);
-            if advice.reason == Reason::Won {
-                return self.best_winner(goal).unwrap_or(advice);
-            } else if advice.next.is_some() {
-                return advice;
-            } else if advice.reason.interest() > refusal.reason.interest() {
-                refusal = advice;
-            }
-        }
-        refusal
-    }
-
-    /// The leader of the screening, and after it the others that seemed to gain. A gain that costs
-    /// too much shows that there is one to be had, and three pairs may have hidden a cheaper one.
-    fn contenders(&self, goal: Goal) -> Vec<usize> {
-        let mut ranked = self.ranked(goal, |candidate| &candidate.screening);
-        ranked.retain(|&index| {
-            let candidate = &self.candidates[index];
-            (candidate.worst.is_some() || !self.is_ruled_out(candidate))
-                && !self.is_needless(candidate, goal)
-        });
-        let leader = ranked.first().copied();
-        let gains = |pairs: &Pairs| pairs.gain(goal) >= Some(WORTHWHILE_GAIN.sqrt());
-        let gains_too_dearly = |Candidate { confirmation, .. }: &Candidate| {
-            gains(confirmation) && matches!(confirmation.decide(goal), Decision::Costs(_))
-        };
-        if self.candidates.iter().any(gains_too_dearly) {
-            return ranked;
-        }
-        ranked.retain(|&index| {
-            let candidate = &self.candidates[index];
-            Some(index) == leader || gains(&candidate.screening) || gains(candidate.pairs())
-        });
-        ranked
-    }
-
-    /// Its gain is no more than the end of the current delay would bring by itself.
-    fn is_needless(&self, candidate: &Candidate, goal: Goal) -> bool {
-        let undelayed = self.candidates.iter().find(|other| !self.baseline.waits(other.setting));
-        undelayed.is_some_and(|undelayed| {
-            self.baseline.waits(candidate.setting)
-                && undelayed.harm.is_none()
-                && undelayed.pairs().gain(goal) >= Some(WORTHWHILE_GAIN)
-                && matches!(undelayed.confirmation.decide(goal), Decision::Open | Decision::Gain)
-                && candidate.pairs().promise(goal)
-                    < undelayed.pairs().promise(goal) * NO_DELAY_BONUS
-        })
-    }
-
-    /// A candidate that was confirmed for another goal may have turned out better for this one too.
-    fn best_winner(&self, goal: Goal) -> Option<Advice> {
-        let mut ranked = self.ranked(goal, Candidate::pairs);
-        ranked.retain(|&index| {
-            let candidate = &self.candidates[index];
-            candidate.harm.is_none() && !self.is_needless(candidate, goal)
-        });
-        let mut judged = ranked.into_iter().map(|index| self.judge(index, goal));
-        judged.find(|advice| advice.reason == Reason::Won)
-    }
-
-    fn ranked(&self, goal: Goal, pairs: impl Fn(&Candidate) -> &Pairs) -> Vec<usize> {
         let promise = |&index: &usize| {
-            let candidate = &self.candidates[index];
-            let bonus = if self.baseline.waits(candidate.setting) { 1.0 } else { NO_DELAY_BONUS };
-            pairs(candidate).promise(goal) * bonus
+            let Candidate { setting, pairs, .. } = &all[index];
+            let bonus = if self.baseline.waits(*setting) { 1.0 } else { NO_DELAY_BONUS };
+            pairs.ratio(goal.measure()).map_or(f64::INFINITY, |ratio| goal.gain(ratio) * bonus)
         };
-        let mut indices = Vec::from_iter(0..self.candidates.len());
-        indices.sort_by(|left, right| promise(right).total_cmp(&promise(left)));
-        indices
+        let mut ranked = Vec::from_iter((0..all.len()).filter(|&it| !self.is_ruled_out(&all[it])));
+        ranked.sort_by(|left, right| promise(right).total_cmp(&promise(left)));
+        // One that was tried for another goal counts only if it has turned out to gain.
+        ranked.retain(|&it| {
+            all[it].goals.contains(&goal) || all[it].pairs.decide(goal) == Decision::Gain
+        });
+        let judged = Vec::from_iter(ranked.into_iter().map(|index| self.judge(index, goal)));
+        let first = |is_it: fn(&Advice) -> bool| judged.iter().copied().find(is_it);
+        if let Some(leader) = first(|it| it.reason == Reason::Won || it.next.is_some()) {
+            return Advice {
+                next: leader.next,
+                ..first(|it| it.reason == Reason::Won).unwrap_or(leader)
+            };
+        }
+        let has_harmed = all.iter().any(|candidate| candidate.harm.is_some());
+        first(|it| it.reason == Reason::OnlyOnCliffs)
+            .or(first(|it| matches!(it.reason, Reason::Costs(_))))
+            .or(judged.first().copied())
+            .unwrap_or(plain(if has_harmed { Reason::BackedOff } else { Reason::NothingToTry }))
     }
 
     fn judge(&self, index: usize, goal: Goal) -> Advice {
-        let candidate = &self.candidates[index];
+        let candidate = &self.candidates()[index];
         let may_fall = !self.is_observed() && self.baseline.waits(candidate.setting);
-        let (reason, next) = match (candidate.confirmation.decide(goal), candidate.worst) {
+        let (reason, next) = match (candidate.pairs.decide(goal), candidate.worst) {
             (Decision::Open, _) => (Reason::TooFewTrials, Some(NextStep::Confirm(index))),
             (Decision::NoGain, _) => (Reason::NoGain, None),
             (Decision::Costs(measure), _) => (Reason::Costs(measure), None),
@@ -191,5 +141,28 @@ impl Evidence {
             (Decision::Gain, _) => (Reason::Won, None),
         };
         Advice { goal, reason, candidate: Some(index), next }
+    }
+
+    /// The first of the ladder at which the replica keeps up. A current one that is little longer stays.
+    fn least_delay(&self) -> Advice {
+        let is_settling =
+            |it: &Candidate| it.replica.is_none_or(Pace::keeps_up) || it.harm.is_some();
+        let candidate = self.candidates().iter().position(is_settling);
+        let current_us = self.baseline.delay_us(self.baseline.current);
+        let reason = match candidate.map(|index| &self.candidates()[index]) {
+            None => Reason::NoDelayIsEnough,
+            Some(it) if self.is_ruled_out(it) => Reason::BackedOff,
+            Some(it) if it.replica.is_none() => Reason::ReplicaNotThere,
+            Some(it) if it.setting == self.baseline.current => Reason::ReplicaKeepsUp,
+            Some(it)
+                if (current_us * 2 / 3..current_us)
+                    .contains(&self.baseline.delay_us(it.setting)) =>
+            {
+                Reason::ReplicaKeepsUp
+            }
+            Some(_) => Reason::LeastDelay,
+        };
+        let candidate = candidate.filter(|_| reason == Reason::LeastDelay);
+        Advice { candidate, ..Advice::without_candidate(Goal::Replica, reason) }
     }
 }

@@ -1,26 +1,19 @@
 //! All that a search has measured so far.
 
 use super::{
-    pairs::{MIN_PAIRS, Pair, Pairs, mean},
-    trial::{Measure, Measurement, Phase},
+    pairs::{Pairs, mean},
+    replica::Pace,
+    trial::{Goal, Measure, Measurement},
 };
-use crate::model::{Flavor, GroupCommit};
+use crate::model::{Flavor, GroupCommit, Tunables};
 
 /// The server as it was found.
 #[derive(Clone, Copy, Debug)]
 pub struct Baseline {
     pub flavor: Flavor,
-    pub current: GroupCommit,
-    pub traffic: Traffic,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Traffic {
-    Load {
-        clients: u32,
-    },
-    /// The server's own, which must not suffer for the search.
-    Observed,
+    pub current: Tunables,
+    /// Of the built-in load. `None` on the server's own traffic, which must not suffer for the search.
+    pub clients: Option<u32>,
 }
 
 pub struct Evidence {
@@ -28,22 +21,27 @@ pub struct Evidence {
     /// The trials of the current setting, with all the clients.
     pub current_trials: Vec<Measurement>,
     pub current_worst: Option<WorstCase>,
-    pub candidates: Vec<Candidate>,
-    pub is_screened: bool,
+    /// `None` until the survey is over.
+    pub candidates: Option<Vec<Candidate>>,
     pub trials: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Candidate {
-    pub setting: GroupCommit,
-    pub screening: Pairs,
-    pub confirmation: Pairs,
-    /// With fewer clients, as a share of no delay's throughput.
+    pub setting: Tunables,
+    /// Those for which it is tried.
+    pub goals: Vec<Goal>,
+    /// The model's figures for it, and for the current setting.
+    pub predicted: Option<(Measurement, Measurement)>,
+    pub pairs: Pairs,
+    /// With fewer clients, as a share of no delay's throughput: by the model, and as measured.
+    pub suspected: Option<WorstCase>,
     pub worst: Option<WorstCase>,
     /// How often real traffic fell under it, and came back without it.
     pub(super) drops: usize,
     /// The drop in real traffic that ended its trials, as a share of the rate before.
     pub harm: Option<WorstCase>,
+    pub replica: Option<Pace>,
 }
 
 /// The lowest throughput of a setting.
@@ -66,42 +64,42 @@ impl WorstCase {
 }
 
 impl Baseline {
-    pub fn waits(&self, setting: GroupCommit) -> bool {
-        setting.effective_delay_us(self.flavor) > 0
+    pub fn delay_us(&self, setting: Tunables) -> u64 {
+        setting.group_commit.effective_delay_us(self.flavor)
+    }
+
+    pub fn waits(&self, setting: Tunables) -> bool {
+        self.delay_us(setting) > 0
     }
 
     /// No waiting, with as little changed as possible.
-    pub fn no_delay(&self) -> GroupCommit {
-        match self.flavor {
-            _ if !self.waits(self.current) => self.current,
-            Flavor::MariaDB => GroupCommit { count: 0, ..self.current },
+    pub fn undelayed(&self, setting: Tunables) -> Tunables {
+        let current = self.current.group_commit;
+        let group_commit = match self.flavor {
+            _ if !self.waits(self.current) => current,
+            Flavor::MariaDB => GroupCommit { count: 0, ..current },
             _ => GroupCommit::default(),
-        }
+        };
+        Tunables { group_commit, ..setting }
     }
 
-    pub fn clients(&self) -> Option<u32> {
-        match self.traffic {
-            Traffic::Load { clients } => Some(clients),
-            Traffic::Observed => None,
-        }
+    pub fn no_delay(&self) -> Tunables {
+        self.undelayed(self.current)
     }
 }
 
 impl Candidate {
-    pub(super) fn add(&mut self, phase: Phase, pair: Pair) {
-        match phase {
-            Phase::Confirm => self.confirmation.push(pair),
-            _ => self.screening.push(pair),
-        }
+    /// Its figure over the current setting's, by the model.
+    pub fn predicted(&self, measure: Measure) -> Option<f64> {
+        self.predicted.and_then(|(its, current)| its.over(&current, measure))
     }
 
-    pub fn is_confirmed(&self) -> bool {
-        self.confirmation.count() >= MIN_PAIRS
-    }
-
-    /// The pairs that every output shows for it.
-    pub fn pairs(&self) -> &Pairs {
-        if self.is_confirmed() { &self.confirmation } else { &self.screening }
+    /// What it adds to the mean commit: as measured, or else by the model.
+    pub fn added_commit_us(&self) -> Option<f64> {
+        let measured = self.pairs.ratio(Measure::CommitTime).zip(self.pairs.latest()?.commit_us);
+        let predicted =
+            || self.predicted.and_then(|(its, now)| Some(its.commit_us? - now.commit_us?));
+        measured.map(|(ratio, micros)| micros - micros / ratio).or_else(predicted)
     }
 }
 
@@ -111,55 +109,29 @@ impl Evidence {
             baseline,
             current_trials: Vec::new(),
             current_worst: None,
-            candidates: Vec::new(),
-            is_screened: false,
+            candidates: None,
             trials: 0,
         }
     }
 
-    pub fn is_observed(&self) -> bool {
-        self.baseline.traffic == Traffic::Observed
+    pub fn candidates(&self) -> &[Candidate] {
+        self.candidates.as_deref().unwrap_or_default()
     }
 
-    pub fn current_is_on_cliff(&self) -> bool {
-        self.current_worst.is_some_and(WorstCase::is_cliff)
+    pub fn is_observed(&self) -> bool {
+        self.baseline.clients.is_none()
     }
 
     /// The mean over the current setting's trials.
     pub fn current(&self, measure: Measure) -> Option<f64> {
-        self.mean_of(|trial| trial.get(measure))
+        mean(&Vec::from_iter(self.current_trials.iter().filter_map(|trial| trial.get(measure))))
     }
 
-    /// The current setting's trials as one.
-    pub fn typical(&self) -> Measurement {
-        Measurement {
-            seconds: self.current_trials.iter().map(|trial| trial.seconds).sum(),
-            per_second: self.current(Measure::Throughput).unwrap_or(0.0),
-            p99_us: self.current(Measure::P99),
-            syncs_per_transaction: self.current(Measure::Syncs),
-            commit_us: self.current(Measure::CommitTime),
-            writers: self.mean_of(|trial| trial.writers),
-            group_size: self.mean_of(|trial| trial.group_size),
-            sync_us: self.mean_of(|trial| trial.sync_us),
-            is_lagging: self.current_trials.iter().all(|trial| trial.is_lagging)
-                && !self.current_trials.is_empty(),
-        }
-    }
-
-    fn mean_of(&self, figure: impl Fn(&Measurement) -> Option<f64>) -> Option<f64> {
-        mean(&self.current_trials.iter().filter_map(figure).collect::<Vec<_>>())
-    }
-
-    /// Whether it, or a shorter delay, has done harm or failed a lone client, who pays the whole
-    /// delay whatever the count.
+    /// Whether it, or a shorter delay, has done harm.
     pub(super) fn is_ruled_out(&self, candidate: &Candidate) -> bool {
-        let delay_us = |of: &Candidate| of.setting.effective_delay_us(self.baseline.flavor);
-        let fails_alone = |worst: WorstCase| worst.is_cliff() && worst.clients == Some(1);
-        self.candidates.iter().any(|other| match other.worst {
-            _ if other.setting == candidate.setting => other.harm.is_some(),
-            _ if delay_us(other) == 0 || delay_us(other) > delay_us(candidate) => false,
-            Some(worst) => fails_alone(worst),
-            None => other.harm.is_some(),
-        })
+        let delay_us = |of: &Candidate| self.baseline.delay_us(of.setting);
+        let mut harmful = self.candidates().iter().filter(|other| other.harm.is_some());
+        candidate.harm.is_some()
+            || harmful.any(|other| (1..=delay_us(candidate)).contains(&delay_us(other)))
     }
 }

@@ -1,16 +1,16 @@
 //! Paired comparisons, and the rule that decides whether a setting gains.
 //!
 //! A server's speed drifts, but neighbouring trials share the drift, and their ratio cancels it.
-//! Their order is drawn by lot, so no rhythm in the traffic can favour one side. A burst spoils
+//! Their order is random, so no rhythm in the traffic can favour one side. A burst spoils
 //! single trials, so the highest and the lowest tenth of the ratios are set aside (Tukey and
 //! McLaughlin's trimmed mean).
 
 use super::trial::{Goal, Measure, Measurement};
 use crate::model::{Estimate, ratio};
 
-pub const MIN_PAIRS: usize = 4;
+const MIN_PAIRS: usize = 4;
 /// A smaller gain is not worth a change, however certain.
-pub const WORTHWHILE_GAIN: f64 = 1.05;
+const WORTHWHILE_GAIN: f64 = 1.05;
 /// The lower bound of a gain has to clear this. The room above 1 pays for there being several
 /// candidates and three goals, each a chance for a fluke.
 const CERTAIN_GAIN: f64 = 1.015;
@@ -60,11 +60,13 @@ impl Pairs {
         self.0.len()
     }
 
+    pub fn latest(&self) -> Option<&Measurement> {
+        self.0.last().map(|pair| &pair.challenger)
+    }
+
     /// In ascending order.
     fn log_ratios(&self, measure: Measure) -> Vec<f64> {
-        let log_ratio = |Pair { challenger, current }: &Pair| {
-            Some((challenger.get(measure)? / current.get(measure)?).ln())
-        };
+        let log_ratio = |pair: &Pair| pair.challenger.over(&pair.current, measure).map(f64::ln);
         let mut logs: Vec<_> = self.0.iter().filter_map(log_ratio).collect();
         logs.retain(|log| log.is_finite());
         logs.sort_by(f64::total_cmp);
@@ -90,22 +92,6 @@ impl Pairs {
         let standard_error = (variance * count).sqrt() / kept.len() as f64;
         let margin = T_99[(kept.len() - 2).min(T_99.len() - 1)] * standard_error;
         Some(Estimate::from_log(mean(kept)?, margin, margin))
-    }
-
-    /// The factor by which the challenger is better.
-    pub(super) fn gain(&self, goal: Goal) -> Option<f64> {
-        let ratio = self.ratio(goal.measure())?;
-        Some(if goal == Goal::Throughput { ratio } else { ratio.recip() })
-    }
-
-    /// For ranking only: the gain, less a charge for throughput lost beyond half of what is allowed,
-    /// so that a candidate that would cost too much seldom leads.
-    pub(super) fn promise(&self, goal: Goal) -> f64 {
-        const CHARGE: i32 = 4;
-
-        let throughput = self.ratio(Measure::Throughput).unwrap_or(0.0);
-        let shortfall = (throughput / THROUGHPUT_KEPT.sqrt()).min(1.0);
-        self.gain(goal).unwrap_or(0.0) * shortfall.powi(CHARGE)
     }
 
     pub(super) fn decide(&self, goal: Goal) -> Decision {

@@ -2,10 +2,10 @@
 
 use super::{
     advice::{Advice, Outcome, Reason},
-    evidence::{Baseline, Candidate, Evidence, WorstCase},
+    evidence::{Candidate, Evidence, WorstCase},
     trial::Goal,
 };
-use crate::model::{Assignment, Finding, GroupCommit};
+use crate::model::{Assignment, Finding, Tunables};
 
 pub struct Tuning {
     pub evidence: Evidence,
@@ -14,11 +14,15 @@ pub struct Tuning {
     pub halt: Option<Halt>,
     pub aftermath: Aftermath,
     pub has_replicas: Option<bool>,
+    /// What may let the replica keep up without a delay.
+    pub other_cure: Option<String>,
 }
 
 /// Why a run ended before its time.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Halt {
+    /// No trial could change the answer.
+    Needless(Reason),
     Interrupted,
     /// Nothing committed.
     Blocked(Box<Finding>),
@@ -46,15 +50,19 @@ impl Tuning {
 
     pub fn advice_for(&self, goal: Goal) -> Advice {
         match self.halt {
+            Some(Halt::Needless(reason)) => Advice::without_candidate(goal, reason),
             Some(Halt::Blocked(_)) => Advice::without_candidate(goal, Reason::Blocked),
             Some(Halt::NoTraffic) => Advice::without_candidate(goal, Reason::NoTraffic),
+            _ if goal != self.goal && self.goal == Goal::Replica => {
+                Advice::without_candidate(goal, Reason::TooFewTrials)
+            }
             _ => self.evidence.advice(goal),
         }
     }
 
     /// The one that the advice is about, whether or not it won.
     pub fn candidate(&self, advice: Advice) -> Option<&Candidate> {
-        self.evidence.candidates.get(advice.candidate?)
+        self.evidence.candidates().get(advice.candidate?)
     }
 
     pub fn winner(&self, advice: Advice) -> Option<&Candidate> {
@@ -62,18 +70,18 @@ impl Tuning {
     }
 
     /// The winner's, or else the current one.
-    pub fn setting(&self, advice: Advice) -> GroupCommit {
+    pub fn setting(&self, advice: Advice) -> Tunables {
         self.winner(advice).map_or(self.evidence.baseline.current, |winner| winner.setting)
     }
 
     /// A source's groups tell its replicas what they may apply in parallel.
-    pub fn may_slow_replicas(&self, setting: GroupCommit) -> bool {
-        let Baseline { flavor, current, .. } = self.evidence.baseline;
-        let ends_sooner =
-            setting.count > 0 && (current.count == 0 || setting.count < current.count);
-        let is_shorter = setting.effective_delay_us(flavor) < current.effective_delay_us(flavor);
+    pub fn may_slow_replicas(&self, setting: Tunables) -> bool {
+        let baseline = self.evidence.baseline;
+        let [count, current] = [setting, baseline.current].map(|it| it.group_commit.count);
+        let ends_sooner = count > 0 && (current == 0 || count < current);
+        let is_shorter = baseline.delay_us(setting) < baseline.delay_us(baseline.current);
         self.has_replicas != Some(false)
-            && self.evidence.baseline.waits(current)
+            && baseline.waits(baseline.current)
             && (is_shorter || ends_sooner)
     }
 
@@ -83,11 +91,11 @@ impl Tuning {
     }
 
     /// The settings that sat on a cliff or did harm, the current one first.
-    pub fn passed_over(&self) -> Vec<(GroupCommit, WorstCase)> {
-        let Evidence { baseline, current_worst, candidates, .. } = &self.evidence;
+    pub fn passed_over(&self) -> Vec<(Tunables, WorstCase)> {
+        let Evidence { baseline, current_worst, .. } = &self.evidence;
         let cliff = |worst: Option<WorstCase>| worst.filter(|worst| worst.is_cliff());
         let current = cliff(*current_worst).map(|worst| (baseline.current, worst));
-        let others = candidates.iter().filter_map(|candidate| {
+        let others = self.evidence.candidates().iter().filter_map(|candidate| {
             Some((candidate.setting, candidate.harm.or(cliff(candidate.worst))?))
         });
         current.into_iter().chain(others).collect()
@@ -97,6 +105,6 @@ impl Tuning {
     pub fn assignments(&self, advice: Advice) -> Vec<Assignment> {
         let baseline = self.evidence.baseline;
         let Some(winner) = self.winner(advice) else { return Vec::new() };
-        winner.setting.steps_from(baseline.current, baseline.flavor).into()
+        winner.setting.steps_from(baseline.current, baseline.flavor)
     }
 }

@@ -11,7 +11,7 @@ use tracing::{debug, info};
 
 use super::{
     ConnectError, Endpoint, identity,
-    options::{Options, Password, Secret, SslMode},
+    options::{Options, Password, Secret, SslMode, TlsOptions},
     refusal,
     tls::Tls,
 };
@@ -33,6 +33,7 @@ pub struct Connector {
     password_hint: Option<String>,
     allows_cleartext: bool,
     tls: Tls,
+    tls_options: TlsOptions,
     invoker: Invoker,
     learnt: Arc<Mutex<Learnt>>,
 }
@@ -52,13 +53,17 @@ enum PlainText {
     HandshakeFailed(String),
 }
 
+fn tls_for(endpoint: &Endpoint, options: &TlsOptions, invoker: &Invoker) -> anyhow::Result<Tls> {
+    match endpoint {
+        Endpoint::Tcp { .. } => Tls::new(options, invoker),
+        _ => Ok(Tls { mode: SslMode::Disabled, driver_options: None }),
+    }
+}
+
 impl Connector {
     /// Prompts for the password if the options say so.
     pub fn new(endpoint: Endpoint, options: Options, invoker: Invoker) -> anyhow::Result<Self> {
-        let tls = match endpoint {
-            Endpoint::Tcp { .. } => Tls::new(&options.tls, &invoker)?,
-            _ => Tls { mode: SslMode::Disabled, driver_options: None },
-        };
+        let tls = tls_for(&endpoint, &options.tls, &invoker)?;
         let password = match options.password {
             Some(Password::Given(secret)) => Some(secret),
             Some(Password::Prompt) => Some(prompt_for_password()?),
@@ -73,9 +78,16 @@ impl Connector {
             password_hint: options.password_hint,
             allows_cleartext: options.allows_cleartext,
             tls,
+            tls_options: options.tls,
             invoker,
             learnt: Arc::default(),
         })
+    }
+
+    /// The same login, on another server.
+    pub fn to(&self, endpoint: Endpoint) -> anyhow::Result<Self> {
+        let tls = tls_for(&endpoint, &self.tls_options, &self.invoker)?;
+        Ok(Self { endpoint, tls, learnt: Arc::default(), ..self.clone() })
     }
 
     /// A connection whose session state does not depend on the server's defaults.

@@ -3,7 +3,7 @@
 use mysql_async::Row;
 
 use crate::{
-    model::{Channel, ChannelState, Flavor},
+    model::{BinlogPosition, Channel, ChannelState, Flavor},
     mysql::{
         Profile,
         sql::{column, named_column},
@@ -34,11 +34,27 @@ pub fn channels(rows: &[Row]) -> Vec<Channel> {
     rows.iter().map(channel).filter(|channel| !is_the_groups(channel)).collect()
 }
 
-fn channel(row: &Row) -> Channel {
-    let text = |name: &str| {
-        let old_name = name.replace("Replica", "Slave").replace("Source", "Master");
-        named_column(row, name).or_else(|| named_column(row, &old_name))
-    };
+/// Under its present name or its former.
+pub fn status_column(row: &Row, name: &str) -> Option<String> {
+    let old_name = name.replace("Replica", "Slave").replace("Source", "Master");
+    named_column(row, name).or_else(|| named_column(row, &old_name))
+}
+
+/// In the source's binlog, how far a channel has received and how far it has applied.
+pub fn positions(row: &Row) -> [BinlogPosition; 2] {
+    let columns = [
+        ["Source_Log_File", "Read_Source_Log_Pos"],
+        ["Relay_Source_Log_File", "Exec_Source_Log_Pos"],
+    ];
+    columns.map(|names| {
+        let [file, offset] = names.map(|name| status_column(row, name).unwrap_or_default());
+        let file = file.rsplit('.').next().and_then(|number| number.parse().ok());
+        BinlogPosition { file: file.unwrap_or(0), offset: offset.parse().unwrap_or(0) }
+    })
+}
+
+pub fn channel(row: &Row) -> Channel {
+    let text = |name| status_column(row, name);
     let number = |name| text(name)?.parse::<u64>().ok();
     let error = |name| number(name).filter(|&code| code != 0);
     let state =

@@ -1,10 +1,9 @@
 //! The report of `fsynctop tune`.
 
 mod json;
-mod paste;
 mod report;
 #[cfg(test)]
 pub mod tests;
 
-pub use json::{RecommendationLine, TrialLine};
-pub use report::{report, untried};
+pub use json::{recommendation_line, trial_line};
+pub use report::report;

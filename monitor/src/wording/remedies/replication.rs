@@ -67,7 +67,8 @@ pub fn for_serial_apply(workers: Option<f64>, server: Advised) -> String {
                 tables other than InnoDB's, stay serial: change those on the source."
             .into();
     }
-    let first = order.map(|order| format!(" First set {order} here.")).unwrap_or_default();
+    let first =
+        order.map(|order| format!(" First set {order} on the replica.")).unwrap_or_default();
     let on_5_7 = if server.is_mysql_since((8, 0, 0)) {
         ""
     } else {

@@ -82,7 +82,7 @@ impl Controls {
     async fn stage(&mut self, step: &TourStep) -> Result<Feedback> {
         // No group reaches this count, so each waits out the whole delay on either flavour.
         let delayed = GroupCommit { delay_us: TOUR_DELAY_US, count: (2 * step.clients).into() };
-        let original = self.settings.unlock().await?.guard.original;
+        let original = self.settings.unlock().await?.guard.original.group_commit;
         self.settings.set(if step.has_delay { delayed } else { original }).await?;
         self.load
             .run(Shape { clients: step.clients, commit_size: step.commit_size, ..self.load.shape })

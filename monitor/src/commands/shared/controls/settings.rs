@@ -8,16 +8,12 @@ use super::Feedback;
 use crate::{
     app::Shutdown,
     lab::settings::{Guard, Journal},
-    model::{Assignment, Flavor, GroupCommit, Mark},
+    model::{Assignment, GroupCommit, Mark},
     mysql::Connector,
-    ui::{SettingsChange, Step},
+    ui::{SettingsChange, stepped},
     wording,
 };
 
-const DELAYS_US: [u64; 10] = [0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000];
-const COUNTS: [u64; 11] = [0, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1_024];
-/// MariaDB waits only with both set, and its default of 100 ms would be a cliff.
-const MARIADB_START: GroupCommit = GroupCommit { delay_us: DELAYS_US[1], count: 16 };
 /// The values that give durability up. For both, 1 keeps it.
 const LAX_REDO: Assignment = Assignment { name: "innodb_flush_log_at_trx_commit", value: 2 };
 const LAX_BINLOG: Assignment = Assignment { name: "sync_binlog", value: 0 };
@@ -67,7 +63,7 @@ impl SettingsControl {
                 let guard =
                     Guard::acquire(self.connector.clone(), journals, self.shutdown.subscribe())
                         .await?;
-                Unlocked { current: guard.original, guard }
+                Unlocked { current: guard.original.group_commit, guard }
             }
         };
         Ok(self.unlocked.insert(unlocked))
@@ -78,7 +74,7 @@ impl SettingsControl {
         if wanted == *current {
             return Ok(Feedback::Nothing);
         }
-        guard.set_group_commit(wanted).await?;
+        guard.set(wanted.into()).await?;
         *current = wanted;
         Ok(Feedback::Mark(Mark::GroupCommit(wanted, guard.flavor)))
     }
@@ -99,7 +95,7 @@ impl SettingsControl {
             SettingsChange::Delay(step) => stepped(*current, guard.flavor, Some(step), None),
             SettingsChange::Count(step) => stepped(*current, guard.flavor, None, Some(step)),
             SettingsChange::Originals => {
-                let outcome = self.set(guard.original).await?;
+                let outcome = self.set(guard.original.group_commit).await?;
                 // Whatever was kept earlier must not come back on exit.
                 self.unlock().await?.guard.keep().await?;
                 return Ok(outcome);
@@ -125,27 +121,5 @@ impl SettingsControl {
             }
         };
         self.set(wanted).await
-    }
-}
-
-fn stepped(
-    current: GroupCommit,
-    flavor: Flavor,
-    delay: Option<Step>,
-    count: Option<Step>,
-) -> GroupCommit {
-    let next = |ladder: &[u64], value: u64, step| match step {
-        Some(Step::Up) => ladder.iter().copied().find(|&rung| rung > value).unwrap_or(value),
-        Some(Step::Down) => ladder.iter().copied().rfind(|&rung| rung < value).unwrap_or(value),
-        None => value,
-    };
-    match (delay, count) {
-        _ if flavor != Flavor::MariaDB || current.count > 0 => GroupCommit {
-            delay_us: next(&DELAYS_US, current.delay_us, delay),
-            count: next(&COUNTS, current.count, count),
-        },
-        (Some(Step::Up), _) => MARIADB_START,
-        (_, Some(Step::Up)) => GroupCommit { count: COUNTS[1], ..MARIADB_START },
-        _ => current,
     }
 }

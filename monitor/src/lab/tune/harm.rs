@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::Search;
-use crate::lab::tune::{
+use super::{
+    Search,
     evidence::WorstCase,
     pairs::Pair,
-    trial::{Bench, Phase, Trial},
+    trial::{Bench, Trial},
 };
 
 /// A setting does harm if it brings at least two drops, and one in every so many trials.
@@ -14,12 +14,12 @@ const TRIALS_A_DROP: usize = 4;
 
 impl<B: Bench> Search<'_, B> {
     /// One pair. After a drop it takes another, so that no longer delay is tried while in doubt.
-    pub(super) async fn observe(&mut self, phase: Phase, index: usize) -> Result<()> {
-        let setting = self.evidence.candidates[index].setting;
+    pub(super) async fn observe(&mut self, index: usize) -> Result<()> {
+        let (phase, setting) = self.next_trial_of(index);
         while self.bench.trials_left() >= 3
-            && !self.evidence.is_ruled_out(&self.evidence.candidates[index])
+            && !self.evidence.is_ruled_out(&self.evidence.candidates()[index])
         {
-            let before = match self.lots.bool() {
+            let before = match self.random.bool() {
                 true => Some(self.measure_current(phase).await?),
                 false => None,
             };
@@ -36,8 +36,7 @@ impl<B: Bench> Search<'_, B> {
                 Some(before) => before,
                 None => self.measure_current(phase).await?,
             };
-            let candidate = &mut self.evidence.candidates[index];
-            candidate.add(phase, Pair { challenger, current: before.unwrap_or(after) });
+            self.candidate(index).pairs.push(Pair { challenger, current: before.unwrap_or(after) });
             if !has_dropped {
                 break;
             }
@@ -46,9 +45,9 @@ impl<B: Bench> Search<'_, B> {
                 self.unevenness.last_rate = after.per_second;
                 continue;
             }
+            let candidate = self.candidate(index);
             candidate.drops += 1;
-            let trials = candidate.screening.count() + candidate.confirmation.count();
-            if candidate.drops >= 2 && candidate.drops * TRIALS_A_DROP >= trials {
+            if candidate.drops >= 2 && candidate.drops * TRIALS_A_DROP >= candidate.pairs.count() {
                 let clients = challenger.writers.map(|writers| writers.round() as u32);
                 candidate.harm =
                     Some(WorstCase { clients, share: challenger.per_second / usual_rate });
