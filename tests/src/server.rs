@@ -307,7 +307,7 @@ impl Server {
         self.client().repeat(rows, "INSERT INTO test.t (n) VALUES (1)");
     }
 
-    fn group_commit_variables(&self) -> [&str; 2] {
+    pub fn group_commit_variables(&self) -> [&str; 2] {
         match self.is_mariadb() {
             true => ["binlog_commit_wait_usec", "binlog_commit_wait_count"],
             false => ["binlog_group_commit_sync_delay", "binlog_group_commit_sync_no_delay_count"],

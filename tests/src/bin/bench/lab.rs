@@ -1,15 +1,18 @@
 //! How well the load keeps a rate, the curve of a sweep, and the tuner's advice under sysbench.
 
+use std::time::Instant;
+
 use rig::*;
 
 use crate::{
+    predict::{Disk, Staged},
     row,
     samples::{Samples, alternate},
 };
 
 const NO_DELAY: GroupCommit = GroupCommit { delay_us: 0, count: 0 };
 
-fn flavour(server: &Server) -> &'static str {
+pub fn flavour(server: &Server) -> &'static str {
     if server.is_mariadb() { "MariaDB" } else { "MySQL" }
 }
 
@@ -128,6 +131,48 @@ fn judge_advice(server: &Server, scenario: &Scenario) {
             format!("no delay {}", undelayed.show(0, " txn/s")),
             delayed.over(&undelayed),
         );
+    }
+}
+
+/// A stock MySQL, where the writer threads are what there is to find. sysbench tries each answer.
+pub fn stock() {
+    for (disk, runs) in [(Disk::Demo, 5), (Disk::Volume, 5)] {
+        let staged = Staged::new(&mysql(), disk);
+        staged.set_sync_ms(2.0);
+        let (server, sysbench) = (&staged.server, staged.server.sysbench());
+        for run in 1..=runs {
+            let started = Instant::now();
+            let advice = server.fsynctop("tune --yes").json().last();
+            let seconds = started.elapsed().as_secs_f64();
+            eprintln!("{advice}");
+            // Where it advises nothing, sysbench tries each setting that it turned down.
+            let tried = advice["candidates"].as_array().unwrap().iter().map(|it| &it["settings"]);
+            let is_advised = |it: &&Value| advice["changed"] == false || **it == advice["settings"];
+            for settings in tried.filter(is_advised) {
+                let [[with], [without]] = alternate(3, |contestant| {
+                    apply(server, [settings, &advice["current"]][contestant]);
+                    [sysbench.run("oltp_insert --threads=16 --time=2")]
+                });
+                let values =
+                    Vec::from_iter(settings.as_object().unwrap().values().map(Value::to_string));
+                row(
+                    &format!(
+                        "`tune` on {disk:?}, run {run}: delay, count, threads {}",
+                        values.join(", ")
+                    ),
+                    format!("{} after {seconds:.0} s", advice["outcome"].as_str().unwrap()),
+                    format!("sysbench {}", with.show(0, " txn/s")),
+                    with.over(&without),
+                );
+            }
+            apply(server, &advice["current"]);
+        }
+    }
+}
+
+fn apply(server: &Server, settings: &Value) {
+    for (name, value) in settings.as_object().unwrap() {
+        server.sql(&format!("SET GLOBAL {name} = {value}"));
     }
 }
 

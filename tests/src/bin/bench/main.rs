@@ -4,6 +4,7 @@ mod deep;
 mod footprint;
 mod lab;
 mod load;
+mod predict;
 mod probe;
 mod replay;
 mod samples;
@@ -19,7 +20,7 @@ struct Measure {
     run: fn(),
 }
 
-const MEASURES: [Measure; 18] = [
+const MEASURES: [Measure; 21] = [
     Measure { name: "probe", run: probe::added_time },
     Measure { name: "share", run: share::of_the_servers_cpu },
     Measure { name: "events", run: probe::events },
@@ -36,6 +37,9 @@ const MEASURES: [Measure; 18] = [
     Measure { name: "sweep", run: lab::sweep },
     Measure { name: "tune", run: lab::tune },
     Measure { name: "agreement", run: lab::agreement },
+    Measure { name: "predict", run: predict::grid },
+    Measure { name: "forecasts", run: predict::other_cases },
+    Measure { name: "stock", run: lab::stock },
     Measure { name: "verdict", run: verdict::confirmations },
     Measure { name: "sessions", run: sessions::crowded_server },
 ];
