@@ -21,7 +21,7 @@ impl Words for Refusal {
             Self::Replica => "a replica's pace is set by its source and its appliers".into(),
             Self::Cluster => "commits in a cluster also wait for its other nodes".into(),
             Self::Unsteady => "the load or a setting has just changed".into(),
-            Self::Stalled => "commits stalled".into(),
+            Self::Stalled => "commits stopped at times".into(),
             Self::Held { wait, share } => format!(
                 "{} set the pace, with {} of the writers' time",
                 wait.words(),

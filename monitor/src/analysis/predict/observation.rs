@@ -16,6 +16,8 @@ const FEWEST_COMMITS: u64 = 25;
 const BACK_TO_BACK: f64 = 0.7;
 /// The model has no locks. A smaller share of the writers' time in them is within its bounds.
 const MOST_IN_LOCKS: f64 = 0.15;
+/// Nor has it pauses, and all that arrives in one waits for its end.
+const MOST_PAUSED: f64 = 0.03;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Observation {
@@ -147,6 +149,7 @@ impl Observation {
         let held = locks.into_iter().map(|wait| (wait, account.share(wait)));
         let (wait, share) = held.max_by(|left, right| left.1.total_cmp(&right.1))?;
         let outside = self.turn_us.zip(self.commit_us).map(|(turn, commit)| turn / (turn + commit));
+        let paused = interval.pauses.iter().map(|it| it.seconds).sum::<f64>() / interval.seconds;
         let is_at_a_limit = self.limits_used.iter().any(|&used| used >= 0.9)
             || Role::LOGS.iter().any(|&log| interval.device_under(log).and_then(ceiling).is_some());
         Some(match outside {
@@ -156,7 +159,7 @@ impl Observation {
             _ if flow_control_share(interval).is_some() => Refusal::Cluster,
             _ if !interval.marks.is_empty() => Refusal::Unsteady,
             _ if share > MOST_IN_LOCKS => Refusal::Held { wait, share },
-            _ if !interval.stalls.is_empty() => Refusal::Stalled,
+            _ if !interval.stalls.is_empty() || paused > MOST_PAUSED => Refusal::Stalled,
             Some(share) if share > 2.0 / 3.0 && self.traffic.clients().is_some() => {
                 Refusal::Statements { share }
             }
