@@ -86,7 +86,7 @@ impl Words for Headroom {
         };
         let about = if matches!(bound, Bound::Latency { .. }) { "≈" } else { "≥" };
         match self.factor {
-            ..1.1 => format!("none that is sure before {limit}"),
+            ..1.1 => format!("perhaps none before {limit}"),
             times => format!(
                 "{about}{times:.1}× {what} ({} txn/s) before {limit}{unseen}",
                 rate(rough(self.per_second))
