@@ -17,6 +17,7 @@ mod log;
 mod login;
 mod metrics;
 mod option_files;
+mod predict;
 mod privileges;
 mod probe;
 mod recording;

@@ -45,7 +45,7 @@ fn shows_live_figures_and_obeys_keys() {
         let [transactions, syncs, ratio] = ["txn/s", "fsyncs/s", "txn per fsync"]
             .map(|title| Terminal::tile(&screen, title).unwrap());
         assert_within(4.0, ratio, transactions / syncs, "txn per fsync");
-        assert_contains(&screen, "in groups of 1.0");
+        assert_contains(&screen, " headroom ");
 
         terminal.press("++]");
         terminal.shows("load: 4 clients × 2 rows");

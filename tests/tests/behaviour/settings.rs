@@ -341,3 +341,37 @@ fn restoring_outlasts_a_server_that_has_no_room_for_a_while() {
     tuner.wait().failed(1, &["restored binlog_"]);
     assert_eq!(server.group_commit(), ORIGINAL);
 }
+
+#[test]
+#[ignore = "needs --full"]
+fn the_writer_threads_are_journalled_like_the_rest() {
+    let server = Server::start(&mysql());
+    let are_on = || server.client().rows("SELECT @@innodb_log_writer_threads")[0][0] == "1";
+    let tuner = server.fsynctop(TUNE).spawn();
+    wait_until("it stops with the threads off", || {
+        signal(tuner.pid(), Signal::CONT);
+        wait_until("their trial", || !are_on());
+        signal(tuner.pid(), Signal::STOP);
+        !are_on()
+    });
+    tuner.end_with(Signal::KILL);
+    server.fsynctop("tune --yes").run().failed(1, &["still changed", "innodb_log_writer_threads"]);
+    server.fsynctop("tune --restore").run().succeeded();
+    assert!(are_on() && journals(&server).is_empty());
+}
+
+#[test]
+fn a_replica_that_no_delay_can_help_gets_its_cure_and_no_trial() {
+    let start = || Server::builder(&any_server()).tcp().parallel_appliers(0).start();
+    let (source, replica) = (start(), start());
+    let tune = || source.fsynctop(&format!("tune --goal replica --replica {}", replica.socket()));
+    tune().run().failed(1, &["does not replicate from"]);
+    replica.replicate(&source);
+    let mut watch = replica.fsynctop("").watch();
+    watch.until("it replicates", |line| line["replica"]["channels"][0]["state"] == "running");
+    source.insert(1);
+    wait_until("it applies", || !replica.client().rows("SELECT * FROM test.t").is_empty());
+    let advice = tune().json().last();
+    assert!(advice["outcome"] == "no_gain" && advice["trials"] == 0, "{advice}");
+    assert_contains(advice["other_cure"].as_str().unwrap(), "to 8 or so");
+}
