@@ -169,8 +169,11 @@ pub fn warning(tuning: &Tuning, advice: Advice) -> Option<String> {
         .filter(|_| advice.goal != Goal::Replica && tuning.may_slow_replicas(winner.setting))
         .map(|first| format!("{first} The trials did not measure them: watch their lag."));
     let was_on = tuning.evidence.baseline.current.log_writer_threads == Some(true);
+    // `log_self_write_up_to` can sleep out a timeout, too seldom for a trial's p99 to show it.
     let threads = (was_on && winner.setting.log_writer_threads == Some(false)).then(|| {
-        "With far more writers on many cores, the log writer threads may be the faster way.".into()
+        "Without the log writer threads, all commits may pause for 100ms now and then, and far \
+         more writers on many cores may be slower."
+            .into()
     });
     let all = [replicas, with_fewer_writers(tuning, winner), threads];
     let warnings = Vec::from_iter(all.into_iter().flatten());
