@@ -201,7 +201,10 @@ fn score_one(
             let sync_us = syncs_us[index][disk];
             let question = format!("{question} --sync-latency {sync_us:.0}us");
             let prediction = predict(recording, &question);
-            let predicted = &prediction["then"]["transactions_per_second"];
+            let predicted = match &prediction["refused"] {
+                Value::Null => &prediction["then"]["transactions_per_second"],
+                reason => reason,
+            };
             eprintln!("{recording} {question}: measured {measured:.0}, predicted {predicted}");
             totals[index].count(&prediction, measured, sync_us);
             if index == 0 {
