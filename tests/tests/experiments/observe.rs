@@ -65,7 +65,7 @@ fn uneven_traffic_gets_a_finding_or_the_whole_budget() {
 #[test]
 fn it_adds_no_write_and_backs_off_from_harm() {
     let disk = Dial::default();
-    let server = Server::builder(&any_server()).on_slow_disk(disk.for_logs()).start();
+    let server = Server::builder(&mariadb()).on_slow_disk(disk.for_logs()).start();
     server.sql("CREATE USER observer@localhost; GRANT ALL ON *.* TO observer@localhost");
     server.sql("REVOKE INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON *.* FROM observer@localhost");
     let original = server.group_commit();
