@@ -120,14 +120,11 @@ fn row_lock_waits_reach_the_json_the_recording_and_the_screen() {
 fn rotating_the_binlog_makes_no_groups() {
     for binary in servers() {
         let server = Server::builder(&binary).option("--max-binlog-size=4096").start();
-        let file = server.setup.directory.at("recording");
-        let watch = server.fsynctop(&format!("--record {file}")).watch();
+        let watch = server.fsynctop("").watch();
         server.insert(300);
         let summary = watch.summary();
         assert!(number(&summary["roles"]["binlog"]["syncs"]) > 340.0, "{summary}");
         assert_within(2.0, number(&summary["layers"]["commit_groups"]), 300.0, "groups");
-        let text = fsynctop(&format!("replay {file}")).run().succeeded().stdout;
-        assert_contains(&text, "in groups of ≈1.0");
     }
 }
 

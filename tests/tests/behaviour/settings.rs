@@ -289,6 +289,8 @@ fn a_slow_login_does_not_void_the_journal() {
 #[test]
 fn observing_ends_with_the_traffic() {
     let server = Server::builder(&any_server()).on_slow_disk(|_| 4).start();
+    // No delay is then a candidate, whatever the model says.
+    server.set_group_commit(ORIGINAL);
     let traffic = server.inserters(8);
     let mut tuner = server.fsynctop("tune --yes --observe --budget 10m --format json").spawn();
     tuner.until("a candidate's trial", |line| line["phase"] == "screen");
