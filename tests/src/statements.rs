@@ -54,7 +54,7 @@ pub fn sent_while_watching(server: &Server) -> BTreeSet<String> {
     server.fsynctop("doctor").json();
     let mut terminal = server.fsynctop("").in_terminal(100, 30);
     terminal.shows("txn per fsync");
-    terminal.press("vt");
+    terminal.press("25");
     terminal.shows("settings: locked");
     terminal.quit();
     for lock in ["LOCK TABLES test.t WRITE", "BEGIN; INSERT INTO test.t (n) VALUES (1)"] {

@@ -166,8 +166,9 @@ impl View {
         self.paused = if self.paused.is_some() { None } else { Some(self.live.clone()) };
     }
 
-    pub fn toggle_page(&mut self, page: Page) {
-        self.page = if self.page == page { Page::Overview } else { page };
+    pub fn toggle_presentation(&mut self) {
+        self.page =
+            if self.page == Page::Presentation { Page::Overview } else { Page::Presentation };
     }
 
     pub fn next_tab(&mut self) {

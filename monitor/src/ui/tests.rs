@@ -120,13 +120,11 @@ fn a_stall_and_those_before_it() {
 }
 
 #[test]
-fn the_tabs_and_the_old_keys_lead_to_the_same_pages() {
+fn tab_and_the_numbers_lead_to_the_same_pages() {
     let mut view = view_of(&recorded("tour-v1.fsr")[..1]);
-    for (number, letter) in [("2", "v"), ("3", "3"), ("4", "m"), ("5", "t"), ("1", "tt")] {
+    for number in ["2", "3", "4", "5", "1"] {
         view.press(KeyCode::Tab.into());
         let by_tab = view.page;
-        view = pressed(view, &format!("1{letter}"));
-        assert_eq!(view.page, by_tab);
         view = pressed(view, &format!("p{number}"));
         assert_eq!(view.page, by_tab);
     }
@@ -159,7 +157,7 @@ fn dialogs() {
 fn the_demos_unlocked_settings_without_durability() {
     let mut view = view_of(&recorded("0.1.0/variants.fsr")[..10]);
     (view.abilities.durability, view.settings_are_unlocked) = (true, true);
-    assert_screen("unlocked", &pressed(view, "t"), SMALL);
+    assert_screen("unlocked", &pressed(view, "5"), SMALL);
 }
 
 #[test]

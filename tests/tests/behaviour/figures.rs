@@ -111,7 +111,7 @@ fn row_lock_waits_reach_the_json_the_recording_and_the_screen() {
         assert_eq!(replay().json().last()["commits"], summary["commits"]);
         let mut terminal = replay().in_terminal(80, 32);
         terminal.shows("replay");
-        terminal.press("vwww\x1b[F");
+        terminal.press("2www\x1b[F");
         terminal.shows(&format!("{:.1} row-lock waits/s", 2.0 / number(&summary["seconds"])));
     }
 }

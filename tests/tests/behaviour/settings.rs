@@ -189,7 +189,7 @@ fn the_panel_asks_changes_compares_and_restores() {
             let mut terminal =
                 server.fsynctop("--load --yes --clients 1 --interval 200ms").in_terminal(100, 30);
             terminal.until("commits", |screen| screen.contains("last 3s"));
-            terminal.press("td");
+            terminal.press("5d");
             terminal.shows("Unlock the settings");
             assert_eq!(server.group_commit(), original);
             terminal.press("y");
@@ -241,7 +241,7 @@ fn the_demo_may_give_up_durability_under_a_warning() {
     let mut terminal =
         fsynctop("demo --clients 1 --server-binary").args([any_server()]).in_terminal(100, 30);
     terminal.shows("txn per fsync");
-    terminal.press("tu");
+    terminal.press("5u");
     terminal.shows("Unlock");
     terminal.press("yfb");
     assert_contains(&terminal.shows("redo ✗=2 binlog ✗=0"), "a crash can lose commits");
@@ -253,7 +253,7 @@ fn the_panels_lock_outlasts_idleness_and_a_kill() {
     let server = Server::builder(&any_server()).option("--wait-timeout=2").start();
     let mut terminal = server.fsynctop("").in_terminal(100, 30);
     terminal.shows("txn per fsync");
-    terminal.press("tu");
+    terminal.press("5u");
     terminal.shows("Unlock");
     terminal.press("yd");
     terminal.shows("╭ delay 100µs");

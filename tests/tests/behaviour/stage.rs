@@ -99,7 +99,7 @@ fn the_slowest_sync_is_listed_with_its_thread_and_file() {
     let watch = syncer.fsynctop("").watch();
     let mut terminal = syncer.fsynctop("--interval 200ms").in_terminal(120, 30);
     terminal.shows("files");
-    terminal.press("m");
+    terminal.press("4");
     // The lightest shade needs a cell with 64 times as many, however these fall into intervals.
     syncer.sync("/dev/null", 5_000);
     syncer.sync(&directory.at("slow"), 1);

@@ -166,7 +166,7 @@ fn a_journal_that_hangs_does_not_stop_the_figures() {
     let server = Server::start(&any_server());
     let mut panel = server.fsynctop("").in_terminal(100, 30);
     panel.shows("txn per fsync");
-    panel.press("tu");
+    panel.press("5u");
     panel.shows("Unlock");
     panel.press("yd");
     panel.shows("╭ delay 100µs");

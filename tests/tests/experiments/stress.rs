@@ -27,7 +27,7 @@ fn eight_monitors_a_doctor_and_a_settings_panel_leave_mysql_alive() {
                 .collect();
             let mut panel = server.fsynctop("--interval 100ms").in_terminal(100, 30);
             panel.shows("txn per fsync");
-            panel.press("tu");
+            panel.press("5u");
             panel.shows("Unlock");
             panel.press("yd");
             panel.shows("╭ delay 100µs");

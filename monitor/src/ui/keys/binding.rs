@@ -46,7 +46,6 @@ pub enum Effect {
     /// Something that the view cannot do by itself.
     Request(Action),
     Change(fn(&mut View)),
-    TogglePage(Page),
     /// By this many steps.
     MoveTour(isize),
 }

@@ -56,7 +56,6 @@ impl View {
         match effect_of(key.code, self)? {
             Effect::Request(action) => return Some(action),
             Effect::MoveTour(steps) => return self.move_tour(steps).map(Action::Tour),
-            Effect::TogglePage(page) => self.toggle_page(page),
             Effect::Change(change) => change(self),
         }
         None

@@ -1,4 +1,4 @@
-//! Every key, in the order of the help. A key is a promise: add, never change.
+//! Every key, in the order of the help.
 
 use crossterm::event::KeyCode::*;
 
@@ -21,7 +21,7 @@ pub const KEYS: &[KeyGroup] = &[
     },
     KeyGroup {
         scope: Scope::Always,
-        help: help("1-5 Tab", "overview, commits (v), timeline, latency (m), tune (t)"),
+        help: help("1-5 Tab", "overview, commits, timeline, latency, tune"),
         hints: &[hint("1-5", "views").place(4).importance(6)],
         bindings: &[
             bind(&[Char('1')], Change(|view| view.page = Page::Overview), "Show the overview"),
@@ -30,9 +30,6 @@ pub const KEYS: &[KeyGroup] = &[
             bind(&[Char('4')], Change(|view| view.page = Page::Latency), "Show the latency view"),
             bind(&[Char('5')], Change(|view| view.page = Page::Tune), "Show the tune view"),
             bind(&[Tab], Change(View::next_tab), "Show the next view"),
-            bind(&[Char('v')], TogglePage(Page::Commits), "Go to the commits view, or back"),
-            bind(&[Char('m')], TogglePage(Page::Latency), "Go to the latency view, or back"),
-            bind(&[Char('t')], TogglePage(Page::Tune), "Go to the tune view, or back"),
         ],
     },
     KeyGroup {
@@ -73,7 +70,7 @@ pub const KEYS: &[KeyGroup] = &[
         hints: &[hint("p", "present").place(5).importance(2)],
         bindings: &[bind(
             &[Char('p')],
-            TogglePage(Page::Presentation),
+            Change(View::toggle_presentation),
             "Switch to presentation mode",
         )],
     },
