@@ -2,6 +2,9 @@
 
 use crate::model::{Chapter, Interval, Mark, Stall};
 
+/// A shorter spell is a flicker, or the start of a stall.
+const SLOW_SPELL_SECONDS: f64 = 2.5;
+
 #[derive(Default)]
 pub struct Overview {
     /// Transactions a second, for each interval. Without a login, syncs a second.
@@ -12,6 +15,8 @@ pub struct Overview {
     pub end_unix_ms: u64,
     /// The landmark of a stall that went on at the end of the last interval.
     ongoing: Option<usize>,
+    /// For so long the verdict has been slow.
+    slow_seconds: f64,
 }
 
 pub struct Landmark {
@@ -24,11 +29,13 @@ pub enum Sight {
     /// It lies in the last interval that ended during the stall, where the verdict tells the most.
     Stall,
     Pause,
+    /// Near the start of a time in which the verdict was slow.
+    SlowSpell,
     Mark(Option<Chapter>),
 }
 
 impl Overview {
-    pub fn push(&mut self, interval: &Interval) {
+    pub fn push(&mut self, interval: &Interval, is_slow: bool) {
         if self.rates.is_empty() {
             self.start_unix_ms = interval.start_unix_ms();
         }
@@ -57,6 +64,11 @@ impl Overview {
         } else if !interval.pauses.is_empty() {
             self.add(Sight::Pause);
         }
+        let before = self.slow_seconds;
+        self.slow_seconds = if is_slow { before + interval.seconds } else { 0.0 };
+        if before < SLOW_SPELL_SECONDS && self.slow_seconds >= SLOW_SPELL_SECONDS {
+            self.add(Sight::SlowSpell);
+        }
     }
 
     fn add(&mut self, sight: Sight) {
@@ -69,12 +81,16 @@ impl Overview {
             self.landmarks.iter().rev().filter(|landmark| landmark.position <= position);
         passed.find_map(|landmark| match landmark.sight {
             Sight::Mark(chapter) => chapter,
-            Sight::Stall | Sight::Pause => None,
+            _ => None,
         })
     }
 }
 
 impl Landmark {
+    pub fn is_bad(&self) -> bool {
+        !matches!(self.sight, Sight::Mark(_))
+    }
+
     pub fn stops_commits(&self) -> bool {
         matches!(self.sight, Sight::Stall | Sight::Pause)
     }
@@ -98,9 +114,19 @@ mod tests {
         for stalls in intervals {
             let stall = |&is_over| Stall { is_over, ..testing::stalls().remove(0) };
             let stalls = stalls.iter().map(stall).collect();
-            overview.push(&Interval { stalls, ..Interval::default() });
+            overview.push(&Interval { stalls, ..Interval::default() }, false);
         }
         let positions = overview.landmarks.iter().map(|landmark| landmark.position);
         assert_eq!(positions.collect::<Vec<_>>(), [3, 6, 7, 8]);
+    }
+
+    #[test]
+    fn a_slow_spell_is_one_landmark_and_a_flicker_none() {
+        let mut overview = Overview::default();
+        for second in "s.ss.sssss..sss".chars() {
+            overview.push(&Interval { seconds: 1.0, ..Interval::default() }, second == 's');
+        }
+        let positions = overview.landmarks.iter().map(|landmark| landmark.position);
+        assert_eq!(positions.collect::<Vec<_>>(), [8, 15]);
     }
 }

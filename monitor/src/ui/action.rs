@@ -28,7 +28,7 @@ pub enum PlaybackChange {
     /// By this many intervals.
     Seek(isize),
     ToLandmark(Step),
-    ToStall(Step),
+    ToBadMoment(Step),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -140,6 +140,11 @@ impl View {
             || self.live.context.simulated_disk_us.is_some()
     }
 
+    /// The demo's always is, and any other while it runs.
+    pub fn has_load_in_use(&self) -> bool {
+        self.abilities.durability || self.live.context.load.is_some()
+    }
+
     fn adjust_lens(&mut self, adjust: impl FnOnce(&mut TimelineViewport, &History)) {
         let mut viewport = std::mem::take(&mut self.viewport);
         adjust(&mut viewport, &self.figures().history);

@@ -169,7 +169,7 @@ fn a_replay() {
     let mut overview = Overview::default();
     reports[30].interval.stalls = testing::stalls();
     for report in &reports[1..] {
-        overview.push(&report.interval);
+        overview.push(&report.interval, false);
     }
     let overview = overview.into();
     view.playback =

@@ -30,13 +30,14 @@ fn a_key_finds_a_staged_stall_in_a_day() {
         let screen = terminal.shows("STALLED");
         assert_contains(&screen, &staged.verdict);
         assert_contains(&screen, "paused 67%");
+        assert_contains(&screen, "] next bad moment");
     };
     terminal.press("n");
     assert_contains(&terminal.shows("paused 33%"), "┊");
     terminal.press("n");
     at_the_stall(&mut terminal);
     terminal.press("n");
-    terminal.shows("There is no later stall, pause or mark");
+    terminal.shows("There is no later bad moment or mark");
     terminal.press("xN");
     terminal.shows("paused 33%");
     terminal.press("\x1b[F");

@@ -19,10 +19,10 @@ fn shows_live_figures_and_obeys_keys() {
             server.fsynctop("--clients 1 --rate 100 --interval 500ms").in_terminal(100, 30);
         let screen =
             terminal.until("an idle server", |screen| Terminal::tile(screen, "txn/s") == Some(0.0));
-        for part in ["redo ✓ binlog ✓", &format!("pid {}", server.pid()), "lost 0", "load: off"]
-        {
+        for part in ["redo ✓ binlog ✓", &format!("pid {}", server.pid()), "lost 0"] {
             assert_contains(&screen, part);
         }
+        assert!(!screen.lines().last().unwrap().contains("load"), "{screen}");
         terminal.press("2");
         terminal.shows(if server.is_mariadb() { "Binlog_commits" } else { "Binlog_cache_use" });
         terminal.press("1");
@@ -35,7 +35,7 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.press("l");
         terminal.shows("any replicas");
         terminal.press("y");
-        terminal.shows("load: 1 client × 1 row");
+        assert_contains(&terminal.shows("load: 1 client × 1 row"), "l load");
         terminal.press("wwwww");
         terminal.shows("window 1s");
         // Below this rate, rounding would show in the ratio.
@@ -71,7 +71,7 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.press("x l");
         // Until a quiet interval has shown, the last commit could still arrive after the reset.
         terminal.until("the stopped load", |screen| {
-            screen.contains("load: off") && Terminal::tile(screen, "txn/s") == Some(0.0)
+            !screen.contains("load: ") && Terminal::tile(screen, "txn/s") == Some(0.0)
         });
         terminal.press("w");
         terminal.shows("window 10s");

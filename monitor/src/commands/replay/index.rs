@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 
 use super::tape::Tape;
 use crate::{
-    analysis::{History, Overview, VerdictSmoother, Window},
+    analysis::{History, Overview, State, VerdictSmoother, Window},
     app::Progress,
     model::Report,
     recording::Cache,
@@ -74,8 +74,8 @@ impl Index {
             cache.push(&block)?;
             block_seconds.push(block.iter().map(|report| report.interval.seconds).sum());
             for report in block {
-                judge.push(&report);
-                overview.push(&report.interval);
+                let is_slow = matches!(judge.push(&report).state, State::Slow(_));
+                overview.push(&report.interval, is_slow);
                 history.push(report.interval);
             }
             progress

@@ -125,11 +125,9 @@ impl Player {
                 self.state.is_playing &= intervals.unsigned_abs() > 1;
                 self.go_to(self.state.position.saturating_add_signed(intervals))?;
             }
-            PlaybackChange::ToLandmark(step) => {
-                self.visit(step, "stall, pause or mark", |_| true)?
-            }
-            PlaybackChange::ToStall(step) => {
-                self.visit(step, "stall or pause", Landmark::stops_commits)?
+            PlaybackChange::ToLandmark(step) => self.visit(step, "bad moment or mark", |_| true)?,
+            PlaybackChange::ToBadMoment(step) => {
+                self.visit(step, "stall, pause or slow spell", Landmark::is_bad)?
             }
         }
         Ok(())

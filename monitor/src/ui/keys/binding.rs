@@ -58,6 +58,8 @@ pub enum Scope {
     TourWithStepsLeft,
     Replay,
     Load,
+    /// Somebody who watches an incident has no use for the load.
+    LoadInUse,
     SettingsPanel,
     Timeline,
     /// A live view that traces.
@@ -72,6 +74,7 @@ impl Scope {
             Self::TourWithStepsLeft => view.tour.is_some_and(|step| step + 1 < TOUR.len()),
             Self::Replay => view.playback.is_some(),
             Self::Load => view.abilities.load,
+            Self::LoadInUse => view.has_load_in_use(),
             Self::SettingsPanel => view.abilities.settings && view.page == Page::Tune,
             Self::Timeline => view.page == Page::Timeline,
             Self::Tracing => view.playback.is_none() && view.live.context.mode == Mode::Ebpf,

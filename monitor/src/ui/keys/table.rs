@@ -152,21 +152,21 @@ pub const KEYS: &[KeyGroup] = &[
     },
     KeyGroup {
         scope: Scope::Replay,
-        help: help("n N  ] [", "next or previous stall or mark; stalls alone"),
-        hints: &[hint("n", "next").place(2).importance(6)],
+        help: help("] [  n N", "next or previous bad moment; also stop at marks"),
+        hints: &[hint("]", "next bad moment").place(1).importance(8)],
         bindings: &[
             bind(
                 &[Char('n')],
                 play(ToLandmark(Step::Up)),
-                "Go to the next stall or mark, and pause",
+                "Go to the next bad moment or mark, and pause",
             ),
             bind(&[Char('N')], play(ToLandmark(Step::Down)), "Go to the one before"),
             bind(
                 &[Char(']')],
-                play(ToStall(Step::Up)),
-                "Go to the next stall or pause, past any marks",
+                play(ToBadMoment(Step::Up)),
+                "Go to the next bad moment, past any marks",
             ),
-            bind(&[Char('[')], play(ToStall(Step::Down)), "Go to the stall or pause before"),
+            bind(&[Char('[')], play(ToBadMoment(Step::Down)), "Go to the bad moment before"),
         ],
     },
     KeyGroup {
@@ -181,15 +181,15 @@ pub const KEYS: &[KeyGroup] = &[
     KeyGroup {
         scope: Scope::Load,
         help: help("l", "start or stop the load"),
-        hints: &[hint("l", "load").place(9).importance(6)],
+        hints: &[hint("l", "load").place(9).importance(6).only(Scope::LoadInUse)],
         bindings: &[bind(&[Char('l')], load(Toggle), "Start the load, after asking, or stop it")],
     },
     KeyGroup {
         scope: Scope::Load,
         help: help("+ -  ] [", "double or halve its clients; its rows per commit"),
         hints: &[
-            hint("+/-", "clients").place(10).importance(5),
-            hint("]/[", "rows").place(11).importance(1),
+            hint("+/-", "clients").place(10).importance(5).only(Scope::LoadInUse),
+            hint("]/[", "rows").place(11).importance(1).only(Scope::LoadInUse),
         ],
         bindings: &[
             bind(&[Char('+'), Char('=')], load(Clients(Step::Up)), "Double its clients"),

@@ -30,7 +30,7 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
             units::percent(playback.position as f64 / playback.overview.rates.len().max(1) as f64);
         left.add(ESSENTIAL, fact("replay", &format!("{state} {progress} {time} UTC")));
     }
-    if abilities.load || context.load.is_some() {
+    if scene.view.has_load_in_use() {
         let load = context.load.as_ref().map_or("off".into(), Words::words);
         left.add(if abilities.load { 8 } else { 4 }, fact("load:", &load));
     }

@@ -1,4 +1,4 @@
-//! A whole recording in two rows: its rate, and under that its stalls and marks.
+//! A whole recording in two rows: its rate, and under that its bad moments and marks.
 
 use ratatui::{
     buffer::Buffer,
@@ -12,6 +12,7 @@ use ratatui::{
 };
 
 use crate::{
+    analysis::Landmark,
     model::ratio,
     ui::{Playback, scene::Scene},
     wording::units,
@@ -26,8 +27,9 @@ pub fn draw(scene: &Scene, playback: &Playback, area: Rect, buffer: &mut Buffer)
     let (overview, theme) = (&playback.overview, &scene.theme);
     let [left, strip, right] =
         area.layout(&Layout::horizontal([Length(LABEL_WIDTH), Fill(1), Length(LABEL_WIDTH)]));
-    let (stalls, marks): (Vec<_>, Vec<_>) =
-        overview.landmarks.iter().partition(|landmark| landmark.stops_commits());
+    let (bad, marks): (Vec<_>, Vec<_>) = overview.landmarks.iter().partition(|it| it.is_bad());
+    let (stalls, slow_spells): (Vec<&Landmark>, Vec<_>) =
+        bad.into_iter().partition(|it| it.stops_commits());
     let label = |unix_ms, count: usize, noun| {
         let day_and_minute = units::date_and_time(unix_ms)[5..16].to_owned();
         let lines = [day_and_minute, units::counted(count as u64, noun)];
@@ -53,6 +55,9 @@ pub fn draw(scene: &Scene, playback: &Playback, area: Rect, buffer: &mut Buffer)
     };
     for mark in marks {
         put(mark.position, "┊", theme.quiet());
+    }
+    for spell in slow_spells {
+        put(spell.position, "~", Style::new().fg(theme.syncs).bold());
     }
     for stall in stalls {
         put(stall.position, "!", theme.alarming());
