@@ -157,7 +157,12 @@ fn facts(Report { interval, context }: &Report, verdict: &Verdict) -> Vec<(&'sta
     for alert in analysis::alerts(interval) {
         add("alert", alert.words());
     }
+    facts.retain(|(label, text)| ["verdict", "try"].contains(label) || !is_all_dashes(text));
     facts
+}
+
+fn is_all_dashes(figures: &str) -> bool {
+    figures.split(' ').any(|word| word == units::UNKNOWN) && !figures.contains(char::is_numeric)
 }
 
 fn accounts(interval: &Interval) -> Passage {
