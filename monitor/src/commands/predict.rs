@@ -17,7 +17,7 @@ use crate::{
     model::{Assignment, Flavor, GroupCommit, Report, Tunables},
     output::prediction::{self, Answers, Forecast},
     pipeline::{Monitor, Schedule},
-    recording::{Archive, Excerpt, Moment},
+    recording::{Archive, Excerpt},
     wording::{Words, server::product, units::rough},
 };
 
@@ -105,8 +105,9 @@ fn remedy(refusal: Refusal) -> &'static str {
 }
 
 fn read(path: &Path, excerpt: Excerpt) -> Result<Watched> {
-    let mut playhead = Archive::open(path)?.play(excerpt)?;
-    let mut watched = Watched { judge: judge_before(path, excerpt)?, ..Watched::default() };
+    let mut watched = Watched::default();
+    let mut playhead =
+        Archive::open(path)?.play_after(excerpt, |earlier| _ = watched.judge.push(&earlier))?;
     for warning in &playhead.warnings {
         console::say(warning);
     }
@@ -114,24 +115,6 @@ fn read(path: &Path, excerpt: Excerpt) -> Result<Watched> {
         watched.push(report);
     }
     Ok(watched)
-}
-
-fn judge_before(path: &Path, excerpt: Excerpt) -> Result<VerdictSmoother> {
-    const LEAD_IN_MS: u64 = 600_000;
-
-    let mut judge = VerdictSmoother::default();
-    if excerpt.from.is_some() {
-        let archive = Archive::open(path)?;
-        let start = excerpt.within(&archive.span()?)?.start;
-        let [from, to] =
-            [start.saturating_sub(LEAD_IN_MS), start].map(|unix_ms| Some(Moment::At { unix_ms }));
-        // That time may be unrecorded, or another server's.
-        let Ok(mut playhead) = archive.play(Excerpt { from, to }) else { return Ok(judge) };
-        while let Some(report) = playhead.next()?.filter(|it| it.interval.end_unix_ms <= start) {
-            judge.push(&report);
-        }
-    }
-    Ok(judge)
 }
 
 async fn watch(connection: &ConnectionSettings, duration: Duration, run: &Run) -> Result<Watched> {

@@ -22,6 +22,7 @@ use crate::{
 
 /// A shorter time between two files is the clock's rounding.
 const LEAST_PAUSE_MS: u64 = 1_000;
+const LEAD_IN_MS: u64 = 600_000;
 const INTERVALS_BEFORE_A_LOGIN: usize = 60;
 
 pub struct Archive {
@@ -97,17 +98,41 @@ impl Archive {
         }
     }
 
-    pub fn play(mut self, excerpt: Excerpt) -> Result<Playhead> {
+    pub fn play(self, excerpt: Excerpt) -> Result<Playhead> {
+        self.play_with_a_lead_in(excerpt, 0, drop)
+    }
+
+    /// First hands over the minutes before the excerpt, against which its verdicts are judged.
+    pub fn play_after(self, excerpt: Excerpt, earlier: impl FnMut(Report)) -> Result<Playhead> {
+        self.play_with_a_lead_in(excerpt, LEAD_IN_MS, earlier)
+    }
+
+    fn play_with_a_lead_in(
+        mut self,
+        excerpt: Excerpt,
+        lead_in_ms: u64,
+        mut earlier: impl FnMut(Report),
+    ) -> Result<Playhead> {
         if excerpt == Excerpt::default() {
-            return Playhead::new(self, 0..u64::MAX);
+            return Playhead::new(self, 0..u64::MAX, drop);
         }
         let span = self.span()?;
         let wanted = excerpt.within(&span)?;
-        let nothing = || anyhow!("it holds nothing between --from and --to: {}", describe(&span));
-        let is_wanted = |span: &Range<u64>| span.start < wanted.end && span.end > wanted.start;
-        self.parts.retain(|part| part.span.as_ref().is_none_or(is_wanted));
-        ensure!(!self.parts.is_empty() && !wanted.is_empty(), nothing());
-        let playhead = Playhead::new(self, wanted)?;
+        let nothing = || anyhow!("it holds nothing of that time: {}", describe(&span));
+        let lead_in = wanted.start.saturating_sub(lead_in_ms)..wanted.start;
+        let mut inside = self.parts.iter().filter(|part| part.overlaps(&wanted)).peekable();
+        ensure!(inside.peek().is_some() && !wanted.is_empty(), nothing());
+        let server = inside.find_map(|part| part.server.clone());
+        self.parts.retain(|part| {
+            let servers = part.server.as_ref().zip(server.as_ref());
+            let is_the_same = servers.is_some_and(|(one, other)| one.is_the_same_as(other));
+            part.overlaps(&wanted) || (is_the_same && part.overlaps(&lead_in))
+        });
+        let playhead = Playhead::new(self, wanted, |report| {
+            if report.interval.end_unix_ms > lead_in.start {
+                earlier(report);
+            }
+        })?;
         ensure!(playhead.first.is_some(), nothing());
         Ok(playhead)
     }
@@ -160,6 +185,10 @@ impl Part {
         Ok(Self { path: path.into(), file, span: None, server, cut_short })
     }
 
+    fn overlaps(&self, time: &Range<u64>) -> bool {
+        self.span.as_ref().is_none_or(|span| span.start < time.end && span.end > time.start)
+    }
+
     /// `None` for a file without an interval.
     fn find_span(&self) -> Result<Option<Range<u64>>> {
         let mut reader = Reader::open(&self.file)?;
@@ -184,7 +213,7 @@ fn recordings_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 impl Playhead {
-    fn new(archive: Archive, wanted: Range<u64>) -> Result<Self> {
+    fn new(archive: Archive, wanted: Range<u64>, mut earlier: impl FnMut(Report)) -> Result<Self> {
         archive.check_server()?;
         let (warnings, mut parts) = (archive.warnings(), archive.parts);
         let mut reader = Reader::open(parts.pop_front().context("it is empty")?.file)?;
@@ -197,7 +226,8 @@ impl Playhead {
                 playhead.first = Some(report);
                 break;
             }
-            playhead.start = report.context;
+            playhead.start = report.context.clone();
+            earlier(report);
         }
         Ok(playhead)
     }
