@@ -1,6 +1,5 @@
 //! `cargo xtask`: sets up whatever a task needs, and says so.
 
-mod animation;
 mod architecture;
 mod archive;
 mod bench;
@@ -9,7 +8,6 @@ mod ebpf;
 mod install;
 mod machines;
 mod other_debian;
-mod picture;
 mod release;
 mod rig;
 mod shell;
@@ -59,14 +57,6 @@ enum Task {
     },
     /// Make a tarball and a .deb with a static binary for x86-64 and arm64, in target/dist
     Dist,
-    /// Turn the output of `tmux capture-pane -ep` on standard input into an SVG picture
-    Picture {
-        /// On a white background
-        #[arg(long)]
-        light: bool,
-    },
-    /// Film the tour on a real server, for the README
-    Animation,
     /// Run rustfmt, clippy and shellcheck on all code, the kernel program included
     Lint,
     /// Rebuild the committed eBPF object
@@ -83,11 +73,9 @@ fn main() -> ExitCode {
         Task::Test { full: true, filters } => test::full(&filters),
         Task::Test { filters, .. } => test::on_one_server(&filters),
         Task::CheckRelease(checks) => checks.run(),
-        Task::Picture { light } => picture::print(light),
         Task::Bench { measures } => bench::run(&measures),
         Task::Trial { filters } => trial::run(&filters),
         Task::Dist => dist::build_all(),
-        Task::Animation => animation::make(),
         Task::Lint => lint(),
         Task::BuildEbpf { check } => ebpf::build(check),
     };

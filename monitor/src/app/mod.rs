@@ -4,6 +4,7 @@
 pub mod console;
 mod exit;
 mod log;
+pub mod picture_file;
 mod progress;
 mod run;
 mod shutdown;

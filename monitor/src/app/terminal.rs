@@ -4,7 +4,10 @@ use std::{
     io,
     io::{BufWriter, Stdout},
     mem::ManuallyDrop,
+    path::PathBuf,
     sync::atomic::{AtomicBool, Ordering},
+    thread::JoinHandle,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
@@ -24,11 +27,14 @@ use tokio::{
     sync::mpsc,
 };
 
-use super::console::{OutputClosed, is_gone};
+use super::{
+    console::{OutputClosed, is_gone},
+    picture_file,
+};
 use crate::{
     host::{OrLog, suspension},
     ui,
-    ui::{Action, View},
+    ui::{Action, Dialog, Picture, View},
 };
 
 /// Another frame would be drawn over the shell, and over the message.
@@ -39,6 +45,9 @@ pub struct Screen {
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     events: mpsc::Receiver<Event>,
     resumed: unix::Signal,
+    /// Pictures are written on other threads, since the disk may be the one that has stalled.
+    saved: (mpsc::Sender<io::Result<PathBuf>>, mpsc::Receiver<io::Result<PathBuf>>),
+    writers: Vec<JoinHandle<()>>,
 }
 
 impl Screen {
@@ -63,6 +72,8 @@ impl Screen {
             )?),
             events,
             resumed: unix::signal(SignalKind::from_raw(libc::SIGCONT))?,
+            saved: mpsc::channel(64),
+            writers: Vec::new(),
         };
         screen.enter().context("cannot take over the terminal: use --format text")?;
         std::thread::spawn(move || {
@@ -75,7 +86,7 @@ impl Screen {
         if HAS_PANICKED.load(Ordering::SeqCst) {
             return Ok(());
         }
-        self.terminal.draw(|frame| ui::draw(frame, view)).map(drop).map_err(explain)
+        self.terminal.draw(|frame| ui::draw(view, frame.buffer_mut())).map(drop).map_err(explain)
     }
 
     /// Waits for something that changes the view, and returns what else it asks for.
@@ -87,6 +98,10 @@ impl Screen {
                 None => Some(Action::Quit),
             },
             _ = self.resumed.recv() => Some(Action::Redraw),
+            Some(outcome) = self.saved.1.recv() => {
+                show_saved(outcome, view);
+                None
+            }
         };
         match action {
             Some(Action::Suspend) => {
@@ -95,9 +110,19 @@ impl Screen {
                 self.enter().map_err(explain)?;
             }
             Some(Action::Redraw) => self.enter().map_err(explain)?,
+            Some(Action::SavePicture) => self.save_picture(view),
             _ => return Ok(action),
         }
         Ok(None)
+    }
+
+    fn save_picture(&mut self, view: &View) {
+        let svg = Picture::of(view, self.terminal.get_frame().area().as_size()).svg();
+        let saved = self.saved.0.clone();
+        self.writers.retain(|writer| !writer.is_finished());
+        self.writers.push(std::thread::spawn(move || {
+            saved.try_send(picture_file::write_with_a_new_name(&svg)).or_log("name the picture");
+        }));
     }
 
     /// Also after a stop, during which the shell has had the terminal.
@@ -116,6 +141,24 @@ impl Drop for Screen {
         // Leaving twice would move the cursor back over the message.
         if !HAS_PANICKED.load(Ordering::SeqCst) {
             leave();
+        }
+        // A picture that was asked for just before quitting gets a moment to be written.
+        let deadline = Instant::now() + Duration::from_secs(1);
+        while Instant::now() < deadline && !self.writers.iter().all(JoinHandle::is_finished) {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+}
+
+fn show_saved(outcome: io::Result<PathBuf>, view: &mut View) {
+    match outcome {
+        Ok(path) => view.saved_picture = Some(path.display().to_string()),
+        // A question that has come up meanwhile still needs its answer.
+        Err(error) => {
+            view.dialog.get_or_insert(Dialog::Message(format!(
+                "The picture cannot be saved in the working directory ({error}). Start fsynctop \
+                 in one that you can write to."
+            )));
         }
     }
 }

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ratatui::layout::Size;
 
 use super::{values, view::ViewArgs};
 use crate::{
     commands::{
         compare::{CompareSettings, Counterpart},
-        replay::ReplaySettings,
+        replay::{Export, ReplaySettings},
     },
     recording::{Excerpt, Moment},
+    ui::Page,
 };
 
 #[derive(Args)]
@@ -29,6 +31,21 @@ pub struct ReplayArgs {
     file: PathBuf,
     #[command(flatten)]
     excerpt: ExcerptArgs,
+    /// Draw it into a new SVG file: an animation, or with --at one picture
+    #[arg(long, value_name = "FILE.svg", value_parser = values::svg_file, help_heading = "Picture",
+        conflicts_with_all = ["record", "record_dir", "metrics_listen", "format"])]
+    export: Option<PathBuf>,
+    /// The picture's moment
+    #[arg(long, value_name = "T", value_parser = values::moment, help_heading = "Picture",
+        requires = "export", conflicts_with_all = ["from", "to", "interval", "duration"])]
+    at: Option<Moment>,
+    /// Its columns and rows
+    #[arg(long, value_name = "WxH", value_parser = values::screen_size, help_heading = "Picture",
+        requires = "export", default_value = "100x28")]
+    size: Size,
+    /// The view to open or to draw [default: overview, or a recorded tour's own steps]
+    #[arg(long = "view", value_name = "NAME", conflicts_with = "present", help_heading = "View")]
+    page: Option<Page>,
     #[command(flatten)]
     view: ViewArgs,
 }
@@ -55,8 +72,13 @@ impl ExcerptArgs {
 
 impl ReplayArgs {
     pub fn settings(self) -> ReplaySettings {
-        let (excerpt, view) = (self.excerpt.settings(), self.view.settings());
-        ReplaySettings { path: self.file, excerpt, view }
+        let asks_for_ascii = self.view.asks_for_ascii();
+        let (excerpt, mut view) = (self.excerpt.settings(), self.view.settings());
+        view.page = self.page.or(view.page);
+        let export = self.export.map(|file| Export { file, at: self.at, size: self.size });
+        // What the terminal can show is no limit on a file.
+        view.look.ascii &= asks_for_ascii || export.is_none();
+        ReplaySettings { path: self.file, excerpt, view, export }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Parsers for flag values. Each error says what would be right.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
+use ratatui::layout::Size;
 use time::{OffsetDateTime, format_description::well_known::Rfc3339};
 
 use crate::{
@@ -31,6 +32,19 @@ pub fn retention(text: &str) -> Result<Duration, String> {
         Ok(_) => Err(format!("give a unit, such as {text}d for days or {text}h for hours")),
         Err(_) => duration(text).map_err(|_| "give a time above zero, such as 12h or 30d".into()),
     }
+}
+
+pub fn svg_file(text: &str) -> Result<PathBuf, String> {
+    let is_svg = text.to_ascii_lowercase().ends_with(".svg");
+    is_svg.then(|| text.into()).ok_or("pictures are SVG: give a name that ends in .svg".into())
+}
+
+pub fn screen_size(text: &str) -> Result<Size, String> {
+    let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| {
+        Some(Size::new(width.trim().parse().ok()?, height.trim().parse().ok()?))
+    });
+    size.filter(|size| (40..=400).contains(&size.width) && (12..=200).contains(&size.height))
+        .ok_or("give columns and rows, from 40x12 to 400x200, such as 80x24".into())
 }
 
 /// `0310` and `03.10` are how some write a time of day, and would pass for seconds.

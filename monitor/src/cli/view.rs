@@ -59,6 +59,10 @@ pub struct LookArgs {
 }
 
 impl ViewArgs {
+    pub fn asks_for_ascii(&self) -> bool {
+        self.look.ascii
+    }
+
     pub fn settings(self) -> ViewSettings {
         let LookArgs { present, theme, ascii } = self.look;
         let keep_seconds = self.keep.map(|time| time.as_secs_f64());
@@ -77,7 +81,7 @@ impl ViewArgs {
                 palette: theme.unwrap_or_else(palette_from_environment),
                 ascii: ascii || !shows_unicode(),
             },
-            page: if present { Page::Presentation } else { Page::Overview },
+            page: present.then_some(Page::Presentation),
         }
     }
 }

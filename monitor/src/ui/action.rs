@@ -5,6 +5,7 @@ pub enum Action {
     Quit,
     Suspend,
     Redraw,
+    SavePicture,
     /// The answer to a `Dialog::Consent`.
     Answer(bool),
     /// Switches the probes on the commit path.

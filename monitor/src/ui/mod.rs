@@ -6,6 +6,7 @@ mod forecasts;
 mod keys;
 mod page;
 mod panels;
+mod picture;
 mod scene;
 mod screen;
 mod script;
@@ -19,6 +20,7 @@ mod widgets;
 
 pub use action::{Action, LoadChange, PlaybackChange, SettingsChange, Step};
 pub use page::Page;
+pub use picture::{Picture, animation};
 pub use screen::draw;
 pub use script::{TOUR, TourStep};
 pub use state::{Abilities, Dialog, Figures, Playback, View};

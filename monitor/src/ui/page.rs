@@ -1,7 +1,7 @@
 //! The pages that the keys switch between.
 
 /// What fills the middle of the screen.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Page {
     Overview,
     Commits,

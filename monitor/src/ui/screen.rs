@@ -1,7 +1,6 @@
 //! Divides the terminal among the panels.
 
 use ratatui::{
-    Frame,
     buffer::Buffer,
     layout::{
         Constraint::{Fill, Length},
@@ -28,9 +27,9 @@ const MIN_WIDTH_FOR_TWO_PANELS: u16 = 72;
 const MIN_HEIGHT_FOR_THE_HEADROOM: u16 = 12;
 const MAX_FILES_HEIGHT: u16 = 16;
 
-pub fn draw(frame: &mut Frame, view: &View) {
+pub fn draw(view: &View, buffer: &mut Buffer) {
     let scene = Scene { view, snapshot: view.snapshot(), theme: Theme::new(view.look.palette) };
-    let (area, buffer) = (frame.area(), frame.buffer_mut());
+    let area = buffer.area;
     let [top, mut body, bottom] = area.layout(&Layout::vertical([Length(1), Fill(1), Length(1)]));
     header::draw(&scene, top, buffer);
     // A stage and a tour are for an audience, who need no controls.

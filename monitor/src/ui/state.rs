@@ -66,6 +66,10 @@ pub struct View {
     pub dialog: Option<Dialog>,
     pub settings_are_unlocked: bool,
     pub playback: Option<Playback>,
+    /// It is drawn into a file, where no key works.
+    pub is_for_export: bool,
+    /// Its name, until the next key.
+    pub saved_picture: Option<String>,
     /// The step, during the tour.
     pub tour: Option<usize>,
     pub page: Page,
@@ -86,6 +90,8 @@ impl View {
             abilities: Abilities::default(),
             settings_are_unlocked: false,
             playback: None,
+            is_for_export: false,
+            saved_picture: None,
             tour: None,
             page,
             dialog: None,
@@ -101,7 +107,8 @@ impl View {
     }
 
     pub fn push(&mut self, report: Report) {
-        if let (Some(_), Some(Mark::Tour(chapter))) = (&self.playback, report.interval.marks.last())
+        if let Some(Mark::Tour(chapter)) = report.interval.marks.last()
+            && self.is_recorded()
         {
             self.replay_step(Some(*chapter));
         }
@@ -116,6 +123,10 @@ impl View {
         if chapter != self.tour.map(|step| TOUR[step].chapter) {
             self.replay_step(chapter);
         }
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.playback.is_some() || self.is_for_export
     }
 
     /// Forgets all figures.

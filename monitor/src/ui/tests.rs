@@ -1,7 +1,7 @@
 //! Every view at two sizes, from fixed recordings.
 
 use crossterm::event::KeyCode;
-use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
+use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{Abilities, Dialog, Look, Page, Palette, Playback, TOUR, View, draw};
 use crate::{
@@ -33,8 +33,9 @@ fn pressed(mut view: View, keys: &str) -> View {
 }
 
 fn frame(view: &View, (width, height): (u16, u16)) -> Buffer {
-    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-    terminal.draw(|frame| draw(frame, view)).unwrap().buffer.clone()
+    let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+    draw(view, &mut buffer);
+    buffer
 }
 
 fn letters(buffer: &Buffer) -> String {

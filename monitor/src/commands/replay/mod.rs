@@ -1,5 +1,6 @@
 //! `fsynctop replay`: a recording through the same outputs as a live run.
 
+mod export;
 mod index;
 mod player;
 mod tape;
@@ -10,6 +11,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
+pub use export::Export;
 use index::Index;
 use player::Player;
 use tape::Tape;
@@ -30,6 +32,7 @@ pub struct ReplaySettings {
     pub path: PathBuf,
     pub excerpt: Excerpt,
     pub view: ViewSettings,
+    pub export: Option<Export>,
 }
 
 pub async fn run(settings: ReplaySettings, run: Run) -> Result<()> {
@@ -41,9 +44,12 @@ pub async fn run(settings: ReplaySettings, run: Run) -> Result<()> {
 }
 
 async fn replay(
-    ReplaySettings { path, excerpt, mut view }: ReplaySettings,
+    ReplaySettings { path, excerpt, mut view, export }: ReplaySettings,
     run: Run,
 ) -> Result<()> {
+    if let Some(to) = export {
+        return export::run(&path, excerpt, &view, to);
+    }
     if let Some(folder) = &view.sinks.record_directory {
         let [source, target] = [&path, &folder.path].map(|path| path.canonicalize().ok());
         ensure!(

@@ -19,7 +19,8 @@ pub struct ViewSettings {
     pub pause_threshold: Option<Duration>,
     pub sinks: SinkSettings,
     pub look: Look,
-    pub page: Page,
+    /// `None` where the user has chosen none.
+    pub page: Option<Page>,
 }
 
 impl ViewSettings {
@@ -48,6 +49,6 @@ impl ViewSettings {
     }
 
     pub fn open_view(&self, context: Arc<Context>) -> View {
-        View::new(context, self.look, self.page)
+        View::new(context, self.look, self.page.unwrap_or(Page::Overview))
     }
 }

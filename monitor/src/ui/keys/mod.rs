@@ -22,7 +22,7 @@ pub fn help(view: &View) -> Vec<HelpLine> {
 /// From left to right.
 pub fn hints(view: &View) -> Vec<&'static Hint> {
     let mut hints: Vec<_> = working(view).flat_map(|group| group.hints).collect();
-    hints.retain(|hint| hint.scope.holds(view));
+    hints.retain(|hint| hint.scope.holds(view) && !view.is_for_export);
     hints.sort_by_key(|hint| hint.place);
     hints
 }
@@ -46,6 +46,7 @@ impl View {
                 _ => None,
             };
         }
+        self.saved_picture = None;
         match self.dialog.take() {
             Some(Dialog::Consent(_)) => {
                 return Some(Action::Answer(matches!(key.code, KeyCode::Char('y' | 'Y'))));

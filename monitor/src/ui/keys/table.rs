@@ -126,13 +126,20 @@ pub const KEYS: &[KeyGroup] = &[
     },
     KeyGroup {
         scope: Scope::Always,
-        help: help("c", "colours: dark, light, none"),
-        hints: &[],
-        bindings: &[bind(
-            &[Char('c')],
-            Change(View::next_palette),
-            "Change the colours: dark, light or none",
-        )],
+        help: help("c e", "colours: dark, light, none; export the screen as SVG"),
+        hints: &[hint("e", "export").place(8).importance(2)],
+        bindings: &[
+            bind(
+                &[Char('c')],
+                Change(View::next_palette),
+                "Change the colours: dark, light or none",
+            ),
+            bind(
+                &[Char('e')],
+                Request(Action::SavePicture),
+                "Export the screen as [a picture](talks.md#pictures)",
+            ),
+        ],
     },
     KeyGroup {
         scope: Scope::Replay,

@@ -22,13 +22,18 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         ])
     };
     let mut left = Pieces::default();
-    if let Some(playback) = &scene.view.playback {
+    if let Some(name) = &scene.view.saved_picture {
+        left.add(ESSENTIAL, fact("saved", name));
+    } else if let Some(playback) = &scene.view.playback {
         let state =
             if playback.is_playing { format!("▶ {}×", playback.speed) } else { "paused".into() };
         let time = units::date_and_time(playback.unix_ms);
         let progress =
             units::percent(playback.position as f64 / playback.overview.rates.len().max(1) as f64);
         left.add(ESSENTIAL, fact("replay", &format!("{state} {progress} {time} UTC")));
+    } else if scene.view.is_for_export {
+        let time = units::date_and_time(scene.snapshot.window.end_unix_ms);
+        left.add(ESSENTIAL, fact("recorded", &format!("{time} UTC")));
     }
     if scene.view.has_load_in_use() {
         let load = context.load.as_ref().map_or("off".into(), Words::words);

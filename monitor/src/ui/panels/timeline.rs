@@ -140,7 +140,7 @@ impl Lanes<'_> {
                 slice.subjects_owner().map(|it| format!(" It came from session {}.", it.words()));
             format!("The slowest recent {kind} took {time}.{}", owner.unwrap_or_default())
         } else if slice.commits.is_empty() {
-            let why = deep::why_untimed(self.scene.snapshot.context, view.playback.is_none());
+            let why = deep::why_untimed(self.scene.snapshot.context, !view.is_recorded());
             format!("Each bar is a sync. No client has a lane: {why}.")
         } else {
             "Each bar is one commit of a session. Those that line up share a sync.".into()
