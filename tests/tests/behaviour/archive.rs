@@ -72,7 +72,7 @@ fn from_and_to_choose_the_same_intervals_in_each_spelling() {
     replay(&format!("--from {to} --to {from}")).run().failed(1, &["swap them"]);
     replay("--from 0310").run().failed(2, &["time of day or seconds"]);
     for flags in ["--from 1h", "--from 20s --to 10s", "--to 2001-01-01T00:00:00Z"] {
-        replay(flags).run().failed(1, &["nothing between", &format!("runs from {day}")]);
+        replay(flags).run().failed(1, &["nothing of that time", &format!("runs from {day}")]);
     }
     let directory = scratch();
     let cut = directory.at("cut.fsr");

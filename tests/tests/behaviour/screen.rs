@@ -100,9 +100,9 @@ fn no_size_panics() {
     terminal.shows("binlog.*");
     for (keys, sign) in [
         ("", "history"),
-        ("v", "layers"),
-        ("t", "locked"),
-        ("m", "slowest"),
+        ("2", "layers"),
+        ("5", "locked"),
+        ("4", "slowest"),
         ("p", "history"),
         ("p", "files"),
         ("jcc?", "any key closes"),
