@@ -123,8 +123,9 @@ fn released_recordings_replay_to_the_released_fields_and_figures() {
     let of_0_2_0 = ["../0.2.0/variants.fsr", "../0.2.0/mysql.fsr", "../0.2.0/directory"];
     for name in of_0_1_0.into_iter().chain(of_0_2_0) {
         let expected = fs::read_to_string(released(name).with_extension("jsonl")).unwrap();
-        // These three sentences claimed more than was known.
+        // These four sentences claimed more than was known.
         let expected = expected.replace(", held by session", ", most likely held by session");
+        let expected = expected.replace("MB going into", "MB or more going into");
         let expected = expected.replace("s: a full redo log", "s: most likely a full redo log");
         let expected = expected.replace(
             "inside the commit, with no lock or hung sync in sight",

@@ -85,9 +85,19 @@ fn outlasts(
     });
     let time = evidence.account.rate.and_then(|rate| evidence.account.total().each(rate));
     let goes_on_between = time > Some(pauses.most_added_to_the_mean(&slow.evidence));
-    let names_more = !cause.is_vague() && cause.name() != of_pauses.name();
+    let names_more = !cause.is_vague()
+        && cause.name() != of_pauses.name()
+        && !is_their_own_load(&slow.finding, of_pauses);
     cause != Cause::Unknown
         && (came_first || ((goes_on_between || names_more) && !is_catching_up(evidence, pauses)))
+}
+
+/// A large transaction's bytes reach the disk only at its sync. The server has counted them before,
+/// perhaps in an earlier interval, so that they pass for work whose source is unknown.
+fn is_their_own_load(finding: &Finding, of_pauses: Cause) -> bool {
+    of_pauses == Cause::LargeTransaction
+        && matches!(finding.cause, Cause::Neighbour | Cause::OtherFiles)
+        && finding.hog.is_none()
 }
 
 /// Far more commits come than usual, and hardly more than those that the pauses held back.

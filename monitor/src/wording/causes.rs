@@ -151,9 +151,10 @@ fn without_who(finding: &Finding, interval: &Interval, context: &Context) -> Cau
             replication::FOR_FLOW_CONTROL.into(),
         ),
         Cause::LargeTransaction => {
+            // It is the mean of all that outgrew the binlog's cache, and so the largest has at least that.
             let size = finding.bytes.map_or("some size".into(), |size| bytes(size as f64));
             let evidence = format!("transactions of about {size} hold up all other commits while they go into the binlog");
-            words(&format!("a transaction of {size} going into the binlog"), Some(evidence), logs::for_large_transactions(server))
+            words(&format!("a transaction of {size} or more going into the binlog"), Some(evidence), logs::for_large_transactions(server))
         }
         Cause::Rotation => match interval.traced().and_then(|syncs| ratio(syncs.rotations() as f64, syncs.seconds)).zip(path) {
             Some((times, path)) => {

@@ -117,3 +117,11 @@ fn one_writer_that_is_met_by_chance_does_not_change_a_healthy_time() {
     };
     assert_eq!(time(1.0), time(0.0));
 }
+
+#[test]
+fn a_huge_transactions_bytes_are_nobody_elses_though_they_reach_the_disk_later() {
+    let mut smoother = VerdictSmoother::default();
+    let reports = testing::recorded("huge-transaction.fsr");
+    let names = Vec::from_iter(reports[1..].iter().map(|report| smoother.push(report).name()));
+    assert_eq!(names[3..], ["large_transaction"; 4]);
+}
