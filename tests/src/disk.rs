@@ -54,7 +54,7 @@ impl FuseDisk {
     ) -> Self {
         let disk = SlowDisk::new(File::open(directory).unwrap().into()).unwrap();
         disk.mounter(directory.as_ref()).unwrap()().unwrap();
-        std::thread::spawn(move || disk.serve(Arc::new(on_sync)));
+        std::thread::spawn(move || disk.serve(Arc::new(move |path, _| on_sync(path))));
         Self(directory.into())
     }
 

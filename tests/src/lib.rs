@@ -22,6 +22,7 @@ mod syncer;
 mod sysbench;
 mod terminal;
 mod tool;
+mod tour;
 mod traffic;
 mod volume;
 
@@ -53,6 +54,7 @@ pub use syncer::Syncer;
 pub use sysbench::Sysbench;
 pub use terminal::Terminal;
 pub use tool::{Finished, Fsynctop, Running, fsynctop, program};
+pub use tour::Tour;
 pub use traffic::{Arrivals, Clients, Traffic};
 pub use volume::{Speed, Volume};
 

@@ -91,6 +91,11 @@ impl Terminal {
         self.emulator.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
     }
 
+    /// As of the last `screen`.
+    pub fn cells(&self) -> vt100::Screen {
+        self.emulator.screen().clone()
+    }
+
     #[track_caller]
     pub fn until(&mut self, what: &str, mut holds: impl FnMut(&str) -> bool) -> String {
         let started = Instant::now();

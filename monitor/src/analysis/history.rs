@@ -1,9 +1,13 @@
 //! The recent intervals and the running total, in bounded memory.
 
-use std::{collections::VecDeque, mem::take, sync::Arc};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    mem::take,
+    sync::Arc,
+};
 
 use super::Stretch;
-use crate::model::{Interval, Mark, Slice, Slices, Stall};
+use crate::model::{Chapter, Interval, Mark, Slice, Slices, Stall};
 
 /// File entries over all kept intervals, past which the oldest lose their quiet files.
 const FILE_BUDGET: usize = 12_000;
@@ -40,6 +44,8 @@ pub struct History {
     recent: VecDeque<Interval>,
     total: Interval,
     last_change: Option<Change>,
+    /// The steps of the tour that are over, since later ones refer to them.
+    steps: BTreeMap<Chapter, Arc<Interval>>,
     /// Kept apart from the intervals, of which there are too many to hold a slice each.
     slices: Slices,
     slowest_before: Option<Arc<Slice>>,
@@ -73,6 +79,7 @@ impl History {
             recent: VecDeque::new(),
             total: self.total.clone(),
             last_change: self.last_change.clone(),
+            steps: self.steps.clone(),
             slices: self.slices.clone(),
             slowest_before: self.slowest_before.clone(),
             slices_seconds: self.slices_seconds,
@@ -115,6 +122,15 @@ impl History {
         self.last_change.as_ref()
     }
 
+    pub fn figures_of(&self, chapter: Chapter) -> Option<&Interval> {
+        self.steps.get(&chapter).map(Arc::as_ref)
+    }
+
+    /// Of sixteen clients without a delay. The speaker may have skipped one of those two steps.
+    pub fn figures_of_the_article(&self) -> Option<&Interval> {
+        self.figures_of(Chapter::GroupCommit).or(self.figures_of(Chapter::Surprise))
+    }
+
     pub fn latest_slice(&self) -> Option<&Arc<Slice>> {
         self.slices.latest.as_ref()
     }
@@ -146,7 +162,10 @@ impl History {
                     change.mark.clone_from(mark);
                 }
             }
-            (Some(mark), _) => {
+            (Some(mark), ended) => {
+                if let Some(Change { mark: Mark::Tour(chapter), after, .. }) = ended {
+                    self.steps.insert(*chapter, after.total.clone().into());
+                }
                 let steady = self.recent.iter().rev().take_while(is_steady).count();
                 let first =
                     self.recent.len() - steady.min(self.covering(Self::SECONDS_BEFORE_A_CHANGE));

@@ -1,5 +1,7 @@
 //! A whole recording at a glance, and the places in it that are worth a look.
 
+use std::ops::RangeInclusive;
+
 use crate::model::{Chapter, Interval, Mark, Stall};
 
 /// A shorter spell is a flicker, or the start of a stall.
@@ -73,6 +75,17 @@ impl Overview {
 
     fn add(&mut self, sight: Sight) {
         self.landmarks.push(Landmark { position: self.rates.len(), sight });
+    }
+
+    /// The positions of a step of a recorded tour, after its mark. Of several tries, the longest.
+    pub fn take(&self, wanted: Chapter) -> Option<RangeInclusive<usize>> {
+        let mut end = self.rates.len();
+        let takes = self.landmarks.iter().rev().filter_map(|landmark| {
+            let Sight::Mark(Some(chapter)) = landmark.sight else { return None };
+            let take = landmark.position + 1..=std::mem::replace(&mut end, landmark.position - 1);
+            (chapter == wanted && !take.is_empty()).then_some(take)
+        });
+        takes.max_by_key(|take| take.end() - take.start())
     }
 
     /// The step of a recorded tour at this position.

@@ -36,7 +36,7 @@ pub struct DemoArgs {
     /// Run the server on a simulated disk whose syncs take this long, such as 4ms
     #[arg(long, value_name = "D", value_parser = values::disk_latency)]
     disk_latency: Option<Duration>,
-    /// Tell the story of group commit in five steps, on a simulated disk where FUSE allows
+    /// Tell the story of group commit, then break things and mend them, step by step
     #[arg(long, conflicts_with_all = ["clients", "commit_size", "rate", "transactions"])]
     tour: bool,
     /// Do not trace: take sync counts from the server's counters

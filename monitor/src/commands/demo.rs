@@ -1,18 +1,18 @@
 //! `fsynctop demo`: a throwaway server, loaded and watched.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::{
     app::{Run, console},
-    commands::shared::{LoadSettings, ViewSettings, Watching},
-    host::{Invoker, Process},
-    lab::demo::{SimulatedDisk, throwaway, throwaway::Throwaway},
+    commands::shared::{LoadSettings, TourControl, ViewSettings, Watching},
+    host::{Invoker, Process, StatSource},
+    lab::demo::{Shop, SimulatedDisk, Speed, Volume, throwaway, throwaway::Throwaway},
+    model::Chapter,
     mysql::Connector,
     pipeline::{DeepSettings, Subject},
     trace::Hook,
-    ui::TOUR,
 };
 
 /// About what a cloud volume takes.
@@ -31,7 +31,7 @@ pub struct DemoSettings {
 
 pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
     if settings.is_tour {
-        settings.load.shape.clients = TOUR[0].clients;
+        settings.load.shape.clients = Chapter::Napkin.clients();
     }
     let binary = settings.server_binary.clone().map_or_else(throwaway::find_binary, Ok)?;
     settings.view.confirm_limits(&run)?;
@@ -44,7 +44,10 @@ pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
         server.directory().display()
     ));
     let started = run.shutdown.unless_requested(start(&mut server, &settings)).await;
-    let Some((connector, simulated_disk)) = started.transpose()? else { return Ok(()) };
+    let Some(Started { connector, simulated_disk, tour }) = started.transpose()? else {
+        return Ok(());
+    };
+    let counters = |volume: Volume| -> StatSource { Arc::new(move || Some(volume.stat())) };
     let process = server.pid().and_then(Process::find);
     let subject = Subject {
         connector: Some(connector),
@@ -53,6 +56,7 @@ pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
         hook: settings.hook,
         deep: settings.deep,
         is_unattended: false,
+        simulated_counters: simulated_disk.clone().filter(|_| settings.is_tour).map(counters),
         simulated_disk,
     };
     let demo_directory = Some(server.directory().into());
@@ -62,23 +66,24 @@ pub async fn run(mut settings: DemoSettings, run: Run) -> Result<()> {
         load: settings.load,
         starts_load: true,
         demo_directory,
-        is_tour: settings.is_tour,
+        tour,
         sinks,
     }
     .run(run)
     .await
 }
 
-/// Also returns the latency of the simulated disk, if there is one.
-async fn start(
-    server: &mut Throwaway,
-    settings: &DemoSettings,
-) -> Result<(Connector, Option<Duration>)> {
+struct Started {
+    connector: Connector,
+    simulated_disk: Option<Volume>,
+    tour: Option<TourControl>,
+}
+
+async fn start(server: &mut Throwaway, settings: &DemoSettings) -> Result<Started> {
     server.initialise().await?;
     let (mut command, owner) = (server.server_command(), Invoker::current());
     let latency = settings.disk_latency.or(settings.is_tour.then_some(TOUR_DISK_LATENCY));
-    let disk = latency
-        .map(|latency| SimulatedDisk::under(&mut command, &server.datadir(), latency, &owner));
+    let disk = latency.map(|_| SimulatedDisk::under(&mut command, &server.datadir(), &owner));
     let disk = match disk.transpose() {
         Ok(disk) => disk,
         Err(error) if settings.disk_latency.is_none() => {
@@ -92,7 +97,20 @@ async fn start(
         }
     };
     server.start(command)?;
-    let Some(disk) = disk else { return Ok((server.await_login().await?, None)) };
-    disk.serve(owner);
-    Ok((server.await_login().await?, latency))
+    // Nobody watches the server being set up, so the disk is slowed only afterwards.
+    let simulated_disk = disk.map(|disk| {
+        let volume = Volume::new(Speed::without_limits(Duration::ZERO));
+        disk.serve(volume.clone(), owner);
+        volume
+    });
+    let connector = server.await_login().await?;
+    let shop = match settings.is_tour {
+        true => Some(Shop::set_up(server).await.context("cannot set up the tour's shop")?),
+        false => None,
+    };
+    if let Some((volume, latency)) = simulated_disk.as_ref().zip(latency) {
+        volume.set(Speed::without_limits(latency));
+    }
+    let tour = shop.map(|shop| TourControl::new(shop, simulated_disk.clone()));
+    Ok(Started { connector, simulated_disk, tour })
 }

@@ -33,6 +33,6 @@ pub async fn run(settings: WatchSettings, run: Run) -> Result<()> {
     run.shutdown.catch_signals().await?;
     let sinks = view.open_sinks()?;
     let watching =
-        Watching { subject, view, load, starts_load, demo_directory: None, is_tour: false, sinks };
+        Watching { subject, view, load, starts_load, demo_directory: None, tour: None, sinks };
     watching.run(run).await
 }

@@ -2,6 +2,7 @@
 
 use std::{
     path::PathBuf,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -38,9 +39,12 @@ const SETTLING_SECONDS: f64 = 0.3;
 /// Looks that are further apart belong to different troubles.
 const LONGEST_GAP: Duration = Duration::from_millis(400);
 
+/// Gives the line that a device's `stat` file would hold.
+pub type StatSource = Arc<dyn Fn() -> Option<String> + Send + Sync>;
+
 pub struct DiskStat {
-    /// In /sys.
-    pub directory: PathBuf,
+    pub name: String,
+    source: StatSource,
     /// Only a device with a request queue counts flushes.
     counts_flushes: bool,
     last_look: Option<Look>,
@@ -60,14 +64,24 @@ struct Look {
 }
 
 impl DiskStat {
-    pub fn new(directory: PathBuf) -> Self {
-        let counts_flushes = directory.join("mq").exists();
+    pub fn new(name: String, source: StatSource, counts_flushes: bool) -> Self {
         let (last_look, slice_start, stuck_at, queued_seconds, slices) = Default::default();
-        Self { directory, counts_flushes, last_look, slice_start, stuck_at, queued_seconds, slices }
+        Self {
+            name,
+            source,
+            counts_flushes,
+            last_look,
+            slice_start,
+            stuck_at,
+            queued_seconds,
+            slices,
+        }
     }
 
-    pub fn name(&self) -> String {
-        self.directory.file_name().unwrap_or_default().to_string_lossy().into()
+    pub fn in_sys(directory: PathBuf) -> Self {
+        let name = directory.file_name().unwrap_or_default().to_string_lossy().into();
+        let (file, counts_flushes) = (directory.join("stat"), directory.join("mq").exists());
+        Self::new(name, Arc::new(move || read_text(&file).ok()), counts_flushes)
     }
 
     pub fn levels(&self) -> Levels {
@@ -133,7 +147,7 @@ impl DiskStat {
     }
 
     fn read(&self) -> Option<Look> {
-        let text = read_text(self.directory.join("stat")).ok()?;
+        let text = (self.source)()?;
         let numbers: Vec<f64> = text.split_whitespace().map_while(|it| it.parse().ok()).collect();
         let is_counted = |signal: &Signal| {
             self.counts_flushes
@@ -158,7 +172,7 @@ mod tests {
     /// Of a busy device that has written so many bytes by each millisecond, with a queue of two.
     fn slices_of(written: impl Fn(u64) -> u64) -> Signals {
         use Signal::*;
-        let (mut stat, start) = (DiskStat::new("none".into()), Instant::now());
+        let (mut stat, start) = (DiskStat::in_sys("none".into()), Instant::now());
         let (mut levels, mut random) = (Levels::new(), fastrand::Rng::with_seed(1));
         let mut ms = 0;
         while ms < 4_000 {

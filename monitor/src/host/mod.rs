@@ -21,6 +21,7 @@ mod threads;
 mod timer;
 mod usage;
 
+pub use disk_stat::StatSource;
 pub use dropped::{OrLog, answer};
 pub use invoker::Invoker;
 pub use listed::Listed;

@@ -12,7 +12,7 @@ use procfs_core::process::MountInfo;
 use super::{
     Process,
     devices::{self, arrays_or_disks_under, device_of, disks_under},
-    disk_stat::DiskStat,
+    disk_stat::{DiskStat, StatSource},
     io_limits::DeviceLimit,
     journal::Journal,
 };
@@ -29,6 +29,8 @@ pub struct Mounts {
     disks: BTreeMap<String, Disk>,
     journals: BTreeMap<String, Journal>,
     discards: f64,
+    /// The counters of the demo's disk, which is no device of the kernel's.
+    simulated: Option<StatSource>,
 }
 
 struct Disk {
@@ -38,6 +40,10 @@ struct Disk {
 }
 
 impl Mounts {
+    pub fn new(simulated: Option<StatSource>) -> Self {
+        Self { simulated, ..Self::default() }
+    }
+
     pub fn read(&mut self, process: &Process, limits: &[DeviceLimit], is_urgent: bool) -> Storage {
         if !self.is_listed_within(REFRESH_PERIOD, process) {
             self.list(process);
@@ -98,6 +104,13 @@ impl Mounts {
             discards_at_once: info.super_options.contains_key("discard"),
             ..Mount::default()
         };
+        if let Some(source) = &self.simulated
+            && info.mount_source.as_deref() == Some("fsynctop")
+        {
+            let stat = DiskStat::new("simulated".into(), source.clone(), false);
+            mount.disks.push(stat.name.clone());
+            self.disks.insert(stat.name.clone(), Disk { stat, numbers: Vec::new() });
+        }
         let Some(device) = device_of(info).filter(|_| is_writable) else { return mount };
         if let Some(journal) = Journal::of(&device, &info.fs_type) {
             mount.journal = Some(journal.name());
@@ -106,8 +119,8 @@ impl Mounts {
         let numbers = devices::numbers_down_from(&device);
         let mut names = |directories: Vec<PathBuf>| {
             let add = |directory| {
-                let stat = DiskStat::new(directory);
-                let name = stat.name();
+                let stat = DiskStat::in_sys(directory);
+                let name = stat.name.clone();
                 let new = Disk { stat, numbers: Vec::new() };
                 self.disks.entry(name.clone()).or_insert(new).numbers.extend(numbers.clone());
                 name

@@ -1,6 +1,6 @@
 //! The changes that divide the figures into before and after.
 
-use super::{Assignment, Flavor, GroupCommit, Settings, Shape};
+use super::{Assignment, Chapter, Flavor, GroupCommit, Settings, Shape};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mark {
@@ -32,14 +32,4 @@ impl Mark {
         marks.extend(now.switches().filter(is_new).map(Self::Variable));
         marks
     }
-}
-
-/// A step of the demo's tour.
-#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
-pub enum Chapter {
-    OneClient,
-    GroupCommit,
-    CommitDelay,
-    CostOfWaiting,
-    BiggerCommits,
 }

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     analysis::Suspicions,
-    host::{HostScanner, Mounts, OrLog, Process, ThreadState, Threads, Usage},
+    host::{HostScanner, Mounts, OrLog, Process, StatSource, ThreadState, Threads, Usage},
     model::{Device, FileName, Layout, Levels, Role, Sightings, Signal, Signals, Storage},
 };
 
@@ -40,13 +40,13 @@ pub struct HostFigures {
 }
 
 impl HostSampler {
-    pub fn new() -> Self {
+    pub fn new(simulated_disk: Option<StatSource>) -> Self {
         let scanner = HostScanner::start().or_log("start the scanner");
         Self {
             blocked: None,
             is_in_a_log_write: None,
             paging_seen: None,
-            mounts: Mounts::default(),
+            mounts: Mounts::new(simulated_disk),
             usage: Usage::default(),
             scanner,
             looks: 0,

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     analysis::{Suspicions, VerdictSmoother},
     host::{Process, clock},
-    lab::load::Meter,
+    lab::{demo::Volume, load::Meter},
     model::{Context, Hit, Mark, Mode, Notice, PerSecond, Report, Signal, Snapshot, SyncEvent},
     mysql::{Look, Sample, Sampler},
     trace::{Demand, Tracer},
@@ -47,6 +47,7 @@ pub struct Instruments {
     restarts: Restarts,
     left_changed: LeftChanged,
     /// Its verdict only decides how hard to look.
+    simulated_disk: Option<Volume>,
     judge: VerdictSmoother,
     attention: Attention,
     may_look: bool,
@@ -64,7 +65,6 @@ impl Instruments {
     ) -> Self {
         let context = Context {
             mode: if tracer.is_some() { Mode::Ebpf } else { Mode::Counters },
-            simulated_disk_us: subject.simulated_disk.map(|latency| latency.as_micros() as u64),
             ..Context::default()
         };
         Self {
@@ -77,7 +77,8 @@ impl Instruments {
             marks: Vec::new(),
             meter,
             builder: IntervalBuilder::new(context, schedule.pause_threshold),
-            host: HostSampler::new(),
+            host: HostSampler::new(subject.simulated_counters.clone()),
+            simulated_disk: subject.simulated_disk.clone(),
             left_changed: LeftChanged::default(),
             judge: VerdictSmoother::default(),
             attention: Attention::default(),
@@ -286,6 +287,8 @@ impl Instruments {
             self.process.take_if(|process| !process.is_alive());
         }
         let host = self.process.as_ref().map(|server| self.host.read(server));
+        self.builder.context.simulated_disk_us =
+            self.simulated_disk.as_ref().map(|disk| disk.speed().latency.as_micros() as u64);
         self.builder.cut(Observations {
             at_ns,
             unix_ms: clock::unix_ms().saturating_sub((clock::kernel_ns() - at_ns) / 1_000_000),

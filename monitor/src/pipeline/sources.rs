@@ -7,7 +7,8 @@ use tokio::time::timeout;
 
 use super::DeepSettings;
 use crate::{
-    host::Process,
+    host::{Process, StatSource},
+    lab::demo::Volume,
     model::Notice,
     mysql,
     mysql::{ConnectError, Connector, Endpoint, Peer, Sampler, sql::PATIENCE},
@@ -30,7 +31,9 @@ pub struct Subject {
     pub deep: DeepSettings,
     /// It runs as a service, so a refused login has to be tried again.
     pub is_unattended: bool,
-    pub simulated_disk: Option<std::time::Duration>,
+    pub simulated_disk: Option<Volume>,
+    /// Only in the tour does it have limits, and so count as a device.
+    pub simulated_counters: Option<StatSource>,
 }
 
 pub struct Sources {

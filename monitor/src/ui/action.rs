@@ -1,5 +1,7 @@
 //! What a key asks of the program, beyond changing the view.
 
+use crate::model::Chapter;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
     Quit,
@@ -13,7 +15,7 @@ pub enum Action {
     Load(LoadChange),
     Settings(SettingsChange),
     Playback(PlaybackChange),
-    Tour(usize),
+    Tour(Chapter),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

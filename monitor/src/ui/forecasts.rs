@@ -2,7 +2,7 @@
 //! for a while.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     rc::Rc,
     sync::Arc,
 };
@@ -13,7 +13,7 @@ use crate::{
         History, Window,
         predict::{Effort, Model, Outcome, Question, Refusal, SteadyStretch, Traffic},
     },
-    model::{Context, GroupCommit, Report, Settings},
+    model::{Chapter, Context, GroupCommit, Report, RunningLoad, Settings, Shape},
     wording,
 };
 
@@ -25,7 +25,13 @@ const RECENT_INTERVALS: usize = 30;
 const LONGER_DELAYS: usize = 7;
 
 #[derive(Default)]
-pub struct Forecasts(RefCell<Option<(Key, Rc<Forecast>)>>);
+pub struct Forecasts {
+    kept: RefCell<Option<(Key, Rc<Forecast>)>>,
+    /// The end of the latest interval when `kept` was last checked.
+    checked_unix_ms: Cell<Option<u64>>,
+    /// With the end of the figures that it rests on.
+    for_the_tour: Cell<Option<(u64, Result<f64, Refusal>)>>,
+}
 
 #[derive(PartialEq)]
 struct Key {
@@ -52,6 +58,14 @@ pub struct Expected {
 
 impl Forecasts {
     pub fn of(&self, history: &History, context: &Arc<Context>) -> Rc<Forecast> {
+        let mut kept = self.kept.borrow_mut();
+        let now = history.recent().back().map(|latest| latest.end_unix_ms);
+        if let Some((_, forecast)) = &*kept
+            && self.checked_unix_ms.get() == now
+        {
+            return forecast.clone();
+        }
+        self.checked_unix_ms.set(now);
         let mut stretch = SteadyStretch::default();
         for interval in history.recent().iter().rev().take(RECENT_INTERVALS).rev() {
             stretch.push(Report { interval: interval.clone(), context: context.clone() });
@@ -64,7 +78,6 @@ impl Forecasts {
             settled: (interval.seconds.clamp(1.0, SETTLED_SECONDS) as u32).ilog2(),
             settings: context.settings.clone(),
         };
-        let mut kept = self.0.borrow_mut();
         kept.take_if(|(known, forecast)| {
             *known != key
                 || matches!(forecast.model, Err(Refusal::Unsteady | Refusal::TooFewCommits))
@@ -76,6 +89,31 @@ impl Forecasts {
             last_change: OnceCell::new(),
         };
         kept.get_or_insert_with(|| (key, fit().into())).1.clone()
+    }
+
+    /// The rate of more clients, by a model of the article's experiment. That is over, so the
+    /// prediction holds still while they are measured.
+    pub fn for_the_tour(
+        &self,
+        history: &History,
+        context: &Context,
+    ) -> Option<Result<f64, Refusal>> {
+        let seen = history.figures_of_the_article()?;
+        if let Some((end, rate)) = self.for_the_tour.get()
+            && end == seen.end_unix_ms
+        {
+            return Some(rate);
+        }
+        // A later step may have changed these two.
+        let mut then = context.clone();
+        let clients = Chapter::GroupCommit.clients();
+        let shape = Shape { clients, commit_size: 1, multi_row: false, row_bytes: 0, rate: None };
+        then.load = Some(RunningLoad::Live(shape));
+        then.settings.as_mut()?.group_commit = Some(GroupCommit::default());
+        let more = Question::of_traffic(Traffic::Clients(Chapter::PredictionMeasured.clients()));
+        let rate = Model::of(seen, &then, Effort::PLANNING).map(|it| it.outcome(&more).per_second);
+        self.for_the_tour.set(Some((seen.end_unix_ms, rate)));
+        Some(rate)
     }
 }
 
@@ -98,13 +136,8 @@ impl Forecast {
             settings.extend(std::iter::successors(Some(now), longer).skip(1).take(LONGER_DELAYS));
             settings.dedup();
             settings.retain(|&setting| setting != now && model.settings.has_binlog_files());
-            let outcome = |setting: GroupCommit, traffic| {
-                model.outcome(&Question {
-                    traffic,
-                    ..Question::of_settings(setting.assignments(flavor))
-                })
-            };
-            let alone = |setting| outcome(setting, Some(Traffic::Clients(1))).per_second;
+            let outcome = |setting: GroupCommit, clients| model.under(setting.into(), clients);
+            let alone = |setting| outcome(setting, Some(1)).per_second;
             let alone_now = alone(now);
             let expected = |setting| Expected {
                 setting,

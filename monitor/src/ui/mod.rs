@@ -9,12 +9,12 @@ mod panels;
 mod picture;
 mod scene;
 mod screen;
-mod script;
 mod state;
 mod steps;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod tour;
 mod viewport;
 mod widgets;
 
@@ -22,7 +22,6 @@ pub use action::{Action, LoadChange, PlaybackChange, SettingsChange, Step};
 pub use page::Page;
 pub use picture::{Picture, animation};
 pub use screen::draw;
-pub use script::{TOUR, TourStep};
 pub use state::{Abilities, Dialog, Figures, Playback, View};
 pub use steps::stepped;
 pub use theme::{Look, Palette};

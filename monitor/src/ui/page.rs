@@ -9,6 +9,9 @@ pub enum Page {
     Tune,
     Latency,
     Presentation,
+    /// The step's own picture.
+    #[value(skip)]
+    Tour,
 }
 
 impl Page {

@@ -31,27 +31,27 @@ pub fn draw(view: &View, buffer: &mut Buffer) {
     let scene = Scene { view, snapshot: view.snapshot(), theme: Theme::new(view.look.palette) };
     let area = buffer.area;
     let [top, mut body, bottom] = area.layout(&Layout::vertical([Length(1), Fill(1), Length(1)]));
-    header::draw(&scene, top, buffer);
-    // A stage and a tour are for an audience, who need no controls.
-    if let Some(playback) = &view.playback
-        && view.page != Page::Presentation
-        && view.tour.is_none()
-    {
-        let [rest, strip] = body.layout(&Layout::vertical([Fill(1), Length(recording::HEIGHT)]));
-        recording::draw(&scene, playback, strip, buffer);
-        body = rest;
+    let chapter = view.tour.filter(|_| view.page == Page::Tour);
+    match chapter {
+        Some(chapter) => tour::header(&scene, chapter, top, buffer),
+        None => header::draw(&scene, top, buffer),
     }
-    // During the tour, its caption speaks in place of the verdict.
-    if let Some(step) = view.tour {
-        tour::draw(&scene, step, take_rows(&mut body, tour::HEIGHT), buffer);
-    } else if view.page != Page::Presentation {
+    // These two are for an audience, who need no controls.
+    if !matches!(view.page, Page::Presentation | Page::Tour) {
+        if let Some(playback) = &view.playback {
+            let [rest, strip] =
+                body.layout(&Layout::vertical([Fill(1), Length(recording::HEIGHT)]));
+            recording::draw(&scene, playback, strip, buffer);
+            body = rest;
+        }
         tabs::draw(&scene, take_rows(&mut body, 1), buffer);
         put_lines(verdict::lines(&scene, body.width), &mut body, buffer);
     }
     match view.page {
-        Page::Overview => overview(&scene, body, buffer),
+        _ if let Some(chapter) = chapter => tour::draw(&scene, chapter, body, buffer),
+        Page::Overview | Page::Tour => overview(&scene, body, buffer),
         Page::Commits => commits::draw(&scene, under_warnings(&scene, body, buffer), buffer),
-        Page::Timeline => timeline::draw(&scene, under_warnings(&scene, body, buffer), buffer),
+        Page::Timeline => _ = timeline::draw(&scene, under_warnings(&scene, body, buffer), buffer),
         Page::Latency => heatmap::draw(&scene, under_warnings(&scene, body, buffer), buffer),
         Page::Tune => tune(&scene, body, buffer),
         Page::Presentation => presentation::draw(&scene, body, buffer),
@@ -68,7 +68,7 @@ pub fn draw(view: &View, buffer: &mut Buffer) {
 fn overview(scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     let height = tiles::height(area);
     tiles::draw(scene, take_rows(&mut area, height), buffer);
-    let has_room = area.height >= MIN_HEIGHT_FOR_THE_HEADROOM || scene.view.tour.is_some();
+    let has_room = area.height >= MIN_HEIGHT_FOR_THE_HEADROOM;
     put_lines(notes::lines(scene, area.width, has_room), &mut area, buffer);
     if area.height > 2 * MIN_PANEL_HEIGHT {
         let height = (area.height * 4 / 7).min(MAX_FILES_HEIGHT);

@@ -3,7 +3,7 @@
 use std::{rc::Rc, sync::Arc};
 
 use super::{
-    Page, Palette, Step, TOUR,
+    Page, Palette, Step,
     columns::Sort,
     forecasts::{Forecast, Forecasts},
     theme::Look,
@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     analysis,
-    analysis::{History, Overview, Verdict, VerdictSmoother, Window},
-    model::{Chapter, Context, Interval, Mark, Mode, Report, Role},
+    analysis::{History, Overview, Verdict, VerdictSmoother, Window, predict::Refusal},
+    model::{Chapter, Context, Interval, Mark, Report, Role},
     wording::{FileRow, file_rows},
 };
 
@@ -71,8 +71,10 @@ pub struct View {
     /// Its name, until the next key.
     pub saved_picture: Option<String>,
     /// The step, during the tour.
-    pub tour: Option<usize>,
+    pub tour: Option<Chapter>,
     pub page: Page,
+    /// By a flag, so that a recorded tour does not turn to its own.
+    pub is_page_chosen: bool,
     pub look: Look,
     pub live: Figures,
     /// The figures at the moment of pausing. Collection goes on behind them.
@@ -85,7 +87,7 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(context: Arc<Context>, look: Look, page: Page) -> Self {
+    pub fn new(context: Arc<Context>, look: Look, page: Option<Page>) -> Self {
         Self {
             abilities: Abilities::default(),
             settings_are_unlocked: false,
@@ -93,7 +95,8 @@ impl View {
             is_for_export: false,
             saved_picture: None,
             tour: None,
-            page,
+            page: page.unwrap_or(Page::Overview),
+            is_page_chosen: page.is_some(),
             dialog: None,
             look,
             live: Figures { context, ..Figures::default() },
@@ -120,9 +123,7 @@ impl View {
     /// To another place in a recording, which may lie in a step of a tour.
     pub fn jump(&mut self, figures: Figures, chapter: Option<Chapter>) {
         self.live = figures;
-        if chapter != self.tour.map(|step| TOUR[step].chapter) {
-            self.replay_step(chapter);
-        }
+        self.replay_step(chapter);
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -142,6 +143,10 @@ impl View {
 
     pub fn forecast(&self) -> Rc<Forecast> {
         self.forecasts.of(&self.figures().history, &self.figures().context)
+    }
+
+    pub fn tours_prediction(&self) -> Option<Result<f64, Refusal>> {
+        self.forecasts.for_the_tour(&self.figures().history, &self.figures().context)
     }
 
     /// The napkin is for an audience. On a server with time to spare it reads like a fault.
@@ -183,8 +188,8 @@ impl View {
     }
 
     pub fn toggle_presentation(&mut self) {
-        self.page =
-            if self.page == Page::Presentation { Page::Overview } else { Page::Presentation };
+        let home = if self.tour.is_some() { Page::Tour } else { Page::Overview };
+        self.page = if self.page == Page::Presentation { home } else { Page::Presentation };
     }
 
     pub fn next_tab(&mut self) {
@@ -209,32 +214,13 @@ impl View {
         };
     }
 
-    pub fn begin_tour(&mut self) {
-        (self.window, self.settings_are_unlocked) = (Window::SinceChange, true);
-        self.show_step(0);
-    }
-
-    /// Returns the new step, unless it would lie beyond either end.
-    pub fn move_tour(&mut self, steps: isize) -> Option<usize> {
-        let step = self.tour?.checked_add_signed(steps).filter(|&step| step < TOUR.len())?;
-        self.show_step(step);
-        Some(step)
-    }
-
-    fn show_step(&mut self, step: usize) {
-        (self.tour, self.page, self.paused) = (Some(step), TOUR[step].page, None);
-        self.viewport = TimelineViewport::default();
-        if self.live.context.mode == Mode::Counters {
-            self.page = Page::Presentation;
-        }
-    }
-
     /// A recorded tour turns its own pages.
     fn replay_step(&mut self, chapter: Option<Chapter>) {
-        self.tour = TOUR.iter().position(|step| Some(step.chapter) == chapter);
-        let Some(step) = self.tour else { return };
-        self.window = Window::SinceChange;
-        self.show_step(step);
+        match (std::mem::replace(&mut self.tour, chapter), chapter) {
+            (None, Some(_)) if !self.is_page_chosen => self.page = Page::Tour,
+            (_, None) if self.page == Page::Tour => self.page = Page::Overview,
+            _ => {}
+        }
     }
 
     pub fn snapshot(&self) -> Snapshot<'_> {

@@ -50,6 +50,19 @@ pub fn text(verdict: &Verdict, context: &Context) -> String {
     }
 }
 
+/// Only the cause and who is behind it, where there is one.
+pub fn in_brief(verdict: &Verdict, context: &Context) -> String {
+    let name = match &verdict.state {
+        State::Slow(slow) if slow.finding.cause != Cause::Unknown => {
+            causes::of(&slow.finding, &slow.evidence, &slow.context).name
+        }
+        State::Stalled(stall) => stall.finding.words(),
+        State::Paused(pauses) => pauses.longest.finding.words(),
+        _ => return text(verdict, context),
+    };
+    format!("fsynctop finds the cause: {name}.")
+}
+
 /// `None` where nothing is wrong, or nothing is known.
 pub fn remedy(verdict: &Verdict, context: &Context) -> Option<String> {
     match &verdict.state {

@@ -12,6 +12,7 @@ mod predict;
 mod prometheus;
 mod stress;
 mod sync_parts;
+mod tour;
 mod tune;
 mod tune_for_a_replica;
 mod verdict;

@@ -15,7 +15,7 @@ use crate::{
     host::Invoker,
     recording,
     recording::{Archive, Excerpt, Moment},
-    ui::{Picture, View, animation},
+    ui::{Page, Picture, View, animation},
     wording::units,
 };
 
@@ -45,7 +45,7 @@ pub fn run(path: &Path, mut excerpt: Excerpt, settings: &ViewSettings, to: Expor
     let mut tape = Tape::new(playhead, settings.interval, settings.duration);
     tape.pause_threshold = settings.pause_threshold.unwrap_or_default();
 
-    let (frames, seconds_each) = film(tape, view, to.size)?;
+    let (frames, seconds_each) = film(tape, view, to.size, to.at.is_none())?;
     let frames = if to.at.is_some() { &frames[..frames.len().min(1)] } else { &frames };
     let svg = animation(frames, seconds_each).context("it holds no interval")?;
     picture_file::write(&to.file, &svg).map_err(|error| cannot_write(&to.file, error))?;
@@ -66,13 +66,22 @@ fn around(moment: Moment, archive: &Archive) -> Result<Excerpt> {
     Ok(Excerpt { from, to })
 }
 
-/// Also returns the seconds for which each frame shows.
-fn film(mut tape: Tape, mut view: View, size: Size) -> Result<(Vec<Picture>, f64)> {
+/// Also returns the seconds for which each frame shows. A tour has no figures while its step changes.
+fn film(
+    mut tape: Tape,
+    mut view: View,
+    size: Size,
+    skips_changes: bool,
+) -> Result<(Vec<Picture>, f64)> {
     let (mut frames, mut apart) = (Vec::new(), 1);
     let (mut intervals, mut seconds) = (0, 0.0);
     while let Some(report) = tape.next(|_| ())? {
-        seconds += report.interval.seconds;
+        let length = report.interval.seconds;
         view.push(report);
+        if skips_changes && view.page == Page::Tour && view.step_figures().is_none() {
+            continue;
+        }
+        seconds += length;
         if frames.len() == MAX_FRAMES && intervals % apart == 0 {
             (frames, apart) = (frames.into_iter().step_by(2).collect(), 2 * apart);
         }

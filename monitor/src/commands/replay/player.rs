@@ -9,6 +9,7 @@ use super::index::Index;
 use crate::{
     analysis::Landmark,
     app::Screen,
+    model::Chapter,
     pipeline::Sinks,
     ui::{Action, Dialog, Playback, PlaybackChange, Step, View},
 };
@@ -26,18 +27,26 @@ pub struct Player {
     sinks: Sinks,
     /// Each report goes to the sinks once, however often it is played.
     fed: usize,
+    /// The end of a recorded tour's step, where playing waits for the speaker.
+    hold_at: Option<usize>,
 }
 
 impl Player {
     pub fn new(index: Index, view: View, sinks: Sinks) -> Self {
         let overview = index.overview.clone();
         let state = Playback { is_playing: true, speed: 1.0, unix_ms: 0, position: 0, overview };
-        Self { index, view, state, sinks, fed: 0 }
+        Self { index, view, state, sinks, fed: 0, hold_at: None }
     }
 
     pub async fn play(mut self) -> Result<()> {
         let mut screen = Screen::open()?;
-        let mut due = Instant::now();
+        self.view.playback = Some(self.state.clone());
+        if !self.view.is_page_chosen
+            && let Some(first) = self.view.begin_tour()
+        {
+            self.play_step(first)?;
+        }
+        let mut due = Instant::now() + self.length_of_the_last_interval();
         loop {
             self.view.playback = Some(self.state.clone());
             screen.draw(&self.view)?;
@@ -55,6 +64,10 @@ impl Player {
                         self.obey(change)?;
                         due = due.min(Instant::now() + FRAME_TIME);
                     }
+                    Some(Action::Tour(chapter)) => {
+                        self.play_step(chapter)?;
+                        due = Instant::now() + self.length_of_the_last_interval();
+                    }
                     _ => {}
                 },
             }
@@ -67,7 +80,10 @@ impl Player {
 
     /// Returns the length of the interval, or `None` at the end.
     fn advance(&mut self) -> Result<Option<f64>> {
-        if self.state.position == self.index.intervals() {
+        let position = self.state.position;
+        if self.hold_at.take_if(|end| *end == position).is_some()
+            || position == self.index.intervals()
+        {
             self.state.is_playing = false;
             return Ok(None);
         }
@@ -79,8 +95,22 @@ impl Player {
         Ok(Some(seconds))
     }
 
+    fn length_of_the_last_interval(&self) -> Duration {
+        let seconds = self.view.live.history.recent().back().map_or(0.0, |last| last.seconds);
+        Duration::from_secs_f64(seconds / self.state.speed)
+    }
+
+    fn play_step(&mut self, chapter: Chapter) -> Result<()> {
+        let Some(take) = self.index.overview.take(chapter) else { return Ok(()) };
+        self.go_to(*take.start())?;
+        (self.view.tour, self.hold_at) = (Some(chapter), Some(*take.end()));
+        self.state.is_playing = true;
+        Ok(())
+    }
+
     fn go_to(&mut self, target: usize) -> Result<()> {
         let target = target.max(1).min(self.index.intervals());
+        self.hold_at.take_if(|end| *end < target);
         if (self.state.position..=self.state.position + SHORT_HOP).contains(&target) {
             while self.state.position < target && self.advance()?.is_some() {}
             return Ok(());

@@ -27,8 +27,8 @@ pub async fn show(
     view.abilities = Abilities { load: true, settings: true, durability: is_demo };
     let endings = controls.load.load.endings();
     let mut remote = controls.spawn(monitor.handle());
-    if let Some(step) = view.tour {
-        remote.actions.try_send(Action::Tour(step)).or_log("begin the tour");
+    if let Some(chapter) = view.tour {
+        remote.actions.try_send(Action::Tour(chapter)).or_log("begin the tour");
     }
     let outcome = run(monitor, Some(&mut remote), Some(endings), view, end).await;
     match remote.close().await {

@@ -11,6 +11,7 @@ mod view;
 mod watching;
 
 pub use connect::ConnectionSettings;
+pub use controls::TourControl;
 pub use experiment::Experiment;
 pub use load::LoadSettings;
 pub use printer::{Printer, print_until_done};

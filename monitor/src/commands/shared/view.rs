@@ -49,6 +49,6 @@ impl ViewSettings {
     }
 
     pub fn open_view(&self, context: Arc<Context>) -> View {
-        View::new(context, self.look, self.page.unwrap_or(Page::Overview))
+        View::new(context, self.look, self.page)
     }
 }

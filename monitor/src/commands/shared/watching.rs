@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{
     LoadSettings, ViewSettings, clean_up,
-    controls::{Controls, LoadControl, SettingsControl},
+    controls::{Controls, LoadControl, SettingsControl, TourControl},
     live, print_until_done,
 };
 use crate::{
@@ -25,12 +25,12 @@ pub struct Watching {
     /// The user has agreed to it, or the server is the demo's.
     pub starts_load: bool,
     pub demo_directory: Option<PathBuf>,
-    pub is_tour: bool,
+    pub tour: Option<TourControl>,
     pub sinks: Sinks,
 }
 
 impl Watching {
-    pub async fn run(self, run: Run) -> Result<()> {
+    pub async fn run(mut self, run: Run) -> Result<()> {
         let meter = Meter::default();
         let Some(connector) = self.subject.connector.clone() else {
             return self.observe(None, meter, &run).await;
@@ -50,6 +50,7 @@ impl Watching {
                 run.shutdown.clone(),
                 self.demo_directory.clone(),
             ),
+            tour: self.tour.take(),
         };
         let outcome = self.observe(Some(controls), meter, &run).await;
         clean_up::remove_load(&load, outcome).await
@@ -78,7 +79,7 @@ impl Watching {
             return printer?.summary();
         }
         let mut view = self.view.open_view(monitor.context.clone());
-        if self.is_tour {
+        if controls.as_ref().is_some_and(|controls| controls.tour.is_some()) {
             view.begin_tour();
         }
         if let Some((load, duration)) = load.zip(duration) {

@@ -1,26 +1,15 @@
 //! The demo's slow disk: a FUSE mount over the data directory that only the server sees.
 
-use std::{
-    fs::File, io, os::unix::process::CommandExt, path::Path, process::Command, sync::Arc,
-    time::Duration,
-};
+use std::{fs::File, io, os::unix::process::CommandExt, path::Path, process::Command, sync::Arc};
 
-use super::slow_disk::SlowDisk;
+use super::{Volume, slow_disk::SlowDisk};
 use crate::{host, host::Invoker};
 
-pub struct SimulatedDisk {
-    disk: SlowDisk,
-    latency: Duration,
-}
+pub struct SimulatedDisk(SlowDisk);
 
 impl SimulatedDisk {
     /// Makes `command` mount the disk in a namespace of its own, which ends with its process.
-    pub fn under(
-        command: &mut Command,
-        directory: &Path,
-        latency: Duration,
-        owner: &Invoker,
-    ) -> io::Result<Self> {
+    pub fn under(command: &mut Command, directory: &Path, owner: &Invoker) -> io::Result<Self> {
         host::on_scratch_thread(host::enter_private_mount_namespace)?;
         let disk = SlowDisk::new(owner.run(|| File::open(directory))?.into())?;
         let mount = disk.mounter(directory)?;
@@ -31,16 +20,15 @@ impl SimulatedDisk {
                 mount()
             })
         };
-        Ok(Self { disk, latency })
+        Ok(Self(disk))
     }
 
     /// To be called once the command has been spawned. A sync sleeps, and writes nothing out.
-    pub fn serve(self, owner: Invoker) {
-        let Self { disk, latency } = self;
+    pub fn serve(self, volume: Volume, owner: Invoker) {
         std::thread::spawn(move || {
             owner.assume_on_this_thread()?;
-            disk.serve(Arc::new(move |_| {
-                std::thread::sleep(latency);
+            self.0.serve(Arc::new(move |_, bytes| {
+                volume.sync(bytes);
                 Ok(())
             }))
         });

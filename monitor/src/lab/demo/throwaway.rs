@@ -39,7 +39,7 @@ const SERVER_OPTIONS: &[&str] = &[
     "--max-connections=1100",
     // A long talk must not fill the disk.
     "--max-binlog-size=128M",
-    "--loose-binlog-expire-logs-seconds=60",
+    "--loose-binlog-expire-logs-seconds=10",
 ];
 
 pub fn find_binary() -> Result<PathBuf> {
@@ -83,6 +83,10 @@ impl Throwaway {
         &self.directory
     }
 
+    pub fn socket(&self) -> PathBuf {
+        self.directory.join(SOCKET)
+    }
+
     pub fn datadir(&self) -> PathBuf {
         self.directory.join("data")
     }
@@ -108,15 +112,15 @@ impl Throwaway {
 
     /// Starts a `server_command`.
     pub fn start(&mut self, mut command: Command) -> Result<()> {
-        command.args(SERVER_OPTIONS).arg(option("socket", &self.directory.join(SOCKET)));
+        command.args(SERVER_OPTIONS).arg(option("socket", &self.socket()));
         command.arg(option("pid-file", &self.directory.join("mysql.pid")));
         self.spawn(command)
     }
 
     pub async fn await_login(&mut self) -> Result<Connector> {
-        let socket = self.directory.join(SOCKET);
         let options = Options { user: Some("root".into()), ..Options::default() };
-        let connector = Connector::new(Endpoint::Socket(socket), options, self.invoker.clone())?;
+        let connector =
+            Connector::new(Endpoint::Socket(self.socket()), options, self.invoker.clone())?;
         let started = Instant::now();
         loop {
             if let Ok(conn) = connector.connect().await {

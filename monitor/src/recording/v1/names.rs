@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use crate::model::{
     Cause, ChannelState, Chapter, Flavor, HeavyWork, Measure, Mode, Role, ServerLock, Signal,
-    Stage, StatementKind, TransactionSource,
+    Stage, StatementKind, TransactionSource, Trouble,
 };
 
 pub trait StoredName: VariantArray + Copy {
@@ -126,11 +126,24 @@ impl StoredName for HeavyWork {
 impl StoredName for Chapter {
     fn stored_name(self) -> &'static str {
         match self {
+            Self::Napkin => "napkin",
             Self::OneClient => "one_client",
+            Self::Surprise => "surprise",
             Self::GroupCommit => "group_commit",
+            Self::Prediction => "prediction",
+            Self::PredictionMeasured => "prediction_measured",
             Self::CommitDelay => "commit_delay",
             Self::CostOfWaiting => "cost_of_waiting",
             Self::BiggerCommits => "bigger_commits",
+            Self::Shop => "shop",
+            Self::Broken(Trouble::IopsRunOut) => "iops_run_out",
+            Self::Mended(Trouble::IopsRunOut) => "iops_run_out_mended",
+            Self::Broken(Trouble::ForgottenTransaction) => "forgotten_transaction",
+            Self::Mended(Trouble::ForgottenTransaction) => "forgotten_transaction_mended",
+            Self::Broken(Trouble::HugeTransaction) => "huge_transaction",
+            Self::Mended(Trouble::HugeTransaction) => "huge_transaction_mended",
+            Self::Broken(Trouble::HotRow) => "hot_row",
+            Self::Mended(Trouble::HotRow) => "hot_row_mended",
         }
     }
 }

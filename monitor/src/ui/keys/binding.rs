@@ -3,8 +3,8 @@
 use crossterm::event::KeyCode;
 
 use crate::{
-    model::Mode,
-    ui::{Action, Page, TOUR, View},
+    model::{Chapter, Mode},
+    ui::{Action, Page, View, tour::TourMove},
 };
 
 /// Keys that belong together.
@@ -26,6 +26,8 @@ pub struct Hint {
     pub importance: u8,
     /// Narrows the group's own.
     pub scope: Scope,
+    /// An audience sees only these.
+    pub is_for_the_stage: bool,
 }
 
 pub struct Binding {
@@ -46,16 +48,20 @@ pub enum Effect {
     /// Something that the view cannot do by itself.
     Request(Action),
     Change(fn(&mut View)),
-    /// By this many steps.
-    MoveTour(isize),
+    MoveTour(TourMove),
 }
 
 /// When a key works, or its hint shows.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
     Always,
-    Tour,
-    TourWithStepsLeft,
+    /// As `InTour`, except that a replay's other views need these keys to seek.
+    TourSteps,
+    /// On the step's own picture.
+    TourPage,
+    /// In any view.
+    InTour,
+    LeadsOn(TourMove),
     Replay,
     Load,
     /// Somebody who watches an incident has no use for the load.
@@ -70,13 +76,19 @@ impl Scope {
     pub fn holds(self, view: &View) -> bool {
         match self {
             Self::Always => true,
-            Self::Tour => view.tour.is_some() && view.playback.is_none(),
-            Self::TourWithStepsLeft => view.tour.is_some_and(|step| step + 1 < TOUR.len()),
+            Self::TourSteps => {
+                view.page == Page::Tour || (view.tour.is_some() && view.playback.is_none())
+            }
+            Self::TourPage => view.page == Page::Tour,
+            Self::InTour => view.tour.is_some(),
+            Self::LeadsOn(TourMove::Break) if view.tour < Some(Chapter::Shop) => false,
+            Self::LeadsOn(step) => view.destination(step).is_some(),
             Self::Replay => view.playback.is_some(),
-            Self::Load => view.abilities.load,
+            // A caption would no longer be true.
+            Self::Load => view.abilities.load && view.page != Page::Tour,
             Self::LoadInUse => view.has_load_in_use(),
             Self::SettingsPanel => view.abilities.settings && view.page == Page::Tune,
-            Self::Timeline => view.page == Page::Timeline,
+            Self::Timeline => view.shows_the_timeline(),
             Self::Tracing => view.playback.is_none() && view.live.context.mode == Mode::Ebpf,
         }
     }
@@ -91,7 +103,7 @@ pub const fn help(keys: &'static str, meaning: &'static str) -> Option<HelpLine>
 }
 
 pub const fn hint(keys: &'static str, meaning: &'static str) -> Hint {
-    Hint { keys, meaning, place: 0, importance: 0, scope: Scope::Always }
+    Hint { keys, meaning, place: 0, importance: 0, scope: Scope::Always, is_for_the_stage: false }
 }
 
 impl Hint {
@@ -101,6 +113,10 @@ impl Hint {
 
     pub const fn importance(self, importance: u8) -> Self {
         Self { importance, ..self }
+    }
+
+    pub const fn also_on_stage(self) -> Self {
+        Self { is_for_the_stage: true, ..self }
     }
 
     pub const fn only(self, scope: Scope) -> Self {

@@ -30,7 +30,7 @@ fn the_manual_lists_every_key() {
         ("screen.md", &[Scope::Always, Scope::Tracing, Scope::Load][..]),
         ("deep.md", &[Scope::Timeline]),
         ("tuning.md", &[Scope::SettingsPanel]),
-        ("talks.md", &[Scope::Tour]),
+        ("talks.md", &[Scope::TourSteps, Scope::TourPage, Scope::InTour]),
         ("recordings.md", &[Scope::Replay]),
     ] {
         let mut table = String::from("| Key | Does |\n|---|---|\n");
@@ -49,7 +49,7 @@ fn the_manual_lists_every_key() {
 #[test]
 fn no_key_has_two_meanings_in_a_live_view() {
     for page in [Scope::SettingsPanel, Scope::Timeline] {
-        let scopes = [Scope::Always, Scope::Tracing, Scope::Load, Scope::Tour, page];
+        let scopes = [Scope::Always, Scope::Tracing, Scope::Load, Scope::TourSteps, page];
         let mut seen = HashSet::new();
         for key in bindings(&scopes).flat_map(|binding| binding.keys) {
             assert!(seen.insert(key), "{key}");

@@ -9,7 +9,7 @@ pub use binding::HelpLine;
 use binding::{Effect, Hint, KeyGroup, Scope};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::{Action, Dialog, View};
+use super::{Action, Dialog, Page, View};
 
 fn working(view: &View) -> impl Iterator<Item = &'static KeyGroup> {
     table::KEYS.iter().filter(|group| group.scope.holds(view))
@@ -23,6 +23,7 @@ pub fn help(view: &View) -> Vec<HelpLine> {
 pub fn hints(view: &View) -> Vec<&'static Hint> {
     let mut hints: Vec<_> = working(view).flat_map(|group| group.hints).collect();
     hints.retain(|hint| hint.scope.holds(view) && !view.is_for_export);
+    hints.retain(|hint| hint.is_for_the_stage || view.page != Page::Tour);
     hints.sort_by_key(|hint| hint.place);
     hints
 }
@@ -56,7 +57,7 @@ impl View {
         }
         match effect_of(key.code, self)? {
             Effect::Request(action) => return Some(action),
-            Effect::MoveTour(steps) => return self.move_tour(steps).map(Action::Tour),
+            Effect::MoveTour(step) => return self.move_tour(step),
             Effect::Change(change) => change(self),
         }
         None

@@ -2,22 +2,42 @@
 
 use crossterm::event::KeyCode::*;
 
-use super::binding::{Effect, Effect::*, KeyGroup, Scope, bind, help, hint};
+use super::binding::{Effect, Effect::*, Hint, KeyGroup, Scope, bind, help, hint};
 use crate::ui::{
     Action, LoadChange, LoadChange::*, Page, PlaybackChange, PlaybackChange::*, SettingsChange,
-    SettingsChange::*, Step, View,
+    SettingsChange::*, Step, View, tour::TourMove,
 };
 
 pub const KEYS: &[KeyGroup] = &[
     // A presenter's remote sends Page Down and Page Up.
     KeyGroup {
-        scope: Scope::Tour,
+        scope: Scope::TourSteps,
         help: help("→ ←", "the tour's next step; the one before"),
-        hints: &[hint("→", "next").place(1).importance(8).only(Scope::TourWithStepsLeft)],
+        hints: &[tour_hint("→", "next", TourMove::Next)],
         bindings: &[
-            bind(&[Right, Enter, PageDown], MoveTour(1), "Go to the next step"),
-            bind(&[Left, Backspace, PageUp], MoveTour(-1), "Go to the step before"),
+            bind(&[Right, Enter, PageDown], MoveTour(TourMove::Next), "Go to the next step"),
+            bind(&[Left, Backspace, PageUp], MoveTour(TourMove::Previous), "Go to the step before"),
         ],
+    },
+    KeyGroup {
+        scope: Scope::TourPage,
+        help: help("b m r", "break something; mend it; repeat the step"),
+        hints: &[tour_hint("b", "break", TourMove::Break), tour_hint("m", "mend", TourMove::Mend)],
+        bindings: &[
+            bind(
+                &[Char('b')],
+                MoveTour(TourMove::Break),
+                "Break the next thing, or go from the first act to the second",
+            ),
+            bind(&[Char('m')], MoveTour(TourMove::Mend), "Mend it"),
+            bind(&[Char('r')], MoveTour(TourMove::Repeat), "Repeat the step, with fresh figures"),
+        ],
+    },
+    KeyGroup {
+        scope: Scope::InTour,
+        help: None,
+        hints: &[hint("Esc", "tour").place(1).importance(8)],
+        bindings: &[bind(&[Esc], MoveTour(TourMove::Return), "Come back from another view")],
     },
     KeyGroup {
         scope: Scope::Always,
@@ -36,7 +56,7 @@ pub const KEYS: &[KeyGroup] = &[
         scope: Scope::Timeline,
         help: help("f z Z < >", "freeze; zoom in, out; pan. g: the slowest commit"),
         hints: &[
-            hint("f", "freeze").place(2).importance(7),
+            hint("f", "freeze").place(2).importance(7).also_on_stage(),
             hint("z/Z", "zoom").place(2).importance(6),
             hint("</>", "pan").place(2).importance(4),
             hint("g", "slowest").place(2).importance(4),
@@ -232,16 +252,20 @@ pub const KEYS: &[KeyGroup] = &[
     KeyGroup {
         scope: Scope::Always,
         help: None,
-        hints: &[hint("?", "help").place(12).importance(9)],
+        hints: &[hint("?", "help").place(12).importance(9).also_on_stage()],
         bindings: &[bind(&[Char('?'), F(1)], Change(View::open_help), "Show the help")],
     },
     KeyGroup {
         scope: Scope::Always,
         help: help("q", "quit"),
-        hints: &[hint("q", "quit").place(13).importance(7)],
+        hints: &[hint("q", "quit").place(13).importance(7).also_on_stage()],
         bindings: &[bind(&[Char('q')], Request(Action::Quit), "Quit")],
     },
 ];
+
+const fn tour_hint(key: &'static str, meaning: &'static str, step: TourMove) -> Hint {
+    hint(key, meaning).place(1).importance(8).only(Scope::LeadsOn(step)).also_on_stage()
+}
 
 const fn play(change: PlaybackChange) -> Effect {
     Request(Action::Playback(change))

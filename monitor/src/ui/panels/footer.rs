@@ -5,7 +5,7 @@ use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Line};
 use crate::{
     model::foreign,
     ui::{
-        keys,
+        Page, keys,
         scene::Scene,
         widgets::status_line::{ESSENTIAL, Pieces, draw_both_ends},
     },
@@ -24,6 +24,8 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let mut left = Pieces::default();
     if let Some(name) = &scene.view.saved_picture {
         left.add(ESSENTIAL, fact("saved", name));
+    } else if scene.view.page == Page::Tour && scene.view.is_recorded() {
+        left.add(ESSENTIAL, "a recording".fg(theme.muted));
     } else if let Some(playback) = &scene.view.playback {
         let state =
             if playback.is_playing { format!("▶ {}×", playback.speed) } else { "paused".into() };
@@ -35,11 +37,13 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         let time = units::date_and_time(scene.snapshot.window.end_unix_ms);
         left.add(ESSENTIAL, fact("recorded", &format!("{time} UTC")));
     }
-    if scene.view.has_load_in_use() {
+    // A step of the tour has all its figures in its caption.
+    let has_figures = scene.view.page != Page::Tour;
+    if has_figures && scene.view.has_load_in_use() {
         let load = context.load.as_ref().map_or("off".into(), Words::words);
         left.add(if abilities.load { 8 } else { 4 }, fact("load:", &load));
     }
-    if let Some(delay_us) = context.commit_delay_us() {
+    if let Some(delay_us) = context.commit_delay_us().filter(|_| has_figures) {
         left.add(3, fact("delay", &format!("{}µs", units::count(delay_us))));
     }
 

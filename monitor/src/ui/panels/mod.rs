@@ -22,3 +22,4 @@ pub mod tiles;
 pub mod timeline;
 pub mod tour;
 pub mod verdict;
+mod waiting;

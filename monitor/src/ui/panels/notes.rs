@@ -51,16 +51,23 @@ pub fn notices(scene: &Scene, width: u16) -> Vec<Line<'static>> {
 
 /// What every view has to show.
 pub fn warnings(scene: &Scene, width: u16) -> Vec<Line<'static>> {
-    let style = scene.theme.alarming();
-    let mut alerts = wording::each(&analysis::alerts(&scene.snapshot.window));
-    // Only the demo's keys can give durability up, and nobody should forget that they have.
-    if scene.view.abilities.durability
-        && let Some(settings) = &scene.view.live.context.settings
-    {
-        let risks = settings.durability_risks();
-        if !risks.is_empty() {
-            alerts.push(wording::server::not_durable(&risks));
+    let alerts = wording::each(&analysis::alerts(&scene.snapshot.window));
+    let lines = alerts.iter().flat_map(|text| alert(scene, text, width));
+    lines.chain(durability(scene, width)).collect()
+}
+
+/// Only the demo's keys can give it up, and nobody should forget that they have.
+pub fn durability(scene: &Scene, width: u16) -> Vec<Line<'static>> {
+    let settings = scene.view.live.context.settings.as_ref();
+    match settings.map(|settings| settings.durability_risks()) {
+        Some(risks) if scene.view.abilities.durability && !risks.is_empty() => {
+            alert(scene, &wording::server::not_durable(&risks), width)
         }
+        _ => Vec::new(),
     }
-    alerts.iter().flat_map(|alert| labelled("ALERT", style, alert, style, width)).collect()
+}
+
+fn alert(scene: &Scene, text: &str, width: u16) -> Vec<Line<'static>> {
+    let style = scene.theme.alarming();
+    labelled("ALERT", style, text, style, width)
 }

@@ -13,6 +13,7 @@ use ratatui::{
 use crate::{
     model::{CarryingSync, Mode, Role, Slice, Stage},
     ui::{
+        Page,
         scene::Scene,
         widgets::{lanes::Painter, prose::put_reason, rows::take_rows},
     },
@@ -27,25 +28,29 @@ const FIXED_ROWS: u16 = 4;
 const TALLEST_LANE: u16 = 3;
 const SAMPLE_WIDTH: u16 = 2;
 
-pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
+/// Returns the numbers of commits that stand on the binlog's syncs.
+pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) -> Vec<u32> {
     let (context, quiet) = (scene.snapshot.context, scene.theme.quiet());
     let Some(slice) = scene.view.viewport.slice(scene.snapshot.history) else {
         let reason = match context.mode {
             Mode::Counters => "unknown: only tracing sees single syncs",
             Mode::Ebpf => "no log sync has been seen yet",
         };
-        return put_reason(reason, quiet, area, buffer);
+        put_reason(reason, quiet, area, buffer);
+        return Vec::new();
     };
     if area.height <= FIXED_ROWS || area.width < 2 * NAME_WIDTH {
-        return put_reason("needs a larger window", quiet, area, buffer);
+        put_reason("needs a larger window", quiet, area, buffer);
+        return Vec::new();
     }
-    let names = slice.owners.values().map(|owner| Line::from(owner.words()).width() as u16 + 2);
+    let owners = slice.owners.values().filter(|_| scene.view.page != Page::Tour);
+    let names = owners.map(|owner| Line::from(owner.words()).width() as u16 + 2);
     let name_width = names.max().unwrap_or(0).min(WIDEST_NAME).min(area.width / 4).max(NAME_WIDTH);
     let columns = area.x + name_width..area.right() - 1;
     let (theme, time) = (&scene.theme, scene.view.viewport.frame(slice));
     let uses_patterns = scene.view.look.ascii || !theme.has_colour;
     Lanes { scene, slice, painter: Painter { time, columns, theme, uses_patterns } }
-        .draw(area, buffer);
+        .draw(area, buffer)
 }
 
 struct Lanes<'a> {
@@ -55,33 +60,39 @@ struct Lanes<'a> {
 }
 
 impl Lanes<'_> {
-    fn draw(&self, mut area: Rect, buffer: &mut Buffer) {
+    fn draw(&self, mut area: Rect, buffer: &mut Buffer) -> Vec<u32> {
         let threads = self.slice.lanes();
         let wanted = threads.len().min(Slice::MAX_THREADS) as u16;
         // During the tour its caption explains, and sixteen lanes need every row.
-        if self.scene.view.tour.is_none() || area.height > wanted + FIXED_ROWS {
+        if self.scene.view.page != Page::Tour {
             self.heading().render(take_rows(&mut area, 1), buffer);
         }
         let lanes = wanted + Role::LOGS.len() as u16;
         let spare = area.height.saturating_sub(wanted + FIXED_ROWS);
         let gap = u16::from(spare >= 3);
-        let height = (1 + (spare - 3 * gap) / lanes).min(TALLEST_LANE);
-        take_rows(&mut area, gap);
+        let is_on_stage = self.scene.view.page == Page::Tour;
+        let tallest = if is_on_stage { TALLEST_LANE.max(area.height / 6) } else { TALLEST_LANE };
+        let height = (1 + (spare - 3 * gap) / lanes).min(tallest);
+        let unused = spare - 3 * gap - (height - 1) * lanes;
+        take_rows(&mut area, gap + if is_on_stage { unused / 2 } else { 0 });
 
         let room = area.height.saturating_sub(FIXED_ROWS).min(wanted * height);
         let stages = self.clients(&threads, height, take_rows(&mut area, room), buffer);
         take_rows(&mut area, gap * u16::from(wanted > 0));
+        let mut groups = Vec::new();
         for (role, name) in [(Role::Redo, "redo sync"), (Role::Binlog, "binlog sync")] {
             let lane = take_rows(&mut area, height);
             self.name(name, Style::new().bold().fg(self.scene.theme.role(role)), lane, buffer);
             let syncs = self.slice.syncs.iter().filter(|sync| sync.role == role);
             for sync in syncs.filter(|sync| self.painter.shows(&sync.time)) {
-                self.painter.draw_sync(sync, lane, buffer);
+                let has_a_label = self.painter.draw_sync(sync, lane, buffer);
+                groups.extend(sync.riders.filter(|_| has_a_label && role == Role::Binlog));
             }
         }
         self.painter.draw_scale(take_rows(&mut area, 1).y, buffer);
         take_rows(&mut area, gap);
         self.legend(&stages, take_rows(&mut area, 1), buffer);
+        groups
     }
 
     fn name(&self, name: &str, style: Style, lane: Rect, buffer: &mut Buffer) {
@@ -111,10 +122,13 @@ impl Lanes<'_> {
         numbered.sort_unstable();
 
         let mut stages = BTreeSet::new();
-        for &(_, thread) in &numbered {
+        for &(number, thread) in &numbered {
             let lane = take_rows(&mut area, height);
             match Some(thread) == slowest {
                 true => self.name("slowest ▶", theme.alarming(), lane, buffer),
+                false if self.scene.view.page == Page::Tour => {
+                    self.name(&format!("client {number}"), theme.quiet(), lane, buffer);
+                }
                 false => {
                     let name = slice.owners.get(&thread).map_or("a client".into(), Words::words);
                     self.name(&name, theme.quiet(), lane, buffer);

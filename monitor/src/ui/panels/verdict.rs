@@ -3,7 +3,8 @@
 use ratatui::{style::Style, text::Line};
 
 use crate::{
-    analysis::State,
+    analysis::{State, Verdict},
+    model::Context,
     ui::{Page, scene::Scene, widgets::prose::labelled},
     wording,
 };
@@ -12,8 +13,22 @@ use crate::{
 const MIN_HEIGHT: usize = 2;
 
 pub fn lines(scene: &Scene, width: u16) -> Vec<Line<'static>> {
+    in_words(scene, scene.snapshot.verdict.as_ref(), wording::verdict::text, width)
+}
+
+/// That of the moment, whatever the window, with its cause and without its figures.
+pub fn for_an_audience(scene: &Scene, width: u16) -> Vec<Line<'static>> {
+    in_words(scene, scene.view.figures().judge.verdict(), wording::verdict::in_brief, width)
+}
+
+fn in_words(
+    scene: &Scene,
+    verdict: Option<&Verdict>,
+    text: fn(&Verdict, &Context) -> String,
+    width: u16,
+) -> Vec<Line<'static>> {
     let (context, theme) = (scene.snapshot.context, &scene.theme);
-    let Some(verdict) = &scene.snapshot.verdict else {
+    let Some(verdict) = verdict else {
         return vec![Line::styled(" measuring…", theme.quiet()), Line::default()];
     };
     let colour = match verdict.state {
@@ -22,8 +37,7 @@ pub fn lines(scene: &Scene, width: u16) -> Vec<Line<'static>> {
         State::Healthy { .. } => theme.ratio,
         State::Idle | State::Unclear(_) => theme.muted,
     };
-    let (label, text) =
-        (wording::verdict::label(verdict), wording::verdict::text(verdict, context));
+    let (label, text) = (wording::verdict::label(verdict), text(verdict, context));
     let bold = Style::new().bold();
     let mut lines = labelled(label, bold.fg(colour), &text, bold, width);
     // The tune view needs the room for what it predicts.

@@ -49,7 +49,8 @@ impl Picture {
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"-{MARGIN} -{MARGIN} {width} {height}\" font-size=\"16.6\" \
              font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\" \
-             shape-rendering=\"crispEdges\" style=\"font-variant-ligatures:none\">\n\
+             shape-rendering=\"crispEdges\" stroke-width=\"1.5\" \
+             style=\"font-variant-ligatures:none\">\n\
              <rect x=\"-{MARGIN}\" y=\"-{MARGIN}\" width=\"{width}\" height=\"{height}\" \
              fill=\"{paper}\"/>\n{content}\n</svg>\n"
         )

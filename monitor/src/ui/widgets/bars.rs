@@ -44,6 +44,17 @@ pub fn draw_column(bars: &[Bar], x: u16, area: Rect, buffer: &mut Buffer) {
     }
 }
 
+/// Without colour, each bar has a pattern and whole cells. They come shortest first.
+pub fn draw_patterns(bars: &[Bar], patterns: &[&str], x: u16, area: Rect, buffer: &mut Buffer) {
+    for (cells_below, y) in (0..).zip((area.top()..area.bottom()).rev()) {
+        let middle = (f64::from(cells_below) + 0.5) / f64::from(area.height);
+        if let Some((bar, pattern)) = bars.iter().zip(patterns).find(|(bar, _)| bar.share >= middle)
+        {
+            buffer.set_string(x, y, pattern, bar.colour);
+        }
+    }
+}
+
 /// A cell has two colours. What the front bar leaves goes to the first bar behind that fills most
 /// of it. If none does, the front bar stands in for the tallest, so that the outline stays true.
 fn draw_cell(front: CellPart, behind: &[CellPart], cell: &mut Cell) {

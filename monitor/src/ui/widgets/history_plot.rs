@@ -40,12 +40,24 @@ impl<'a> HistoryPlot<'a> {
         area: Rect,
         buffer: &mut Buffer,
     ) -> Self {
+        Self::frame_in_steps(scene, title, legend, None, area, buffer)
+    }
+
+    /// `step` is the number of columns for an interval.
+    pub fn frame_in_steps(
+        scene: &'a Scene,
+        title: &str,
+        legend: Line,
+        step: Option<u16>,
+        area: Rect,
+        buffer: &mut Buffer,
+    ) -> Self {
         let panel = scene.theme.panel(title).title(legend.right_aligned());
         let inner = panel.inner(area);
         let margin = SCALE_WIDTH.min(inner.width);
         let plot = Rect { x: inner.x + margin, width: inner.width - margin, ..inner };
         // A wide screen gets wider columns, rather than minutes of history.
-        let step = (plot.width / 45).clamp(1, 3);
+        let step = step.unwrap_or((plot.width / 45).clamp(1, 3));
         let columns =
             (1..=plot.width / step).map(|age| plot.right() - age * step).map(|x| x..x + step);
         let newest_first = scene.snapshot.history.recent().iter().rev();

@@ -99,7 +99,8 @@ impl Painter<'_> {
         }
     }
 
-    pub fn draw_sync(&self, sync: &CarryingSync, lane: Rect, buffer: &mut Buffer) {
+    /// Returns whether it has a label.
+    pub fn draw_sync(&self, sync: &CarryingSync, lane: Rect, buffer: &mut Buffer) -> bool {
         let mut columns = self.at_least_one(&sync.time);
         // Syncs that follow each other at once would look like one.
         let before = buffer.cell((columns.start - 1, lane.bottom() - 1));
@@ -107,7 +108,10 @@ impl Painter<'_> {
             columns.start += 1;
         }
         let labels = match sync.riders {
-            Some(0) => return self.draw_empty_sync(columns, lane, buffer),
+            Some(0) => {
+                self.draw_empty_sync(columns, lane, buffer);
+                return false;
+            }
             Some(riders) => vec![format!("{riders} txn"), riders.to_string()],
             None => vec![units::nanos(sync.time.end - sync.time.start)],
         };
@@ -120,12 +124,17 @@ impl Painter<'_> {
             lane.top()..lane.bottom(),
             buffer,
         );
-        if let Some(label) =
-            labels.into_iter().map(Span::from).find(|label| label.width() <= columns.len())
-        {
+        let label = labels.into_iter().map(Span::from).find(|label| label.width() <= columns.len());
+        if let Some(label) = &label {
             let x = columns.start + (columns.len() - label.width()) as u16 / 2;
-            buffer.set_span(x, lane.y + lane.height / 2, &label.bold().reversed(), columns.end - x);
+            buffer.set_span(
+                x,
+                lane.y + lane.height / 2,
+                &label.clone().bold().reversed(),
+                columns.end - x,
+            );
         }
+        label.is_some()
     }
 
     pub fn draw_empty_sync(&self, columns: Range<u16>, lane: Rect, buffer: &mut Buffer) {

@@ -1,6 +1,7 @@
 //! The ways of drawing that several panels share.
 
 pub mod bars;
+pub mod figure_bars;
 pub mod history_plot;
 pub mod lanes;
 pub mod latency_plot;

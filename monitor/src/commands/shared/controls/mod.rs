@@ -3,28 +3,24 @@
 mod feedback;
 mod load;
 mod settings;
+mod tour;
 
 use anyhow::Result;
 pub use feedback::Feedback;
 pub use load::LoadControl;
 pub use settings::SettingsControl;
 use tokio::{sync::mpsc, task::JoinHandle};
+pub use tour::TourControl;
 use tracing::debug;
 
 use crate::{
-    host::OrLog,
-    lab::settings::Guard,
-    model::{GroupCommit, Mark, Shape},
-    mysql::sql::plainly,
-    pipeline::EngineHandle,
-    ui::{Action, TOUR, TourStep},
+    host::OrLog, lab::settings::Guard, mysql::sql::plainly, pipeline::EngineHandle, ui::Action,
 };
-
-const TOUR_DELAY_US: u64 = 10_000;
 
 pub struct Controls {
     pub load: LoadControl,
     pub settings: SettingsControl,
+    pub tour: Option<TourControl>,
 }
 
 pub struct Remote {
@@ -74,19 +70,10 @@ impl Controls {
         match action {
             Action::Load(change) => self.load.act(change, is_agreed).await,
             Action::Settings(change) => self.settings.act(change, is_agreed).await,
-            Action::Tour(step) => self.stage(&TOUR[step]).await,
+            Action::Tour(chapter) if let Some(tour) = &self.tour => {
+                tour.stage(chapter, &mut self.load, &mut self.settings).await
+            }
             _ => Ok(Feedback::Nothing),
         }
-    }
-
-    async fn stage(&mut self, step: &TourStep) -> Result<Feedback> {
-        // No group reaches this count, so each waits out the whole delay on either flavour.
-        let delayed = GroupCommit { delay_us: TOUR_DELAY_US, count: (2 * step.clients).into() };
-        let original = self.settings.unlock().await?.guard.original.group_commit;
-        self.settings.set(if step.has_delay { delayed } else { original }).await?;
-        self.load
-            .run(Shape { clients: step.clients, commit_size: step.commit_size, ..self.load.shape })
-            .await?;
-        Ok(Feedback::Mark(Mark::Tour(step.chapter)))
     }
 }

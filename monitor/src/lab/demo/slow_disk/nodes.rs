@@ -20,6 +20,8 @@ struct Tables {
     /// With the number of look-ups that the kernel has yet to forget.
     inodes: HashMap<INodeNo, (Arc<File>, u64)>,
     handles: HashMap<u64, Arc<File>>,
+    /// The bytes written since the last sync.
+    unsynced: HashMap<INodeNo, u64>,
 }
 
 fn path_to(file: &File) -> PathBuf {
@@ -33,7 +35,7 @@ fn stale() -> io::Error {
 impl Nodes {
     pub fn new(root: OwnedFd) -> Self {
         let inodes = [(INodeNo::ROOT, (Arc::new(root.into()), 1))].into();
-        Self(Mutex::new(Tables { inodes, handles: HashMap::new() }))
+        Self(Mutex::new(Tables { inodes, handles: HashMap::new(), unsynced: HashMap::new() }))
     }
 
     fn tables(&self) -> MutexGuard<'_, Tables> {
@@ -42,6 +44,14 @@ impl Nodes {
 
     fn inode(&self, inode: INodeNo) -> io::Result<Arc<File>> {
         Ok(self.tables().inodes.get(&inode).ok_or_else(stale)?.0.clone())
+    }
+
+    pub fn add_unsynced(&self, inode: INodeNo, bytes: usize) {
+        *self.tables().unsynced.entry(inode).or_default() += bytes as u64;
+    }
+
+    pub fn take_unsynced(&self, inode: INodeNo) -> u64 {
+        self.tables().unsynced.remove(&inode).unwrap_or(0)
     }
 
     /// Valid while the kernel's request lasts, since the kernel holds the inode that long.

@@ -20,8 +20,8 @@ use super::nodes::Nodes;
 const TTL: Duration = Duration::from_secs(60);
 const GENERATION: Generation = Generation(0);
 
-/// Runs in place of a sync, with the file's path, on a thread of its own.
-pub type OnSync = Arc<dyn Fn(&Path) -> io::Result<()> + Send + Sync>;
+/// Runs in place of a sync, with the file's path and its unsynced bytes, on a thread of its own.
+pub type OnSync = Arc<dyn Fn(&Path, u64) -> io::Result<()> + Send + Sync>;
 
 pub struct Passthrough {
     pub nodes: Nodes,
@@ -46,7 +46,8 @@ impl Passthrough {
     fn sync(&self, inode: INodeNo, reply: ReplyEmpty) {
         let (path, on_sync) =
             (self.nodes.path(inode).and_then(fs::read_link), self.on_sync.clone());
-        std::thread::spawn(move || answer!(reply, on_sync(&path?)));
+        let bytes = self.nodes.take_unsynced(inode);
+        std::thread::spawn(move || answer!(reply, on_sync(&path?, bytes)));
     }
 }
 
@@ -58,6 +59,7 @@ impl Filesystem for Passthrough {
     }
 
     fn forget(&self, _: &Request, inode: INodeNo, lookups: u64) {
+        self.nodes.take_unsynced(inode);
         self.nodes.forget(inode, lookups);
     }
 
@@ -141,9 +143,10 @@ impl Filesystem for Passthrough {
     }
 
     fn write(
-        &self, _: &Request, _: INodeNo, handle: FileHandle, offset: u64, bytes: &[u8], _: WriteFlags,
-        _: OpenFlags, _: Option<LockOwner>, reply: ReplyWrite,
+        &self, _: &Request, inode: INodeNo, handle: FileHandle, offset: u64, bytes: &[u8],
+        _: WriteFlags, _: OpenFlags, _: Option<LockOwner>, reply: ReplyWrite,
     ) {
+        self.nodes.add_unsynced(inode, bytes.len());
         answer!(reply, self.nodes.file(handle)?.write_all_at(bytes, offset), |()| {
             reply.written(bytes.len() as u32)
         });

@@ -1,9 +1,11 @@
 //! Every view at two sizes, from fixed recordings.
 
+mod tour;
+
 use crossterm::event::KeyCode;
 use ratatui::{buffer::Buffer, layout::Rect};
 
-use super::{Abilities, Dialog, Look, Page, Palette, Playback, TOUR, View, draw};
+use super::{Abilities, Dialog, Look, Palette, Playback, View, draw};
 use crate::{
     analysis::Overview,
     model::{Mark, Report, Stall},
@@ -17,7 +19,7 @@ const LARGE: (u16, u16) = (160, 48);
 /// A live view that has been given these reports.
 fn view_of(reports: &[Report]) -> View {
     let look = Look { palette: Palette::Dark, ascii: false };
-    let mut view = View::new(reports[0].context.clone(), look, Page::Overview);
+    let mut view = View::new(reports[0].context.clone(), look, None);
     view.abilities = Abilities { load: true, settings: true, durability: false };
     for report in &reports[1..] {
         view.push(report.clone());
@@ -191,24 +193,6 @@ fn tour_until(step: usize) -> Vec<Report> {
 fn a_changes_predicted_effect_stands_beside_the_measured_one() {
     let reports = recorded("situations/commit_delay-mysql--deep.fsr");
     assert_screen("tune-changed", &pressed(view_of(&reports), "5"), (120, 24));
-}
-
-#[test]
-fn the_tour() {
-    let touring = |reports: &[Report], steps| {
-        let mut view = view_of(reports);
-        view.begin_tour();
-        view.move_tour(steps);
-        view
-    };
-    assert_screen("tour-measuring", &touring(&tour_until(0), 0), SMALL);
-    for (step, size) in [(1, SMALL), (3, LARGE), (TOUR.len(), SMALL)] {
-        assert_screen(
-            &format!("tour-{step}"),
-            &touring(&tour_until(step), step as isize - 1),
-            size,
-        );
-    }
 }
 
 #[test]

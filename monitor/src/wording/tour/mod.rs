@@ -1,0 +1,53 @@
+//! The tour's titles and captions.
+
+mod first_act;
+
+pub use first_act::{Bar, BarKind, Material, on_background_syncs, slide};
+
+use crate::model::{Chapter, Trouble};
+
+pub fn title(chapter: Chapter) -> &'static str {
+    match chapter {
+        Chapter::Napkin => "the napkin",
+        Chapter::OneClient => "one client",
+        Chapter::Surprise => "the surprise",
+        Chapter::GroupCommit => "group commit",
+        Chapter::Prediction => "a prediction",
+        Chapter::PredictionMeasured => "the prediction, measured",
+        Chapter::CommitDelay => "commit delay",
+        Chapter::CostOfWaiting => "what waiting costs",
+        Chapter::BiggerCommits => "bigger commits",
+        Chapter::Shop => "a healthy shop",
+        Chapter::Broken(trouble) => name(trouble),
+        Chapter::Mended(_) => "mended",
+    }
+}
+
+pub fn name(trouble: Trouble) -> &'static str {
+    match trouble {
+        Trouble::IopsRunOut => "the volume's IOPS run out",
+        Trouble::ForgottenTransaction => "a forgotten transaction",
+        Trouble::HugeTransaction => "one huge transaction",
+        Trouble::HotRow => "a hot row",
+    }
+}
+
+/// What the speaker has done in the second act. What came of it is for the verdict to say.
+pub fn deed(chapter: Chapter) -> &'static str {
+    use Trouble::*;
+    match chapter {
+        Chapter::Broken(IopsRunOut) => "The cloud volume has used up its burst credits.",
+        Chapter::Mended(IopsRunOut) => "We have bought the volume more IOPS.",
+        Chapter::Broken(ForgottenTransaction) => {
+            "Support has changed some prices, and gone to lunch without a COMMIT."
+        }
+        Chapter::Mended(ForgottenTransaction) => "We have killed that session.",
+        Chapter::Broken(HugeTransaction) => {
+            "A batch job updates a whole table in one transaction, over and over."
+        }
+        Chapter::Mended(HugeTransaction) => "The job now commits a few rows at a time.",
+        Chapter::Broken(HotRow) => "A new release counts every order in the same row.",
+        Chapter::Mended(HotRow) => "The count is spread over many rows again.",
+        _ => "A shop takes orders on a cloud volume. We break it, and fsynctop says why.",
+    }
+}
