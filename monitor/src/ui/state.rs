@@ -83,6 +83,7 @@ pub struct View {
     pub viewport: TimelineViewport,
     pub sort: Sort,
     pub selected: Option<(Role, String)>,
+    has_had_a_load: bool,
     forecasts: Forecasts,
 }
 
@@ -105,6 +106,7 @@ impl View {
             viewport: TimelineViewport::default(),
             sort: Sort::default(),
             selected: None,
+            has_had_a_load: false,
             forecasts: Forecasts::default(),
         }
     }
@@ -115,6 +117,7 @@ impl View {
         {
             self.replay_step(Some(*chapter));
         }
+        self.has_had_a_load |= report.context.load.is_some();
         self.live.judge.push(&report);
         self.live.history.push(report.interval);
         self.live.context = report.context;
@@ -156,9 +159,11 @@ impl View {
             || self.live.context.simulated_disk_us.is_some()
     }
 
-    /// The demo's always is, and any other while it runs.
+    /// The demo's always is, and any other once it has run.
     pub fn has_load_in_use(&self) -> bool {
-        self.abilities.durability || self.live.context.load.is_some()
+        self.abilities.durability
+            || self.live.context.load.is_some()
+            || (self.abilities.load && self.has_had_a_load)
     }
 
     fn adjust_lens(&mut self, adjust: impl FnOnce(&mut TimelineViewport, &History)) {

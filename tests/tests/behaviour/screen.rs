@@ -71,7 +71,7 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.press("x l");
         // Until a quiet interval has shown, the last commit could still arrive after the reset.
         terminal.until("the stopped load", |screen| {
-            !screen.contains("load: ") && Terminal::tile(screen, "txn/s") == Some(0.0)
+            screen.contains("load: off") && Terminal::tile(screen, "txn/s") == Some(0.0)
         });
         terminal.press("w");
         terminal.shows("window 10s");
