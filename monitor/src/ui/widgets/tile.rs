@@ -63,6 +63,8 @@ pub fn draw_figure(
     };
     let block = area.centered(Constraint::Length(width + margins), Constraint::Length(height));
     let digits_area = Rect { x: block.x + qualifier.chars().count() as u16, width, ..block };
+    // The font's zero has a slash, and from the back row looks like an eight.
+    let digits = digits.replace('0', "O");
     let large = BigText::builder().pixel_size(size).style(style).lines([digits.into()]).build();
     large.render(digits_area, buffer);
     buffer.set_string(block.x, block.y + height / 2 - 1, qualifier, style);
