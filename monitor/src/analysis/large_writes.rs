@@ -12,6 +12,14 @@ const LARGE_BYTES: f64 = (1 << 20) as f64;
 #[derive(Default)]
 pub struct LargeWrites {
     ordinary_bytes: Option<f64>,
+    /// MariaDB counts a transaction's bytes before its sync and its spill after it. So only the next
+    /// interval with commits shows whether one without a spill was ordinary.
+    unconfirmed: Option<Unconfirmed>,
+}
+
+struct Unconfirmed {
+    mean_bytes: f64,
+    surplus_bytes: f64,
 }
 
 impl LargeWrites {
@@ -28,12 +36,18 @@ impl LargeWrites {
         let (count, cache) = (count as f64, cache as f64);
         let ordinary = self.ordinary_bytes.map_or(cache, |mean| (MARGIN * mean).min(cache));
         let has_spills = interval.signals.total(Signal::BinlogCacheSpills) != Some(0.0);
+        let surplus_bytes = (bytes - count * ordinary).max(0.0);
         let large = match ratio(bytes, count) {
-            Some(mean) if !has_spills && mean <= cache => {
-                self.ordinary_bytes = Some(mean);
+            _ if has_spills => {
+                surplus_bytes + self.unconfirmed.take().map_or(0.0, |last| last.surplus_bytes)
+            }
+            Some(mean_bytes) if mean_bytes <= cache => {
+                let last = self.unconfirmed.replace(Unconfirmed { mean_bytes, surplus_bytes });
+                let before = last.map(|last| last.mean_bytes).or(self.ordinary_bytes);
+                self.ordinary_bytes = Some(mean_bytes.min(before.unwrap_or(cache)));
                 0.0
             }
-            _ => (bytes - count * ordinary).max(0.0),
+            _ => surplus_bytes,
         };
         interval.signals.add(Signal::LargeBinlogBytes, large, seconds);
     }

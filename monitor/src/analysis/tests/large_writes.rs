@@ -34,3 +34,22 @@ fn only_what_ordinary_transactions_cannot_explain_is_large() {
         assert_eq!(interval.signals.total(LargeBinlogBytes), Some(expected), "{case}");
     }
 }
+
+#[test]
+fn bytes_that_a_raised_cache_could_hold_are_large_if_a_spill_follows_them() {
+    let mut large_writes = LargeWrites::default();
+    for (case, signals, expected) in [
+        ("500 bytes each", &[(BinlogBytes, 0.5e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("written, and not yet synced", &[(BinlogBytes, 41e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("synced", &[(BinlogBytes, 0.5e6), (BinlogCacheSpills, 1.0)], 40e6),
+        ("both in one interval", &[(BinlogBytes, 41e6), (BinlogCacheSpills, 1.0)], 40e6),
+        ("all grow to 40 kB", &[(BinlogBytes, 40e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("and stay so", &[(BinlogBytes, 40e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("and still do", &[(BinlogBytes, 40e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("one just too big", &[(BinlogBytes, 41e6), (BinlogCacheSpills, 1.0)], 0.0),
+    ] {
+        let mut interval = SLOW_DISK.with(signals).interval();
+        large_writes.annotate(&mut interval, &with_a_cache_of("1048576"));
+        assert_eq!(interval.signals.total(LargeBinlogBytes), Some(expected), "{case}");
+    }
+}
