@@ -2,10 +2,10 @@
 //!
 //! It takes a `Throwaway`, so that it can reach no other server.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
-use futures_util::future::{try_join, try_join_all, try_join3};
+use anyhow::{Context, Result, bail};
+use futures_util::future::{try_join_all, try_join5};
 use mysql_async::{Conn, OptsBuilder, prelude::Queryable};
 use tokio::{sync::watch, time::sleep};
 
@@ -29,6 +29,7 @@ const PHOTOS: u32 = 640;
 const PHOTOS_A_BATCH: u32 = 12;
 const BETWEEN_JOBS: Duration = Duration::from_millis(700);
 const BETWEEN_BATCHES: Duration = Duration::from_millis(200);
+const BETWEEN_PURGES: Duration = Duration::from_secs(20);
 
 /// Dropping it ends its sessions.
 pub struct Shop {
@@ -39,7 +40,7 @@ pub struct Shop {
 /// Each session follows the chapter by itself.
 #[derive(Clone)]
 struct Session {
-    socket: PathBuf,
+    socket: String,
     chapter: watch::Receiver<Chapter>,
 }
 
@@ -47,7 +48,9 @@ impl Shop {
     /// Makes its tables and accounts. Nobody connects before the second act.
     pub async fn set_up(server: &Throwaway) -> Result<Self> {
         let (chapter, follower) = watch::channel(Chapter::Napkin);
-        let session = Session { socket: server.socket(), chapter: follower };
+        let socket = server.socket().into_os_string().into_string().ok();
+        let socket = socket.context("the demo's directory is not named in UTF-8: set TMPDIR")?;
+        let session = Session { socket, chapter: follower };
         let mut root = session.connect("root").await?;
         for statement in definitions() {
             root.query_drop(statement).await?;
@@ -57,8 +60,9 @@ impl Shop {
         // On a thread of its own, since a slow terminal must not make anybody hold a lock.
         host::spawn_runtime("shop", async move {
             let customers = try_join_all((0..CUSTOMERS).map(|_| session.clone().order()));
-            let all = try_join3(customers, session.clone().forget(), session.clone().resize());
-            let outcome = try_join(all, session.until_dropped()).await;
+            let (support, job) = (session.clone().forget(), session.clone().resize());
+            let purge = session.clone().purge();
+            let outcome = try_join5(customers, support, job, purge, session.until_dropped()).await;
             report.send_replace(outcome.err().map(|error| error.to_string()));
         })?;
         Ok(Self { chapter, failure })
@@ -98,7 +102,7 @@ fn definitions() -> Vec<String> {
 
 impl Session {
     async fn connect(&self, account: &str) -> Result<Conn> {
-        let options = OptsBuilder::default().socket(self.socket.to_str()).user(Some(account));
+        let options = OptsBuilder::default().socket(Some(&self.socket)).user(Some(account));
         // A speaker may talk for longer than writers usually wait.
         let options = options.init(vec!["SET SESSION innodb_lock_wait_timeout = 86400"]);
         Ok(Conn::new(options).await?)
@@ -113,19 +117,18 @@ impl Session {
     }
 
     async fn order(mut self) -> Result<()> {
-        self.until(Chapter::is_in_second_act).await?;
-        let mut conn = self.connect("shop").await?;
         loop {
-            sleep(about(BETWEEN_ORDERS)).await;
-            let id = match self.until(Chapter::is_in_second_act).await? {
-                Chapter::Broken(Trouble::HotRow) => PRODUCTS,
-                _ => fastrand::u32(1..=PRODUCTS),
-            };
-            conn.query_drop("BEGIN").await?;
-            conn.query_drop(format!("UPDATE shop.products SET sold = sold + 1 WHERE id = {id}"))
-                .await?;
-            sleep(CHECKOUT).await;
-            conn.query_drop("COMMIT").await?;
+            self.until(Chapter::is_in_second_act).await?;
+            let mut conn = self.connect("shop").await?;
+            // The speaker may kill any session, after which it starts again.
+            while !conn.is_disconnected() {
+                sleep(about(BETWEEN_ORDERS)).await;
+                let id = match self.until(Chapter::is_in_second_act).await? {
+                    Chapter::Broken(Trouble::HotRow) => PRODUCTS,
+                    _ => fastrand::u32(1..=PRODUCTS),
+                };
+                sell(&mut conn, id).await.or_log("take an order");
+            }
         }
     }
 
@@ -154,7 +157,6 @@ impl Session {
         loop {
             self.until(Chapter::is_in_second_act).await?;
             let mut conn = self.connect("etl").await?;
-            // The speaker may kill it, after which it starts again.
             while !conn.is_disconnected() {
                 let (count, rest) = match self.until(Chapter::is_in_second_act).await? {
                     Chapter::Broken(Trouble::HugeTransaction) => (PHOTOS, BETWEEN_JOBS),
@@ -170,6 +172,25 @@ impl Session {
             }
         }
     }
+
+    /// The job's binlogs would fill the disk on servers that expire them only after days.
+    async fn purge(mut self) -> Result<()> {
+        loop {
+            sleep(BETWEEN_PURGES).await;
+            self.until(Chapter::is_in_second_act).await?;
+            let mut root = self.connect("root").await?;
+            let purge = "PURGE BINARY LOGS BEFORE NOW() - INTERVAL 1 MINUTE";
+            root.query_drop(purge).await.or_log("purge the binlogs");
+            root.disconnect().await.or_log("end the purge");
+        }
+    }
+}
+
+async fn sell(conn: &mut Conn, id: u32) -> Result<()> {
+    conn.query_drop("BEGIN").await?;
+    conn.query_drop(format!("UPDATE shop.products SET sold = sold + 1 WHERE id = {id}")).await?;
+    sleep(CHECKOUT).await;
+    Ok(conn.query_drop("COMMIT").await?)
 }
 
 fn about(mean: Duration) -> Duration {

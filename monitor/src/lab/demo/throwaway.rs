@@ -40,6 +40,7 @@ const SERVER_OPTIONS: &[&str] = &[
     // A long talk must not fill the disk.
     "--max-binlog-size=128M",
     "--loose-binlog-expire-logs-seconds=10",
+    "--loose-slave-connections-needed-for-purge=0",
 ];
 
 pub fn find_binary() -> Result<PathBuf> {
