@@ -152,9 +152,10 @@ fn without_who(finding: &Finding, interval: &Interval, context: &Context) -> Cau
         ),
         Cause::LargeTransaction => {
             // It is the mean of all that outgrew the binlog's cache, and so the largest has at least that.
-            let size = finding.bytes.map_or("some size".into(), |size| bytes(size as f64));
-            let evidence = format!("transactions of about {size} hold up all other commits while they go into the binlog");
-            words(&format!("a transaction of {size} or more going into the binlog"), Some(evidence), logs::for_large_transactions(server))
+            let size = finding.bytes.map(|size| bytes(size as f64));
+            let it = size.as_ref().map_or("a large transaction".into(), |size| format!("a transaction of {size} or more"));
+            let evidence = size.map(|size| format!("transactions of about {size} hold up all other commits while they go into the binlog"));
+            words(&format!("{it} going into the binlog"), evidence, logs::for_large_transactions(server))
         }
         Cause::Rotation => match interval.traced().and_then(|syncs| ratio(syncs.rotations() as f64, syncs.seconds)).zip(path) {
             Some((times, path)) => {
