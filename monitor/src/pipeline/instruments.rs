@@ -46,8 +46,8 @@ pub struct Instruments {
     host: HostSampler,
     restarts: Restarts,
     left_changed: LeftChanged,
-    /// Its verdict only decides how hard to look.
     simulated_disk: Option<Volume>,
+    /// Its verdict only decides how hard to look.
     judge: VerdictSmoother,
     attention: Attention,
     may_look: bool,
