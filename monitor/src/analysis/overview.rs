@@ -79,13 +79,17 @@ impl Overview {
 
     /// The positions of a step of a recorded tour, after its mark. Of several tries, the longest.
     pub fn take(&self, wanted: Chapter) -> Option<RangeInclusive<usize>> {
-        let mut end = self.rates.len();
-        let takes = self.landmarks.iter().rev().filter_map(|landmark| {
-            let Sight::Mark(Some(chapter)) = landmark.sight else { return None };
-            let take = landmark.position + 1..=std::mem::replace(&mut end, landmark.position - 1);
-            (chapter == wanted && !take.is_empty()).then_some(take)
+        let marks = self.landmarks.iter().filter_map(|landmark| match landmark.sight {
+            Sight::Mark(chapter) => Some((landmark.position, chapter)),
+            _ => None,
         });
-        takes.max_by_key(|take| take.end() - take.start())
+        let starts = marks.clone().filter(|&(_, chapter)| chapter == Some(wanted));
+        let takes = starts.map(|(start, _)| {
+            // The step's own setting may be seen an interval late.
+            let next = marks.clone().find(|&(at, step)| at > start + usize::from(step.is_none()));
+            start + 1..=next.map_or(self.rates.len(), |(at, _)| at - 1)
+        });
+        takes.filter(|take| !take.is_empty()).max_by_key(|take| take.end() - take.start())
     }
 
     /// The step of a recorded tour at this position.

@@ -193,7 +193,7 @@ impl View {
     }
 
     pub fn toggle_presentation(&mut self) {
-        let home = if self.tour.is_some() { Page::Tour } else { Page::Overview };
+        let home = if self.is_staged() { Page::Tour } else { Page::Overview };
         self.page = if self.page == Page::Presentation { home } else { Page::Presentation };
     }
 

@@ -68,7 +68,7 @@ impl View {
     pub fn move_tour(&mut self, step: TourMove) -> Option<Action> {
         let chapter = self.destination(step)?;
         // In another view, the speaker may have changed the load or a setting.
-        if step == TourMove::Return && (self.is_recorded() || self.is_staged()) {
+        if step == TourMove::Return && self.is_staged() {
             self.page = Page::Tour;
             return None;
         }
@@ -82,7 +82,7 @@ impl View {
     }
 
     /// The latest change on the server is the one that this step made.
-    fn is_staged(&self) -> bool {
+    pub(super) fn is_staged(&self) -> bool {
         let change = self.figures().history.last_change();
         change.is_some_and(|change| Some(&change.mark) == self.tour.map(Mark::Tour).as_ref())
     }

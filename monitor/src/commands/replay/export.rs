@@ -47,7 +47,8 @@ pub fn run(path: &Path, mut excerpt: Excerpt, settings: &ViewSettings, to: Expor
 
     let (frames, seconds_each) = film(tape, view, to.size, to.at.is_none())?;
     let frames = if to.at.is_some() { &frames[..frames.len().min(1)] } else { &frames };
-    let svg = animation(frames, seconds_each).context("it holds no interval")?;
+    let svg = animation(frames, seconds_each)
+        .context("that stretch has no figures to show: give a longer one")?;
     picture_file::write(&to.file, &svg).map_err(|error| cannot_write(&to.file, error))?;
     let count = units::counted(frames.len() as u64, "frame");
     console::say(&format!("wrote {}, with {count}", to.file.display()));

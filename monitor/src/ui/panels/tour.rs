@@ -37,7 +37,12 @@ pub fn header(scene: &Scene, chapter: Chapter, area: Rect, buffer: &mut Buffer) 
     let (context, theme) = (scene.snapshot.context, &scene.theme);
     let (mut left, mut right) = (Pieces::default(), Pieces::default());
     left.add(ESSENTIAL, title(chapter, &scene.view.chapters()).bold().fg(theme.transactions));
-    if scene.view.paused.is_some() {
+    // A recorded step waits at its end, which the audience need not be told.
+    let is_stopped = scene.view.playback.as_ref().is_some_and(|playback| {
+        let take = playback.overview.take(chapter);
+        !playback.is_playing && take.is_some_and(|take| playback.position < *take.end())
+    });
+    if scene.view.paused.is_some() || is_stopped {
         right.add(ESSENTIAL, " PAUSED ".bold().reversed());
     }
     if let Some(server) = &context.server {

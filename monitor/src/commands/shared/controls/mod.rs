@@ -39,7 +39,8 @@ impl Remote {
 
 impl Controls {
     pub fn spawn(mut self, engine: EngineHandle) -> Remote {
-        let (actions, mut inbox) = mpsc::channel(8);
+        // It holds a run through all the tour's steps, since the view has turned to each already.
+        let (actions, mut inbox) = mpsc::channel(64);
         let (outbox, feedback) = mpsc::channel(8);
         let task = tokio::spawn(async move {
             // The action that waits for the user's answer.
