@@ -44,7 +44,7 @@ pub struct History {
     recent: VecDeque<Interval>,
     total: Interval,
     last_change: Option<Change>,
-    /// The steps of the tour that are over, since later ones refer to them.
+    /// The longest try of each step of the tour that is over, since later ones refer to them.
     steps: BTreeMap<Chapter, Arc<Interval>>,
     /// Kept apart from the intervals, of which there are too many to hold a slice each.
     slices: Slices,
@@ -126,9 +126,14 @@ impl History {
         self.steps.get(&chapter).map(Arc::as_ref)
     }
 
-    /// Of sixteen clients without a delay. The speaker may have skipped one of those two steps.
+    /// Of sixteen clients without a delay: those that the audience saw in large digits, unless the
+    /// speaker hurried through that step.
     pub fn figures_of_the_article(&self) -> Option<&Interval> {
-        self.figures_of(Chapter::GroupCommit).or(self.figures_of(Chapter::Surprise))
+        const ENOUGH_SECONDS: f64 = 2.5;
+
+        let seen = self.figures_of(Chapter::Surprise);
+        let enough = seen.filter(|it| it.seconds >= ENOUGH_SECONDS);
+        enough.or(self.figures_of(Chapter::GroupCommit)).or(seen)
     }
 
     pub fn latest_slice(&self) -> Option<&Arc<Slice>> {
@@ -163,7 +168,9 @@ impl History {
                 }
             }
             (Some(mark), ended) => {
-                if let Some(Change { mark: Mark::Tour(chapter), after, .. }) = ended {
+                if let Some(Change { mark: Mark::Tour(chapter), after, .. }) = ended
+                    && after.total.seconds > self.steps.get(chapter).map_or(0.0, |it| it.seconds)
+                {
                     self.steps.insert(*chapter, after.total.clone().into());
                 }
                 let steady = self.recent.iter().rev().take_while(is_steady).count();

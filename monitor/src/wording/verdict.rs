@@ -50,17 +50,23 @@ pub fn text(verdict: &Verdict, context: &Context) -> String {
     }
 }
 
-/// Only the cause and who is behind it, where there is one.
+/// Only the cause, who is behind it and a write's time, where there is a cause.
 pub fn in_brief(verdict: &Verdict, context: &Context) -> String {
     let name = match &verdict.state {
-        State::Slow(slow) if slow.finding.cause != Cause::Unknown => {
-            causes::of(&slow.finding, &slow.evidence, &slow.context).name
+        state if state.finding().is_none_or(|finding| finding.cause == Cause::Unknown) => {
+            return text(verdict, context);
         }
+        State::Slow(slow) => causes::of(&slow.finding, &slow.evidence, &slow.context).name,
         State::Stalled(stall) => stall.finding.words(),
         State::Paused(pauses) => pauses.longest.finding.words(),
         _ => return text(verdict, context),
     };
-    format!("fsynctop finds the cause: {name}.")
+    let time = match &verdict.state {
+        State::Slow(slow) if !matches!(slow.symptom, Symptom::Blocked(_)) => slow.write_time,
+        _ => None,
+    };
+    let time = time.map(|time| format!(" A write takes about {}.", micros(time.0)));
+    format!("fsynctop finds the cause: {name}.{}", time.unwrap_or_default())
 }
 
 /// `None` where nothing is wrong, or nothing is known.

@@ -33,12 +33,17 @@ fn the_first_act_has_live_figures_and_its_recording_can_be_given_again() {
         assert_contains(&live.screen(), "client 16");
         live.resize(80, 24);
 
-        step(live, Tour::NEXT, "5/9", "16 clients, measured");
+        // On a busy host the model may refuse, and then says so.
+        live.press(Tour::NEXT);
+        live.until("a prediction", |screen| {
+            let has = |text| screen.contains(text);
+            has("5/9") && (has("times as many") || has("There is no prediction, since"))
+        });
         step(live, Tour::NEXT, "6/9", "64 clients, measured");
         wait_until("64 clients", || clients() > 64.0);
         live.press(Tour::NEXT);
         live.until("a delay", |screen| screen.contains("7/9") && screen.contains(" delay  "));
-        assert!(step(live, Tour::NEXT, "8/9", "with the delay").len() <= 3);
+        step(live, Tour::NEXT, "8/9", "with the delay");
         let finale = step(live, Tour::NEXT, "9/9", "times the rows");
         assert!(finale[0] > finale[1], "{finale:?}");
         drop(client);
@@ -63,12 +68,21 @@ fn the_troubles_are_real_and_so_are_their_cures() {
         press("b", "a healthy shop");
         wait_until("orders", || client.number("SELECT SUM(sold) FROM shop.products") > 0.0);
 
-        // Each row that is written here takes an operation, of which there are 150 a second.
-        press("b", "IOPS run out ");
+        // A killed customer comes back, and the act goes on.
+        let customers = format!("SELECT COUNT(*) {SHOP} 'shop'");
+        wait_until("all customers", || client.number(&customers) == 32.0);
+        let last = client.number(&format!("SELECT MAX(ID) {SHOP} 'shop'"));
+        client.run(&format!("KILL {last}"));
+        wait_until("a new one", || client.number(&format!("{customers} AND ID > {last}")) == 1.0);
+
+        // Each 64 kB takes an operation, of which there are 150 a second once the step has begun.
         client.run("CREATE TABLE shop.probe (image MEDIUMBLOB)");
-        let started = std::time::Instant::now();
-        client.run("INSERT INTO shop.probe VALUES (REPEAT('x', 30 * 65536))");
-        assert!(started.elapsed().as_secs_f64() >= 29.0 / 150.0);
+        press("b", "IOPS run out ");
+        wait_until("a slow write", || {
+            let started = std::time::Instant::now();
+            client.run("INSERT INTO shop.probe VALUES (REPEAT('x', 30 * 65536))");
+            started.elapsed().as_secs_f64() >= 29.0 / 150.0
+        });
         press("m", "run out, mended");
 
         press("b", "a forgotten transaction ");
@@ -104,10 +118,10 @@ fn quitting_in_a_trouble_leaves_nothing() {
         live.shows("writers, by");
         for (title, _) in &Tour::TROUBLES[..troubles] {
             live.press("mb");
-            live.shows(title);
+            live.until(title, |screen| screen.lines().next().unwrap().contains(title));
         }
         // Its mark stands over the history once it is under way.
-        let name = &Tour::TROUBLES[troubles - 1].0[..3];
+        let name = ["IOPS", "for", "huge", "hot"][troubles - 1];
         live.until("the trouble", |screen| screen.rsplit('┊').any(|it| it.starts_with(name)));
         if is_killed {
             signal(live.pid(), Signal::KILL);

@@ -42,7 +42,8 @@ pub fn draw(scene: &Scene, bars: &[Bar], area: Rect, buffer: &mut Buffer) {
         let [figure, track] = row.layout(&columns);
         let (value, text) = bar.figure.clone().unwrap_or((0.0, "?".into()));
         draw_figure(scene, &text, colour, Some(size), figure, buffer);
-        let length = (value / longest * f64::from(track.width)).ceil() as usize;
+        let length = (value / longest * f64::from(track.width)).round() as usize;
+        let length = length.max((value > 0.0).into());
         // The large font leaves its last row nearly blank.
         for y in track.top()..track.bottom().saturating_sub(digit / 8) {
             buffer.set_stringn(

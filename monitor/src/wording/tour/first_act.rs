@@ -193,19 +193,26 @@ fn surprise(&Material { step, history, .. }: &Material) -> Slide {
     Slide { point, sum, bars: vec![napkin_bar(napkin), commits_bar(Chapter::Surprise, measured)] }
 }
 
-fn groups(chapter: Chapter, &Material { step, context, ref groups, .. }: &Material) -> Slide {
+fn groups(
+    chapter: Chapter,
+    &Material { step, history, context, ref groups, .. }: &Material,
+) -> Slide {
     let point = match chapter {
         Chapter::CommitDelay => {
-            "A commit delay holds the first commit back, so that the others can join it."
+            "Back at sixteen clients, a delay holds the first commit until the others join."
         }
         _ => "That is group commit: clients that wait at the same time share one sync.",
     };
     if let Some(groups) = groups {
-        let sum = step.filter(|_| !groups.is_empty()).map(|_| {
+        let sum = step.map(|_| {
             let syncs = units::counted(groups.len() as u64, "binlog sync");
             let commits = units::counted(groups.iter().map(|&it| u64::from(it)).sum(), "commit");
             match chapter {
+                _ if groups.is_empty() => "No group is counted at this zoom.".into(),
                 Chapter::CommitDelay => format!("Below, {commits} share only {syncs}."),
+                _ if history.figures_of(Chapter::Napkin).is_none() => {
+                    format!("Below, {commits} share {syncs}.")
+                }
                 _ => {
                     format!("Below, {commits} share {syncs}. The napkin gave each commit its own.")
                 }
@@ -233,7 +240,7 @@ fn predicted(material: &Material) -> Result<Shown, String> {
     match material.prediction {
         Some(Ok(rate)) => Ok(Shown::rate(Precision::Exact, units::rough(rate))),
         Some(Err(refusal)) => Err(format!("There is no prediction, since {}.", refusal.words())),
-        None => Err("There is no prediction yet: let the step on group commit run first.".into()),
+        None => Err("There is no prediction, since sixteen clients were not measured.".into()),
     }
 }
 
@@ -243,9 +250,11 @@ fn predicted_bar(figure: Option<Shown>) -> Bar {
 }
 
 fn prediction(material: &Material) -> Slide {
-    let (now, then) = (commits(material.history.figures_of_the_article()), predicted(material));
+    // The step before is summed up only when this one has begun.
+    let now = material.step.and(commits(material.history.figures_of_the_article()));
+    let then = material.step.map(|_| predicted(material)).transpose();
     let sum = match &then {
-        Ok(then) => now.as_ref().and_then(|now| {
+        Ok(then) => then.as_ref().zip(now.as_ref()).and_then(|(then, now)| {
             let factor = then.over(now)?;
             Some(format!(
                 "{} predicted ÷ {} measured = {factor} times as many.",
@@ -257,7 +266,7 @@ fn prediction(material: &Material) -> Slide {
     Slide {
         point: "A model that knows about groups predicts what more clients would get.",
         sum,
-        bars: vec![commits_bar(Chapter::Prediction, now), predicted_bar(then.ok())],
+        bars: vec![commits_bar(Chapter::Prediction, now), predicted_bar(then.ok().flatten())],
     }
 }
 
@@ -266,11 +275,11 @@ fn prediction_measured(material: &Material) -> Slide {
     let both = then.as_ref().ok().zip(now.as_ref());
     let share = both.and_then(|(then, now)| ratio(now.value, then.value));
     let point = match share {
-        None => "Now that many clients really run.",
+        None => "We start that many clients.",
         Some(share) if (share - 1.0).abs() <= RIGHT_WITHIN => {
-            "Now that many clients really run, and the prediction comes out right."
+            "We start that many clients, and the prediction comes out right."
         }
-        Some(_) => "Now that many clients really run. This time the model has missed.",
+        Some(_) => "We start that many clients. This time the model has missed.",
     };
     let sum = both.zip(share).map(|((then, now), share)| {
         format!("{} measured ÷ {} predicted = {}.", now.text, then.text, units::percent(share))
@@ -333,7 +342,7 @@ fn bigger_commits(material: &Material) -> Slide {
     };
     let before = before.map(|before| rows_bar(Chapter::GroupCommit, Some(before)));
     Slide {
-        point: "The largest gain needs no delay: the same clients put more rows in a commit.",
+        point: "The largest gain needs no delay: sixteen clients put more rows in a commit.",
         sum,
         bars: before.into_iter().chain([rows_bar(Chapter::BiggerCommits, now)]).collect(),
     }

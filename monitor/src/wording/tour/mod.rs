@@ -18,7 +18,11 @@ pub fn title(chapter: Chapter) -> &'static str {
         Chapter::CostOfWaiting => "what waiting costs",
         Chapter::BiggerCommits => "bigger commits",
         Chapter::Shop => "a healthy shop",
-        Chapter::Broken(trouble) => name(trouble),
+        // These label a chart, where only the first word may fit.
+        Chapter::Broken(Trouble::IopsRunOut) => "IOPS run out",
+        Chapter::Broken(Trouble::ForgottenTransaction) => "forgotten transaction",
+        Chapter::Broken(Trouble::HugeTransaction) => "huge transaction",
+        Chapter::Broken(Trouble::HotRow) => "hot row",
         Chapter::Mended(_) => "mended",
     }
 }
@@ -45,9 +49,9 @@ pub fn deed(chapter: Chapter) -> &'static str {
         Chapter::Broken(HugeTransaction) => {
             "A batch job updates a whole table in one transaction, over and over."
         }
-        Chapter::Mended(HugeTransaction) => "The job now commits a few rows at a time.",
+        Chapter::Mended(HugeTransaction) => "The job now commits less than a megabyte at a time.",
         Chapter::Broken(HotRow) => "A new release counts every order in the same row.",
         Chapter::Mended(HotRow) => "The count is spread over many rows again.",
-        _ => "A shop takes orders on a cloud volume. We break it, and fsynctop says why.",
+        _ => "Now a shop takes orders on this server. We break it, and fsynctop says why.",
     }
 }
