@@ -39,6 +39,7 @@ pub struct VerdictSmoother {
     usual: Option<Usual>,
     /// Pauses and stalls that have ended, oldest first.
     pauses: VecDeque<Stall>,
+    last_mark_unix_ms: u64,
     standing: Option<Verdict>,
     changes: Changes,
     is_in_doubt: bool,
@@ -182,6 +183,14 @@ impl VerdictSmoother {
                 || last.is_blank()
                 || last.stalls.iter().any(|stall| stall.is_over)
         });
+        // A series outlasts one change, which may be unrelated. Pauses that each follow a change of
+        // their own have no period, however regular they are.
+        if !interval.marks.is_empty()
+            && self.recent.back().is_some_and(|(last, _)| last.marks.is_empty())
+        {
+            let before = std::mem::replace(&mut self.last_mark_unix_ms, interval.start_unix_ms());
+            self.pauses.retain(|pause| pause.end_unix_ms() >= before);
+        }
         let was_idle = self.verdict().is_some_and(|verdict| verdict.state == State::Idle);
         if is_afresh || was_idle || interval.is_blank() {
             self.recent.clear();

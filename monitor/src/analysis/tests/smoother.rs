@@ -125,3 +125,24 @@ fn a_huge_transactions_bytes_are_nobody_elses_though_they_reach_the_disk_later()
     let names = Vec::from_iter(reports[1..].iter().map(|report| smoother.push(report).name()));
     assert_eq!(names[3..], ["large_transaction"; 4]);
 }
+
+#[test]
+fn a_series_of_pauses_outlasts_one_change_but_not_a_change_before_each() {
+    for (changes, expects_another) in [(&[][..], true), (&[45], true), (&[18, 38, 58], false)] {
+        let mut run = Run::healthy();
+        for second in 9..=70 {
+            let pause = (second % 20 == 0).then(|| Stall {
+                start_unix_ms: second * 1_000 - 800,
+                seconds: 0.6,
+                is_exact: true,
+                is_over: true,
+                finding: Cause::LargeTransaction.into(),
+            });
+            let marks = Vec::from_iter(changes.contains(&second).then_some(Mark::LoadOff));
+            let interval = Interval { pauses: Vec::from_iter(pause), marks, ..CALM.interval() };
+            run.push(interval, CALM.context());
+        }
+        let state = &run.smoother.verdict().unwrap().state;
+        assert_eq!(matches!(state, State::Paused(_)), expects_another, "{changes:?}");
+    }
+}
