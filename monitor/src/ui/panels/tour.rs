@@ -118,7 +118,8 @@ fn first_act(scene: &Scene, chapter: Chapter, mut area: Rect, buffer: &mut Buffe
 
 fn second_act(scene: &Scene, chapter: Chapter, mut area: Rect, buffer: &mut Buffer) {
     let (width, gap) = (area.width, u16::from(area.height >= ROOMY));
-    put_lines(centred(words::deed(chapter), Style::new(), width), &mut area, buffer);
+    let deed = words::deed(chapter, scene.snapshot.context);
+    put_lines(centred(deed, Style::new(), width), &mut area, buffer);
     take_rows(&mut area, 1);
     // Until then, the verdict and the history are of the first act.
     if chapter == Chapter::Shop && scene.view.step_figures().is_none() {

@@ -4,7 +4,7 @@ mod first_act;
 
 pub use first_act::{Bar, BarKind, Material, on_background_syncs, slide};
 
-use crate::model::{Chapter, Trouble};
+use crate::model::{Chapter, Context, Trouble};
 
 pub fn title(chapter: Chapter) -> &'static str {
     match chapter {
@@ -37,7 +37,7 @@ pub fn name(trouble: Trouble) -> &'static str {
 }
 
 /// What the speaker has done in the second act. What came of it is for the verdict to say.
-pub fn deed(chapter: Chapter) -> &'static str {
+pub fn deed(chapter: Chapter, context: &Context) -> &'static str {
     use Trouble::*;
     match chapter {
         Chapter::Broken(IopsRunOut) => "The cloud volume has used up its burst credits.",
@@ -52,6 +52,9 @@ pub fn deed(chapter: Chapter) -> &'static str {
         Chapter::Mended(HugeTransaction) => "The job now commits less than a megabyte at a time.",
         Chapter::Broken(HotRow) => "A new release counts every order in the same row.",
         Chapter::Mended(HotRow) => "The count is spread over many rows again.",
-        _ => "Now a shop takes orders on this server. We break it, and fsynctop says why.",
+        _ if context.simulated_disk_us.is_some() => {
+            "Now a shop takes orders, on another disk. We break it, and fsynctop says why."
+        }
+        _ => "Now a shop takes orders. We break it, and fsynctop says why.",
     }
 }
