@@ -179,7 +179,7 @@ impl Session {
             sleep(BETWEEN_PURGES).await;
             self.until(Chapter::is_in_second_act).await?;
             let mut root = self.connect("root").await?;
-            let purge = "PURGE BINARY LOGS BEFORE NOW() - INTERVAL 1 MINUTE";
+            let purge = "PURGE BINARY LOGS BEFORE NOW() - INTERVAL 10 SECOND";
             root.query_drop(purge).await.or_log("purge the binlogs");
             root.disconnect().await.or_log("end the purge");
         }
