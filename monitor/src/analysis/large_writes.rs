@@ -38,9 +38,12 @@ impl LargeWrites {
         let has_spills = interval.signals.total(Signal::BinlogCacheSpills) != Some(0.0);
         let surplus_bytes = (bytes - count * ordinary).max(0.0);
         let large = match ratio(bytes, count) {
-            _ if has_spills => {
-                surplus_bytes + self.unconfirmed.take().map_or(0.0, |last| last.surplus_bytes)
+            mean if has_spills && let Some(last) = self.unconfirmed.take() => {
+                // If the large one's bytes came before, this mean is the better guide.
+                self.ordinary_bytes = self.ordinary_bytes.into_iter().chain(mean).reduce(f64::min);
+                surplus_bytes + last.surplus_bytes
             }
+            _ if has_spills => surplus_bytes,
             Some(mean_bytes) if mean_bytes <= cache => {
                 let last = self.unconfirmed.replace(Unconfirmed { mean_bytes, surplus_bytes });
                 let before = last.map(|last| last.mean_bytes).or(self.ordinary_bytes);

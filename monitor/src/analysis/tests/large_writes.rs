@@ -39,7 +39,8 @@ fn only_what_ordinary_transactions_cannot_explain_is_large() {
 fn bytes_that_a_raised_cache_could_hold_are_large_if_a_spill_follows_them() {
     let mut large_writes = LargeWrites::default();
     for (case, signals, expected) in [
-        ("500 bytes each", &[(BinlogBytes, 0.5e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("nothing is known yet", &[(BinlogBytes, 41e6), (BinlogCacheSpills, 0.0)], 0.0),
+        ("its spill, and 500 bytes each", &[(BinlogBytes, 0.5e6), (BinlogCacheSpills, 1.0)], 0.0),
         ("written, and not yet synced", &[(BinlogBytes, 41e6), (BinlogCacheSpills, 0.0)], 0.0),
         ("synced", &[(BinlogBytes, 0.5e6), (BinlogCacheSpills, 1.0)], 40e6),
         ("both in one interval", &[(BinlogBytes, 41e6), (BinlogCacheSpills, 1.0)], 40e6),
