@@ -99,8 +99,11 @@ impl Forecasts {
         context: &Context,
     ) -> Option<Result<f64, Refusal>> {
         let seen = history.figures_of_the_article()?;
+        // A few seconds may fit the model badly, and that step has the same load.
+        let other = history.figures_of(Chapter::GroupCommit).unwrap_or(seen);
+        let latest = seen.end_unix_ms.max(other.end_unix_ms);
         if let Some((end, rate)) = self.for_the_tour.get()
-            && end == seen.end_unix_ms
+            && end == latest
         {
             return Some(rate);
         }
@@ -111,8 +114,9 @@ impl Forecasts {
         then.load = Some(RunningLoad::Live(shape));
         then.settings.as_mut()?.group_commit = Some(GroupCommit::default());
         let more = Question::of_traffic(Traffic::Clients(Chapter::PredictionMeasured.clients()));
-        let rate = Model::of(seen, &then, Effort::PLANNING).map(|it| it.outcome(&more).per_second);
-        self.for_the_tour.set(Some((seen.end_unix_ms, rate)));
+        let fit = |figures| Model::of(figures, &then, Effort::PLANNING);
+        let rate = fit(seen).or_else(|_| fit(other)).map(|it| it.outcome(&more).per_second);
+        self.for_the_tour.set(Some((latest, rate)));
         Some(rate)
     }
 }
