@@ -30,7 +30,7 @@ fn output_of(command: &mut Command) -> String {
 
 fn fsynctop() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fsynctop"));
-    command.env_clear().env("LANG", "C.UTF-8");
+    command.env_clear().env("LANG", "C.UTF-8").env("TZ", "UTC");
     command
 }
 
@@ -70,6 +70,34 @@ fn replays_as_text_and_json() {
 #[test]
 fn a_summary_as_markdown() {
     assert_snapshot("markdown-variants", &replay("variants", "markdown"));
+}
+
+#[test]
+fn text_is_in_the_users_zone_and_json_in_utc() {
+    let file = released("../0.2.0/variants.fsr");
+    let replay = |zone: &str, flags: &[&str]| {
+        output_of(fsynctop().env("TZ", zone).arg("replay").arg(&file).args(flags))
+    };
+    let json = replay("UTC", &["--format=json"]);
+    let lines =
+        Vec::from_iter(json.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
+    let stall = lines.last().unwrap()["stalls"][0]["time"].as_str().unwrap();
+    for zone in ["America/Los_Angeles", "Asia/Kolkata", "<+03>-3"] {
+        let date = |time: &str, pattern: &str| {
+            let shown = output_of(Command::new("date").env("TZ", zone).args(["-d", time, pattern]));
+            shown.trim().replace("+03 (+03:00)", "+03:00")
+        };
+        assert_eq!(replay(zone, &["--format=json"]), json);
+        for format in ["--format=text", "--format=markdown"] {
+            let (report, entry) = (replay(zone, &[format]), date(stall, "+%T %Z (%:z) for "));
+            assert!(report.contains(&entry), "{entry}: {report}");
+        }
+        let end = lines[3]["time"].as_str().unwrap();
+        for pattern in ["+%T.%3N", "+%F %T.%3N", "+%F %T.%3N %Z (%:z)"] {
+            let rest = replay(zone, &["--format=json", "--from", &date(end, pattern)]);
+            assert_eq!(rest.lines().count(), lines.len() - 3, "{zone} {pattern}");
+        }
+    }
 }
 
 #[test]

@@ -30,6 +30,7 @@ impl Rig {
         let mut rig = Self { environment: Vec::new(), scratch: scratch.clone() };
         rig.set("FSYNCTOP_TEST_SCRATCH", scratch);
         rig.set("FSYNCTOP_TEST_BINARY", binary);
+        rig.set("TZ", "UTC");
         rig.set("PATH", path_with(&["/usr/sbin".as_ref(), "/sbin".as_ref()])?);
         Ok(rig)
     }

@@ -113,6 +113,10 @@ impl History {
         &self.recent
     }
 
+    pub fn span(&self) -> std::ops::Range<u64> {
+        self.total.span()
+    }
+
     /// The stalls and pauses that have ended, oldest first.
     pub fn ended_stalls(&self) -> Vec<Stall> {
         super::ended(&self.total)

@@ -3,6 +3,7 @@
 mod connection;
 mod lab;
 mod load;
+mod moment;
 mod predict;
 mod recorded;
 mod values;
@@ -102,6 +103,11 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Invocation {
         && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
     if cli.format == Some(Format::Tui) && !std::io::stdout().is_terminal() {
         usage_error("--format tui needs a terminal: use --format text or json");
+    }
+    if std::env::var_os("TZ").is_some() && jiff::tz::TimeZone::try_system().is_err() {
+        crate::app::console::say(
+            "TZ names no time zone, so times are in UTC: give one such as Europe/Berlin",
+        );
     }
     let format = cli.format.unwrap_or(if has_terminal { Format::Tui } else { Format::Text });
     let command = match cli.command {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use ratatui::layout::Size;
 
-use super::{values, view::ViewArgs};
+use super::{moment, values, view::ViewArgs};
 use crate::{
     commands::{
         compare::{CompareSettings, Counterpart},
@@ -17,11 +17,12 @@ use crate::{
 
 #[derive(Args)]
 pub struct ExcerptArgs {
-    /// Start here: a time of day in UTC, an RFC 3339 time, or an offset such as 10m
-    #[arg(long, value_name = "T", value_parser = values::moment)]
+    /// Start here: a local time such as 03:10, 'yesterday 03:10' or '2026-03-01 03:10', or an offset
+    /// such as 10m
+    #[arg(long, value_name = "T", value_parser = moment::parse)]
     from: Option<Moment>,
     /// End here
-    #[arg(long, value_name = "T", value_parser = values::moment)]
+    #[arg(long, value_name = "T", value_parser = moment::parse)]
     to: Option<Moment>,
 }
 
@@ -36,7 +37,7 @@ pub struct ReplayArgs {
         conflicts_with_all = ["record", "record_dir", "metrics_listen", "format"])]
     export: Option<PathBuf>,
     /// The picture's moment
-    #[arg(long, value_name = "T", value_parser = values::moment, help_heading = "Picture",
+    #[arg(long, value_name = "T", value_parser = moment::parse, help_heading = "Picture",
         requires = "export", conflicts_with_all = ["from", "to", "interval", "duration"])]
     at: Option<Moment>,
     /// Its columns and rows
@@ -60,7 +61,7 @@ pub struct CompareArgs {
     #[command(flatten)]
     excerpt: ExcerptArgs,
     /// Set what came after this time in A against what came before
-    #[arg(long, value_name = "T", value_parser = values::moment)]
+    #[arg(long, value_name = "T", value_parser = moment::parse)]
     at: Option<Moment>,
 }
 

@@ -3,17 +3,15 @@
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use ratatui::layout::Size;
-use time::{OffsetDateTime, format_description::well_known::Rfc3339};
 
 use crate::{
     model::{Assignment, Settings},
     mysql::Endpoint,
-    recording::Moment,
 };
 
 const TEN_YEARS: Duration = Duration::from_secs(10 * 366 * 86_400);
 
-fn length(text: &str) -> Option<Duration> {
+pub fn length(text: &str) -> Option<Duration> {
     let parsed = match text.parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => humantime::parse_duration(text).ok(),
@@ -45,49 +43,6 @@ pub fn screen_size(text: &str) -> Result<Size, String> {
     });
     size.filter(|size| (40..=400).contains(&size.width) && (12..=200).contains(&size.height))
         .ok_or("give columns and rows, from 40x12 to 400x200, such as 80x24".into())
-}
-
-/// `0310` and `03.10` are how some write a time of day, and would pass for seconds.
-fn looks_like_a_time_of_day(text: &str) -> bool {
-    let is_below = |digits: &str, limit| digits.parse().is_ok_and(|number: u8| number < limit);
-    match text.split_once('.') {
-        _ if !text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => false,
-        Some(("0", _)) => false,
-        Some((hour, minute)) => minute.len() == 2 && is_below(hour, 24) && is_below(minute, 60),
-        None if text.len() > 1 && text.starts_with('0') => true,
-        None => {
-            matches!(text.len(), 4 | 6) && is_below(&text[..2], 24) && is_below(&text[2..4], 60)
-        }
-    }
-}
-
-pub fn moment(text: &str) -> Result<Moment, String> {
-    if looks_like_a_time_of_day(text) {
-        return Err(format!(
-            "it could be a time of day or seconds from the start: write it like 03:10, or as {text}s"
-        ));
-    }
-    let unix_ms = |text: &str| {
-        let time = OffsetDateTime::parse(text, &Rfc3339).ok()?;
-        u64::try_from(time.unix_timestamp_nanos() / 1_000_000).ok()
-    };
-    let in_utc = |date: &str, time: &str| {
-        let time = time.strip_suffix(" UTC").unwrap_or(time);
-        let hour = if time.find(':') == Some(1) { "0" } else { "" };
-        let seconds = if time.matches(':').count() == 1 { ":00" } else { "" };
-        unix_ms(&format!("{date}T{hour}{time}{seconds}Z"))
-    };
-    // The second form is the one that fsynctop prints.
-    let at =
-        unix_ms(text).or_else(|| text.split_once(' ').and_then(|(date, time)| in_utc(date, time)));
-    // On the first day of 1970, a time of day is its own Unix time.
-    let time_of_day = in_utc("1970-01-01", text).map(Duration::from_millis);
-    let at = at.map(|unix_ms| Moment::At { unix_ms });
-    length(text).map(Moment::Offset).or(at).or(time_of_day.map(Moment::TimeOfDay)).ok_or(
-        "give a time of day in UTC such as 03:10, a time such as '2026-03-01 03:10:00' in UTC or \
-         2026-03-01T04:10:00+01:00, or an offset from the start such as 10m"
-            .into(),
-    )
 }
 
 pub fn interval(text: &str) -> Result<Duration, String> {
@@ -189,31 +144,6 @@ pub fn share_of_a_core(text: &str) -> Result<f64, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_moment_is_read_in_each_spelling_unless_it_is_ambiguous() {
-        let seconds = Duration::from_secs;
-        for (text, expected) in [
-            ("3:10", Moment::TimeOfDay(seconds(11_400))),
-            ("23:59:59", Moment::TimeOfDay(seconds(86_399))),
-            // From `date -d 2026-03-01T04:10:00+01:00 +%s`.
-            ("2026-03-01T04:10:00+01:00", Moment::At { unix_ms: 1_772_334_600_000 }),
-            ("2026-03-01 03:10:00", Moment::At { unix_ms: 1_772_334_600_000 }),
-            ("2026-03-01 3:10 UTC", Moment::At { unix_ms: 1_772_334_600_000 }),
-            ("3600", Moment::Offset(seconds(3_600))),
-            ("0310s", Moment::Offset(seconds(310))),
-            ("10m", Moment::Offset(seconds(600))),
-            ("0", Moment::Offset(seconds(0))),
-        ] {
-            assert_eq!(moment(text), Ok(expected));
-        }
-        for wrong in ["25:00", "3:7", "2026-03-01", "2026-03-01T04:10:00", "-5m", "last night"] {
-            assert!(moment(wrong).is_err(), "{wrong}");
-        }
-        for ambiguous in ["0310", "03.10", "3.10", "1530", "153000"] {
-            assert!(moment(ambiguous).unwrap_err().contains("or seconds"), "{ambiguous}");
-        }
-    }
 
     #[test]
     fn a_bare_number_is_seconds() {

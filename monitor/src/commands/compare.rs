@@ -10,6 +10,7 @@ use crate::{
     output::comparison::{ComparisonLine, report},
     recording,
     recording::{Archive, Excerpt, Moment, Playhead},
+    wording::Clock,
 };
 
 pub struct CompareSettings {
@@ -33,7 +34,7 @@ pub fn run(CompareSettings { a, b, excerpt }: &CompareSettings, run: &Run) -> Re
         Counterpart::After(moment) => halves(a, *excerpt, *moment).with_context(|| failure(a))?,
     };
     let comparison = Comparison::new(a, b);
-    run.report(&ComparisonLine::new(&comparison), &report(&comparison))
+    run.report(&ComparisonLine::new(&comparison), &report(&comparison, &Clock::local()))
 }
 
 fn side_of(path: &Path, playhead: &Playhead) -> Side {
@@ -53,14 +54,10 @@ fn whole(path: &Path, excerpt: Excerpt) -> Result<Side> {
 /// The interval in which the moment falls belongs to neither.
 fn halves(path: &Path, excerpt: Excerpt, moment: Moment) -> Result<[Side; 2]> {
     let archive = Archive::open(path)?;
-    let span = archive.span()?;
-    let at = match moment {
-        Moment::TimeOfDay(_) => {
-            let wanted = excerpt.within(&span)?;
-            moment.within(&(span.start.max(wanted.start)..span.end.min(wanted.end)))
-        }
-        _ => moment.within(&span),
-    };
+    let (span, clock) = (archive.span()?, Clock::local());
+    let wanted =
+        if moment.is_a_time_of_day() { excerpt.within(&span, &clock)? } else { 0..u64::MAX };
+    let at = moment.within(&(span.start.max(wanted.start)..span.end.min(wanted.end)), &clock)?;
     let mut playhead = archive.play(excerpt)?;
     let [mut before, mut after] = [path; 2].map(|path| side_of(path, &playhead));
     let mut is_past = false;

@@ -18,6 +18,7 @@ use crate::{
     output::prediction::{self, Answers, Forecast},
     pipeline::{Monitor, Schedule},
     recording::{Archive, Excerpt},
+    wording::Clock,
     wording::{Words, server::product, units::rough},
 };
 
@@ -73,7 +74,10 @@ pub async fn run(PredictSettings { source, question }: PredictSettings, run: Run
         Ok((answers, model)) => {
             let forecast =
                 Forecast { interval: &interval, headroom: model.headroom(), model, answers };
-            run.report(&prediction::line(&forecast), &prediction::report(&forecast))
+            run.report(
+                &prediction::line(&forecast),
+                &prediction::report(&forecast, &Clock::local()),
+            )
         }
         Err(refusal) => {
             if run.format == Format::Json {

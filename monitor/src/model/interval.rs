@@ -149,6 +149,12 @@ impl Interval {
         self.end_unix_ms.saturating_sub((self.seconds * 1e3) as u64)
     }
 
+    /// With any time in between that was not recorded.
+    pub fn span(&self) -> std::ops::Range<u64> {
+        let unrecorded_ms = (self.unrecorded_seconds * 1e3) as u64;
+        self.start_unix_ms().saturating_sub(unrecorded_ms)..self.end_unix_ms
+    }
+
     /// Version 0.1.0 recorded no stalls, but it did record the syncs that hung.
     pub fn ongoing_stall(&self) -> Option<Stall> {
         let recorded = self.stalls.last().filter(|stall| !stall.is_over);

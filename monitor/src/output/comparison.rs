@@ -11,12 +11,13 @@ use crate::{
     analysis::{ComparedFigure, Comparison, Difference, SettingValue, Side},
     model::Precision,
     wording,
-    wording::{Words, comparison as words, units, units::or_unknown},
+    wording::{Clock, Words, comparison as words, units, units::or_unknown},
 };
 
-pub fn report(comparison: &Comparison) -> Document {
+pub fn report(comparison: &Comparison, clock: &Clock) -> Document {
     let mut document = Document::new("fsynctop compare");
-    let sides = comparison.sides.iter().zip('A'..).map(|(side, letter)| words::side(letter, side));
+    let sides =
+        comparison.sides.iter().zip('A'..).map(|(side, letter)| words::side(letter, side, clock));
     let warnings = warnings(comparison).into_iter().map(|text| format!("Warning: {text}"));
     document.add(Passage::Lines(sides.chain(warnings).collect()));
 
@@ -39,7 +40,8 @@ pub fn report(comparison: &Comparison) -> Document {
     }
     document.add(Passage::Grid { rows, left_aligned: &[0, 3, 4] });
     for (letter, side) in ["A", "B"].into_iter().zip(&comparison.sides) {
-        let moments = wording::worst_moments(&side.stretch.total);
+        let total = &side.stretch.total;
+        let moments = wording::worst_moments(total, &clock.spanning(&total.span()));
         if !moments.is_empty() {
             let heading = format!("The worst moments of {letter}:");
             document.add(Passage::Lines([heading].into_iter().chain(moments).collect()));

@@ -13,7 +13,7 @@ use crate::{
     analysis::predict::{Figure, Headroom, Model, Prediction, Question, Refusal, Traffic},
     model::Interval,
     wording,
-    wording::{Words, prediction as words, units, units::or_unknown},
+    wording::{Clock, Words, prediction as words, units, units::or_unknown},
 };
 
 const TITLE: &str = "fsynctop predict";
@@ -35,11 +35,11 @@ pub enum Answers {
     },
 }
 
-pub fn report(forecast: &Forecast) -> Document {
+pub fn report(forecast: &Forecast, clock: &Clock) -> Document {
     let (Forecast { interval, model, headroom, answers }, mut document) =
         (forecast, Document::new(TITLE));
     let (product, end) = (wording::server::product(&model.server), interval.end_unix_ms);
-    let watched = format!("{:.0}s up to {} UTC", interval.seconds, units::date_and_time(end));
+    let watched = format!("{:.0}s up to {}", interval.seconds, clock.in_full(end));
     document
         .add(Passage::Lines(vec![format!("{product}, in the {watched}."), words::traffic(model)]));
     let answered = match answers {

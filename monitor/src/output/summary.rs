@@ -14,7 +14,7 @@ use crate::{
     model::{Interval, Latency, Notice, Precision, Report, Role, Syncs, foreign::printable, ratio},
     wording,
     wording::{
-        FileRow, Words, deep, figures, file_rows, units,
+        Clock, FileRow, Words, deep, figures, file_rows, units,
         units::{or_unknown, qualified},
     },
 };
@@ -33,10 +33,10 @@ const FILES: Table = Table(&[
     left(" file", 0),
 ]);
 
-pub fn text(report: &Report, verdict: &Verdict) -> String {
+pub fn text(report: &Report, verdict: &Verdict, clock: &Clock) -> String {
     let mut lines = vec![String::new()];
     lines.extend(
-        facts(report, verdict)
+        facts(report, verdict, clock)
             .iter()
             .map(|(label, text)| format!("{label:<14}{}", printable(text))),
     );
@@ -55,11 +55,12 @@ pub fn text(report: &Report, verdict: &Verdict) -> String {
     lines.join("\n")
 }
 
-pub fn document(report: &Report, verdict: &Verdict) -> Document {
+pub fn document(report: &Report, verdict: &Verdict, clock: &Clock) -> Document {
     let mut document = Document::new(introduction(&report.context));
-    let end = format!("{} UTC", units::date_and_time(report.interval.end_unix_ms));
-    let mut rows = vec![vec!["until".into(), end]];
-    rows.extend(facts(report, verdict).into_iter().map(|(label, text)| vec![label.into(), text]));
+    let mut rows = vec![vec!["until".into(), clock.in_full(report.interval.end_unix_ms)]];
+    rows.extend(
+        facts(report, verdict, clock).into_iter().map(|(label, text)| vec![label.into(), text]),
+    );
     document.add(Passage::Grid { rows, left_aligned: &[0, 1] });
     document.add(accounts(&report.interval));
     let (files, remark) = files(report);
@@ -71,8 +72,12 @@ pub fn document(report: &Report, verdict: &Verdict) -> Document {
 }
 
 /// Each with its label.
-fn facts(Report { interval, context }: &Report, verdict: &Verdict) -> Vec<(&'static str, String)> {
-    let mut facts = Vec::new();
+fn facts(
+    Report { interval, context }: &Report,
+    verdict: &Verdict,
+    clock: &Clock,
+) -> Vec<(&'static str, String)> {
+    let (mut facts, clock) = (Vec::new(), &clock.spanning(&interval.span()));
     let mut add = |label, text| facts.push((label, text));
     let gap = match interval.gap_seconds {
         0.0 => String::new(),
@@ -117,14 +122,14 @@ fn facts(Report { interval, context }: &Report, verdict: &Verdict) -> Vec<(&'sta
     if !account.rows().is_empty() {
         add("writers' time", account.words());
     }
-    add("verdict", labelled(verdict, context));
+    add("verdict", labelled(verdict, context, clock));
     if let Some(remedy) = wording::remedy(verdict, context) {
         add("try", remedy);
     }
     if let Some(pauses) = wording::all_pauses(interval) {
         add("pauses", pauses);
     }
-    for (rank, moment) in wording::worst_moments(interval).into_iter().enumerate() {
+    for (rank, moment) in wording::worst_moments(interval, clock).into_iter().enumerate() {
         add(if rank == 0 { "worst moments" } else { "" }, moment);
     }
     if let Some(replica) = analysis::replica(interval, context) {

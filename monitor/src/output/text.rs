@@ -6,11 +6,10 @@ use crate::{
     analysis::Verdict,
     model::{Context, Mode, Report, Role, foreign::printable},
     wording,
-    wording::{figures, units, units::or_unknown},
+    wording::{Clock, figures, units, units::or_unknown},
 };
 
 const INTERVALS: Table = Table(&[
-    left("time UTC", 8),
     right("txn/s", 8),
     right("fsyncs/s", 9),
     right("txn/fsync", 9),
@@ -45,27 +44,39 @@ pub fn introduction(context: &Context) -> String {
     printable(&parts.join("  ")).into()
 }
 
-pub fn start(context: &Context) -> String {
-    format!("{}\n{}", introduction(context), INTERVALS.heading())
+/// `unix_ms` is when the lines begin.
+pub fn start(context: &Context, clock: &Clock, unix_ms: u64) -> String {
+    let time = clock.format(unix_ms, "time %Z");
+    let (zone, heading) = (clock.zone_name(unix_ms), INTERVALS.heading());
+    let zone = if zone == "UTC" { String::new() } else { format!("  times in {zone}") };
+    // A long name takes its room from the padding of the next heading.
+    let width = (clock.time(unix_ms).len() + heading.len()).saturating_sub(time.len());
+    format!("{}{zone}\n{time} {:>width$}", introduction(context), heading.trim_start())
 }
 
 /// `news` is the verdict, if it has changed.
-pub fn interval(Report { interval, context }: &Report, news: Option<&Verdict>) -> String {
+pub fn interval(
+    Report { interval, context }: &Report,
+    news: Option<&Verdict>,
+    clock: &Clock,
+) -> String {
     let latency = interval.sync_latency();
     let overall = figures::transactions_per_sync(interval);
     let [redo, binlog] = Role::LOGS.map(|role| figures::transactions_per(role, interval));
     let mut remarks =
         [wording::each(&analysis::alerts(interval)), wording::each(&interval.marks)].concat();
+    let [before, now] = [interval.span().start, interval.end_unix_ms]
+        .map(|unix_ms| format!("{} {}", clock.format(unix_ms, "%F"), clock.zone_name(unix_ms)));
+    remarks.extend((before != now).then(|| format!("it is now {now}")));
     let entry = |stall: &_| {
-        format!("{} at {}", wording::stall_or_pause(stall), wording::stall_entry(stall))
+        format!("{} at {}", wording::stall_or_pause(stall), wording::stall_entry(stall, clock))
     };
     remarks.extend(analysis::ended(interval).iter().map(entry));
     remarks.extend(news.map(|news| match wording::remedy(news, context) {
-        Some(remedy) => format!("{} Try: {remedy}", labelled(news, context)),
-        None => labelled(news, context),
+        Some(remedy) => format!("{} Try: {remedy}", labelled(news, context, clock)),
+        None => labelled(news, context, clock),
     }));
-    INTERVALS.row([
-        units::time_of_day(interval.end_unix_ms),
+    let figures = INTERVALS.row([
         figures::transaction_rate(interval),
         figures::sync_rate(interval),
         overall,
@@ -74,9 +85,14 @@ pub fn interval(Report { interval, context }: &Report, news: Option<&Verdict>) -
         or_unknown(latency, |latency| units::micros(latency.p50)),
         or_unknown(latency, |latency| units::micros(latency.p99)),
         format!(" {}", printable(&remarks.join("; "))),
-    ])
+    ]);
+    format!("{} {figures}", clock.time(interval.end_unix_ms))
 }
 
-pub(super) fn labelled(verdict: &Verdict, context: &Context) -> String {
-    format!("{}: {}", wording::verdict::label(verdict), wording::verdict::text(verdict, context))
+pub(super) fn labelled(verdict: &Verdict, context: &Context, clock: &Clock) -> String {
+    format!(
+        "{}: {}",
+        wording::verdict::label(verdict),
+        wording::verdict::text(verdict, context, clock)
+    )
 }

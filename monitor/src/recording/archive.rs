@@ -17,7 +17,7 @@ use super::{moment::Excerpt, reader::Reader};
 use crate::{
     host::Invoker,
     model::{Context, Report, ServerInfo},
-    wording::units,
+    wording::Clock,
 };
 
 /// A shorter time between two files is the clock's rounding.
@@ -46,6 +46,7 @@ pub struct Playhead {
     pub start: Arc<Context>,
     /// About files that are cut short, left out or held twice.
     pub warnings: Vec<String>,
+    pub span: Range<u64>,
     reader: Reader<File>,
     parts: VecDeque<Part>,
     first: Option<Report>,
@@ -117,7 +118,7 @@ impl Archive {
             return Playhead::new(self, 0..u64::MAX, drop);
         }
         let span = self.span()?;
-        let wanted = excerpt.within(&span)?;
+        let wanted = excerpt.within(&span, &Clock::local())?;
         let nothing = || anyhow!("it holds nothing of that time: {}", describe(&span));
         let lead_in = wanted.start.saturating_sub(lead_in_ms)..wanted.start;
         let mut inside = self.parts.iter().filter(|part| part.overlaps(&wanted)).peekable();
@@ -200,8 +201,8 @@ impl Part {
 
 /// For an error about a time outside the recording.
 pub fn describe(span: &Range<u64>) -> String {
-    let [start, end] = [span.start, span.end].map(units::date_and_time);
-    format!("it runs from {start} to {end}, and times of day are in UTC")
+    let [start, end] = [span.start, span.end].map(|unix_ms| Clock::local().in_full(unix_ms));
+    format!("it runs from {start} to {end}")
 }
 
 fn recordings_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
@@ -215,12 +216,14 @@ fn recordings_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
 impl Playhead {
     fn new(archive: Archive, wanted: Range<u64>, mut earlier: impl FnMut(Report)) -> Result<Self> {
         archive.check_server()?;
+        let all = archive.span().unwrap_or_default();
+        let span = all.start.max(wanted.start)..all.end.min(wanted.end);
         let (warnings, mut parts) = (archive.warnings(), archive.parts);
         let mut reader = Reader::open(parts.pop_front().context("it is empty")?.file)?;
         let start = reader.next()?.unwrap_or_default().context;
         let (first, last_end_unix_ms, until_unix_ms) = (None, None, wanted.end);
         let mut playhead =
-            Self { start, warnings, reader, parts, first, last_end_unix_ms, until_unix_ms };
+            Self { start, warnings, span, reader, parts, first, last_end_unix_ms, until_unix_ms };
         while let Some(report) = playhead.next()? {
             if wanted.start == 0 || report.interval.end_unix_ms > wanted.start {
                 playhead.first = Some(report);

@@ -144,7 +144,7 @@ proptest! {
             report.merge(&report.clone());
             let verdict = crate::analysis::VerdictSmoother::default().push(&report).clone();
             prop_assert!(json::line(&SummaryLine::new(&report, &verdict)).contains("syncs"));
-            prop_assert!(summary::text(&report, &verdict).contains("fsyncs"));
+            prop_assert!(summary::text(&report, &verdict, &crate::wording::Clock::UTC).contains("fsyncs"));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     analysis,
     analysis::{History, Overview, Verdict, VerdictSmoother, Window, predict::Refusal},
     model::{Chapter, Context, Interval, Mark, Report, Role},
-    wording::{FileRow, file_rows},
+    wording::{Clock, FileRow, file_rows},
 };
 
 /// What the keys can do, which depends on the command.
@@ -59,6 +59,7 @@ pub struct Snapshot<'a> {
     pub verdict: Option<Verdict>,
     /// In the order of the table.
     pub rows: Vec<FileRow>,
+    pub clock: Clock,
 }
 
 pub struct View {
@@ -76,6 +77,7 @@ pub struct View {
     /// By a flag, so that a recorded tour does not turn to its own.
     pub is_page_chosen: bool,
     pub look: Look,
+    pub clock: Clock,
     pub live: Figures,
     /// The figures at the moment of pausing. Collection goes on behind them.
     pub paused: Option<Figures>,
@@ -88,7 +90,7 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(context: Arc<Context>, look: Look, page: Option<Page>) -> Self {
+    pub fn new(context: Arc<Context>, look: Look, page: Option<Page>, clock: Clock) -> Self {
         Self {
             abilities: Abilities::default(),
             settings_are_unlocked: false,
@@ -100,6 +102,7 @@ impl View {
             is_page_chosen: page.is_some(),
             dialog: None,
             look,
+            clock,
             live: Figures { context, ..Figures::default() },
             paused: None,
             window: Window::Seconds(10),
@@ -238,7 +241,11 @@ impl View {
             Window::Seconds(..=10) => judge.verdict().cloned(),
             _ => judge.verdict().map(|_| analysis::verdict(&window, context)),
         };
-        Snapshot { history, context, window, verdict, rows }
+        let clock = self.clock.spanning(&match &self.playback {
+            Some(Playback { overview, .. }) => overview.start_unix_ms..overview.end_unix_ms,
+            None => history.span(),
+        });
+        Snapshot { history, context, window, verdict, rows, clock }
     }
 
     pub fn selected_index(&self, rows: &[FileRow]) -> Option<usize> {

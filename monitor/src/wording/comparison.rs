@@ -1,7 +1,7 @@
 //! Two stretches of time, side by side.
 
 use super::{
-    Words, units,
+    Clock, Words, units,
     units::{or_unknown, qualified},
 };
 use crate::{
@@ -76,10 +76,10 @@ pub fn judgement(difference: Difference) -> &'static str {
     }
 }
 
-pub fn side(letter: char, side: &Side) -> String {
+pub fn side(letter: char, side: &Side, clock: &Clock) -> String {
     let total = &side.stretch.total;
-    let start = or_unknown(side.start_unix_ms, units::date_and_time);
-    format!("{letter} is {} of {}, from {start} UTC.", units::length(total.seconds), side.name)
+    let start = or_unknown(side.start_unix_ms, |unix_ms| clock.in_full(unix_ms));
+    format!("{letter} is {} of {}, from {start}.", units::length(total.seconds), side.name)
 }
 
 /// What makes the figures hard to lay at a setting's door.

@@ -7,6 +7,7 @@ pub mod accounts;
 mod analysis;
 mod ascii;
 mod causes;
+mod clock;
 pub mod comparison;
 pub mod consent;
 pub mod deep;
@@ -32,6 +33,7 @@ pub mod verdict;
 mod who;
 
 pub use ascii::ascii_for;
+pub use clock::Clock;
 pub use files::{FileRow, file_rows};
 pub use stalls::{all_pauses, stall_entry, stall_or_pause, worst_moments};
 pub use verdict::remedy;

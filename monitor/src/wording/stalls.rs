@@ -1,6 +1,6 @@
 //! Stalls and pauses.
 
-use super::{Words, files::log_name, units};
+use super::{Clock, Words, files::log_name, units};
 use crate::{
     analysis,
     analysis::Pauses,
@@ -11,10 +11,10 @@ use crate::{
 const WORST_PAUSES: usize = 5;
 
 /// A line in a list of them.
-pub fn stall_entry(stall: &Stall) -> String {
+pub fn stall_entry(stall: &Stall, clock: &Clock) -> String {
     let sign = if stall.is_exact { "" } else { "≥" };
-    let (time, length) = (units::time_of_day(stall.start_unix_ms), length(stall));
-    format!("{time} UTC for {sign}{length}: {}", stall.finding.words())
+    let (time, length) = (clock.time_and_zone(stall.start_unix_ms), length(stall));
+    format!("{time} for {sign}{length}: {}", stall.finding.words())
 }
 
 pub fn stall_or_pause(stall: &Stall) -> &'static str {
@@ -22,10 +22,11 @@ pub fn stall_or_pause(stall: &Stall) -> &'static str {
 }
 
 /// Longest first.
-pub fn worst_moments(interval: &Interval) -> Vec<String> {
+pub fn worst_moments(interval: &Interval, clock: &Clock) -> Vec<String> {
     let mut all = Vec::from_iter(interval.stalls.iter().chain(&interval.pauses));
     all.sort_by(|left, right| right.seconds.total_cmp(&left.seconds));
-    all.into_iter().take(interval.stalls.len() + WORST_PAUSES).map(stall_entry).collect()
+    all.truncate(interval.stalls.len() + WORST_PAUSES);
+    all.into_iter().map(|stall| stall_entry(stall, clock)).collect()
 }
 
 /// How many there were, if any.
@@ -64,29 +65,27 @@ impl Words for Stall {
     }
 }
 
-impl Words for Pauses {
-    fn words(&self) -> String {
-        let (length, since) = (length(&self.longest), units::time_of_day(self.first_unix_ms));
-        let cause = match self
-            .longest
-            .finding
-            .file
-            .filter(|_| self.longest.finding.cause == Cause::HungSync)
-        {
-            Some(log) => format!("a {} sync hung on the disk", log_name(log)),
-            None => self.longest.finding.words(),
-        };
-        match (self.period_seconds, self.count) {
-            (Some(period), _) => format!(
-                "Since {since}, commits stop every {period:.1}s, for up to {length}: {cause}."
-            ),
-            (None, 1) => {
-                let at_least = if self.longest.is_exact { "" } else { "at least " };
-                format!("At {since}, commits stopped for {at_least}{length}: {cause}.")
-            }
-            (None, count) => format!(
-                "Since {since}, commits have stopped {count} times, for up to {length}: {cause}."
-            ),
+pub(super) fn pauses_in_words(pauses: &Pauses, clock: &Clock) -> String {
+    let (length, since) = (length(&pauses.longest), clock.time(pauses.first_unix_ms));
+    let cause = match pauses
+        .longest
+        .finding
+        .file
+        .filter(|_| pauses.longest.finding.cause == Cause::HungSync)
+    {
+        Some(log) => format!("a {} sync hung on the disk", log_name(log)),
+        None => pauses.longest.finding.words(),
+    };
+    match (pauses.period_seconds, pauses.count) {
+        (Some(period), _) => {
+            format!("Since {since}, commits stop every {period:.1}s, for up to {length}: {cause}.")
         }
+        (None, 1) => {
+            let at_least = if pauses.longest.is_exact { "" } else { "at least " };
+            format!("At {since}, commits stopped for {at_least}{length}: {cause}.")
+        }
+        (None, count) => format!(
+            "Since {since}, commits have stopped {count} times, for up to {length}: {cause}."
+        ),
     }
 }

@@ -260,7 +260,7 @@ fn every_form_of_the_verdict() {
             "{} {}: {}\n",
             verdict::label(&each),
             each.name(),
-            verdict::text(&each, context)
+            verdict::text(&each, context, &super::Clock::UTC)
         );
         if let State::ReplicationStopped(_) = each.state {
             page.extend(verdict::remedy(&each, context).map(|remedy| format!("    {remedy}\n")));

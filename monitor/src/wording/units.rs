@@ -125,19 +125,7 @@ pub fn bytes(bytes: f64) -> String {
 
 /// RFC 3339, in UTC.
 pub fn timestamp(unix_ms: u64) -> String {
-    const YEAR_9999_MS: u64 = 253_402_300_799_000;
-    let since_epoch = std::time::Duration::from_millis(unix_ms.min(YEAR_9999_MS));
-    humantime::format_rfc3339_millis(std::time::UNIX_EPOCH + since_epoch).to_string()
-}
-
-/// `YYYY-MM-DD HH:MM:SS`, in UTC.
-pub fn date_and_time(unix_ms: u64) -> String {
-    timestamp(unix_ms)[..19].replace('T', " ")
-}
-
-/// `HH:MM:SS`, in UTC.
-pub fn time_of_day(unix_ms: u64) -> String {
-    timestamp(unix_ms)[11..19].into()
+    super::Clock::UTC.format(unix_ms, "%FT%T%.3fZ")
 }
 
 #[cfg(test)]

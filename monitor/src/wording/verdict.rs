@@ -1,9 +1,10 @@
 //! The verdict, with its evidence in plain words.
 
 use super::{
-    Words, causes, prediction,
+    Clock, Words, causes, prediction,
     remedies::{Advised, logs, replication},
-    units::{counted, micros, rate, time_of_day},
+    stalls::pauses_in_words,
+    units::{counted, micros, rate},
     who,
 };
 use crate::{
@@ -23,7 +24,7 @@ pub fn label(verdict: &Verdict) -> &'static str {
     }
 }
 
-pub fn text(verdict: &Verdict, context: &Context) -> String {
+pub fn text(verdict: &Verdict, context: &Context, clock: &Clock) -> String {
     let lag = verdict.lagging.as_ref().and_then(|replica| replica.lag_words());
     let lag = lag.map(|lag| format!("This replica is {lag}. ")).unwrap_or_default();
     lag + &match &verdict.state {
@@ -41,8 +42,8 @@ pub fn text(verdict: &Verdict, context: &Context) -> String {
             )
         }
         State::Stalled(stall) => stall.words(),
-        State::Paused(pauses) => pauses.words(),
-        State::Slow(slow) => format!("{} {}", symptom(slow, verdict), cause(slow)),
+        State::Paused(pauses) => pauses_in_words(pauses, clock),
+        State::Slow(slow) => format!("{} {}", symptom(slow, verdict, clock), cause(slow)),
         State::ReplicationStopped(channel) => {
             format!("This replica falls behind: {}.", channel.words())
         }
@@ -51,15 +52,15 @@ pub fn text(verdict: &Verdict, context: &Context) -> String {
 }
 
 /// Only the cause, who is behind it and a write's time, where there is a cause.
-pub fn in_brief(verdict: &Verdict, context: &Context) -> String {
+pub fn in_brief(verdict: &Verdict, context: &Context, clock: &Clock) -> String {
     let name = match &verdict.state {
         state if state.finding().is_none_or(|finding| finding.cause == Cause::Unknown) => {
-            return text(verdict, context);
+            return text(verdict, context, clock);
         }
         State::Slow(slow) => causes::of(&slow.finding, &slow.evidence, &slow.context).name,
         State::Stalled(stall) => stall.finding.words(),
         State::Paused(pauses) => pauses.longest.finding.words(),
-        _ => return text(verdict, context),
+        _ => return text(verdict, context, clock),
     };
     let time = match &verdict.state {
         State::Slow(slow) if !matches!(slow.symptom, Symptom::Blocked(_)) => slow.write_time,
@@ -86,10 +87,10 @@ pub fn remedy(verdict: &Verdict, context: &Context) -> Option<String> {
 }
 
 /// What is wrong, since when, and against what.
-fn symptom(slow: &Slowness, verdict: &Verdict) -> String {
-    let since = time_of_day(verdict.since_unix_ms);
+fn symptom(slow: &Slowness, verdict: &Verdict, clock: &Clock) -> String {
+    let since = clock.time(verdict.since_unix_ms);
     let (when, take, are) = match verdict.until_unix_ms {
-        Some(until) => (format!("From {since} to {}", time_of_day(until)), "took", "were"),
+        Some(until) => (format!("From {since} to {}", clock.time(until)), "took", "were"),
         None => (format!("Since {since}"), "take", "are"),
     };
     // That wait is known only from fsynctop's own requests.

@@ -3,6 +3,7 @@
 use std::{
     io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -16,7 +17,7 @@ use crate::{
     recording,
     recording::{Archive, Excerpt, Moment},
     ui::{Page, Picture, View, animation},
-    wording::units,
+    wording::{Clock, units},
 };
 
 /// Bounds the file's size. A longer stretch keeps every second frame, and so plays faster.
@@ -58,12 +59,12 @@ pub fn run(path: &Path, mut excerpt: Excerpt, settings: &ViewSettings, to: Expor
 /// It begins with the interval in which the moment lies.
 fn around(moment: Moment, archive: &Archive) -> Result<Excerpt> {
     let span = archive.span()?;
-    let at = moment.within(&span);
+    let at = moment.within(&span, &Clock::local())?;
     // The screen gives times in whole seconds.
     let is_inside = (span.start - span.start % 1_000..=span.end).contains(&at);
     ensure!(is_inside, "--at lies outside it: {}", recording::describe(&span));
-    let at = at.min(span.end.saturating_sub(1)).max(span.start);
-    let [from, to] = [at, at + 1_000].map(|unix_ms| Some(Moment::At { unix_ms }));
+    let at = at.min(span.end.saturating_sub(1)).saturating_sub(span.start);
+    let [from, to] = [at, at + 1_000].map(|ms| Some(Moment::Offset(Duration::from_millis(ms))));
     Ok(Excerpt { from, to })
 }
 

@@ -14,7 +14,7 @@ use crate::{
     model::Report,
     recording::Cache,
     ui::Figures,
-    wording::units,
+    wording::Clock,
 };
 
 /// In intervals.
@@ -78,8 +78,7 @@ impl Index {
                 overview.push(&report.interval, is_slow);
                 history.push(report.interval);
             }
-            progress
-                .begin(&format!("read up to {} UTC", units::date_and_time(overview.end_unix_ms)));
+            progress.begin(&format!("read up to {}", Clock::local().in_full(overview.end_unix_ms)));
         }
         reading.join().map_err(|_| anyhow!("reading it failed"))??;
         Ok(Self { overview: overview.into(), cache, block_seconds, checkpoints, open_block: None })

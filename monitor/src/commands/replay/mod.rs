@@ -65,14 +65,14 @@ async fn replay(
         console::say(warning);
     }
     view.confirm_limits(&run)?;
-    let start = playhead.start.clone();
+    let (start, span) = (playhead.start.clone(), playhead.span.clone());
     let mut tape = Tape::new(playhead, view.interval, view.duration);
     tape.pause_threshold = view.pause_threshold.unwrap_or_default();
     let mut sinks = view.open_sinks()?;
     sinks.may_wait = true;
     sinks.feed(&Report { context: start.clone(), ..Report::default() });
     if run.format != Format::Tui {
-        let mut printer = Printer::start(run.format, &start)?;
+        let mut printer = Printer::start(run.format, &start, &span)?;
         while let Some(report) = tape.next(|recorded| sinks.feed(recorded))? {
             printer.interval(&report)?;
         }

@@ -16,25 +16,34 @@ use crate::{
         summary, text,
     },
     pipeline::Monitor,
+    wording::Clock,
 };
 
 pub struct Printer {
     format: Format,
     notices: Vec<Notice>,
     judge: VerdictSmoother,
+    clock: Clock,
     pub total: Report,
 }
 
 impl Printer {
-    pub fn start(format: Format, context: &std::sync::Arc<Context>) -> Result<Self> {
+    /// `span` is the time that is known to be coming.
+    pub fn start(
+        format: Format,
+        context: &std::sync::Arc<Context>,
+        span: &std::ops::Range<u64>,
+    ) -> Result<Self> {
         let total = Report { context: context.clone(), ..Report::default() };
-        let mut printer =
-            Self { format, notices: Vec::new(), judge: VerdictSmoother::default(), total };
+        let (judge, clock) = (VerdictSmoother::default(), Clock::local().spanning(span));
+        let mut printer = Self { format, notices: Vec::new(), judge, clock, total };
         printer.say_new_notices(context);
         match format {
             Format::Json => console::print_json(&StartLine::new(context))?,
             Format::Markdown => {}
-            Format::Tui | Format::Text => console::print(&text::start(context))?,
+            Format::Tui | Format::Text => {
+                console::print(&text::start(context, &printer.clock, span.start))?
+            }
         }
         Ok(printer)
     }
@@ -51,7 +60,7 @@ impl Printer {
             return console::print_json(&IntervalLine::new(report, verdict));
         }
         let news = (before != Some(gist(verdict))).then_some(verdict);
-        console::print(&text::interval(report, news))
+        console::print(&text::interval(report, news, &self.clock))
     }
 
     pub fn summary(&self) -> Result<()> {
@@ -66,11 +75,13 @@ impl Printer {
     pub fn summary_as(&self, json: &SummaryLine) -> Result<()> {
         match self.format {
             Format::Json => console::print_json(json),
-            Format::Markdown => {
-                console::print_markdown(&summary::document(&self.total, &self.verdict()))
-            }
+            Format::Markdown => console::print_markdown(&summary::document(
+                &self.total,
+                &self.verdict(),
+                &self.clock,
+            )),
             Format::Tui | Format::Text => {
-                console::print(&summary::text(&self.total, &self.verdict()))
+                console::print(&summary::text(&self.total, &self.verdict(), &self.clock))
             }
         }
     }
@@ -92,7 +103,8 @@ pub async fn print_until_done(
     duration: Option<Duration>,
     run: &Run,
 ) -> Result<Printer> {
-    let mut printer = Printer::start(run.format, &monitor.context)?;
+    let now = host::clock::unix_ms();
+    let mut printer = Printer::start(run.format, &monitor.context, &(now..now))?;
     // On a thread of its own, the end comes even while the output is blocked.
     let (load, engine, shutdown) = (load.cloned(), monitor.handle(), run.shutdown.clone());
     let (announce, mut ended) = oneshot::channel();

@@ -10,7 +10,7 @@ use crate::{
     model::Context,
     pipeline::{Loss, SinkSettings, Sinks},
     ui::{Look, Page, View},
-    wording::consent,
+    wording::{Clock, consent},
 };
 
 pub struct ViewSettings {
@@ -49,6 +49,6 @@ impl ViewSettings {
     }
 
     pub fn open_view(&self, context: Arc<Context>) -> View {
-        View::new(context, self.look, self.page)
+        View::new(context, self.look, self.page, Clock::local())
     }
 }

@@ -76,7 +76,7 @@ impl VerdictJson {
     pub fn new(verdict: &Verdict, context: &Context) -> Self {
         Self {
             cause: verdict.name(),
-            text: wording::verdict::text(verdict, context),
+            text: wording::verdict::text(verdict, context, &wording::Clock::UTC),
             remedy: wording::remedy(verdict, context),
             since: units::timestamp(verdict.since_unix_ms),
             until: verdict.until_unix_ms.map(units::timestamp),

@@ -5,6 +5,7 @@ use tracing::{error, info, trace, warn};
 use crate::{
     model::{Notice, Report, Severity},
     wording,
+    wording::Clock,
     wording::Words,
 };
 
@@ -20,10 +21,10 @@ impl Logger {
             info!("changed: {}", mark.words());
         }
         for stall in interval.stalls.iter().filter(|stall| stall.is_over) {
-            warn!("stall at {}", wording::stall_entry(stall));
+            warn!("stall at {}", wording::stall_entry(stall, &Clock::UTC));
         }
         for pause in &interval.pauses {
-            info!("pause at {}", wording::stall_entry(pause));
+            info!("pause at {}", wording::stall_entry(pause, &Clock::UTC));
         }
         for notice in context.notices.iter().filter(|notice| !self.notices.contains(notice)) {
             match notice.severity() {

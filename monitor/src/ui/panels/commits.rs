@@ -99,7 +99,11 @@ fn clues(scene: &Scene, width: u16) -> Vec<Line<'static>> {
 
 fn stalls(scene: &Scene, width: u16) -> Vec<Line<'static>> {
     let ended = scene.snapshot.history.ended_stalls();
-    let entries = ended.iter().rev().take(MAX_STALLS).map(wording::stall_entry);
+    let entries = ended
+        .iter()
+        .rev()
+        .take(MAX_STALLS)
+        .map(|stall| wording::stall_entry(stall, &scene.snapshot.clock));
     let rows = entries.flat_map(|entry| wrap(&entry, width.saturating_sub(1).into()));
     rows.map(|row| format!(" {row}").into()).collect()
 }

@@ -29,13 +29,13 @@ pub fn draw(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     } else if let Some(playback) = &scene.view.playback {
         let state =
             if playback.is_playing { format!("▶ {}×", playback.speed) } else { "paused".into() };
-        let time = units::date_and_time(playback.unix_ms);
+        let time = scene.snapshot.clock.in_full(playback.unix_ms);
         let progress =
             units::percent(playback.position as f64 / playback.overview.rates.len().max(1) as f64);
-        left.add(ESSENTIAL, fact("replay", &format!("{state} {progress} {time} UTC")));
+        left.add(ESSENTIAL, fact("replay", &format!("{state} {progress} {time}")));
     } else if scene.view.is_for_export {
-        let time = units::date_and_time(scene.snapshot.window.end_unix_ms);
-        left.add(ESSENTIAL, fact("recorded", &format!("{time} UTC")));
+        let time = scene.snapshot.clock.in_full(scene.snapshot.window.end_unix_ms);
+        left.add(ESSENTIAL, fact("recorded", &time));
     }
     // A step of the tour has all its figures in its caption.
     let has_figures = scene.view.page != Page::Tour;

@@ -53,6 +53,10 @@ fn coverage(scene: &Scene) -> Pieces {
     if scene.snapshot.context.is_deep {
         pieces.add(5, "deep".bold());
     }
+    if !scene.view.is_recorded() && scene.snapshot.verdict.is_some() {
+        let zone = scene.snapshot.clock.zone_name(scene.snapshot.window.end_unix_ms);
+        pieces.add(3, Line::styled(zone, theme.quiet()));
+    }
     pieces.add(8, format!("window {}", scene.view.window.words()));
     let lost = scene.snapshot.window.traced().map(|syncs| syncs.lost);
     let text = format!("lost {}", units::or_unknown(lost, units::count));

@@ -94,15 +94,16 @@ fn heatmap(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 }
 
 fn slowest(scene: &Scene, area: Rect, buffer: &mut Buffer) {
-    let theme = &scene.theme;
-    let fixed = [12, 8, 24, 8];
+    let (theme, clock) = (&scene.theme, &scene.snapshot.clock);
+    let (pattern, width) = if clock.has_dates { ("%m-%d %T%.3f", 18) } else { ("%T%.3f", 12) };
+    let fixed = [width, 8, 24, 8];
     let for_path = usize::from(area.width.saturating_sub(fixed.iter().sum::<u16>() + 6));
     let syncs = scene.snapshot.window.syncs.iter().flat_map(|syncs| &syncs.slowest);
     let rows = syncs.map(|sync| {
         let path = foreign::printable(sync.file.path.as_deref().unwrap_or(units::UNKNOWN));
         let datadir = scene.snapshot.context.server.as_ref().map_or("", |server| &server.datadir);
         Row::new([
-            Line::from(units::timestamp(sync.start_unix_ms)[11..23].to_owned()),
+            Line::from(clock.format(sync.start_unix_ms, pattern)),
             Line::from(units::nanos(sync.duration_ns).bold()).right_aligned(),
             match &sync.owner {
                 Some(owner) => format!("session {}", owner.words()).into(),
@@ -117,7 +118,8 @@ fn slowest(scene: &Scene, area: Rect, buffer: &mut Buffer) {
             ),
         ])
     });
-    let heading = Row::new(["start, UTC", "duration", "made by", "file"]).style(theme.quiet());
+    let start = clock.format(scene.snapshot.window.end_unix_ms, "start, %Z");
+    let heading = Row::new([&start, "duration", "made by", "file"]).style(theme.quiet());
     let widths = [Length(fixed[0]), Length(fixed[1]), Length(fixed[2]), Fill(1), Length(fixed[3])];
     let panel = theme.panel("slowest syncs in the window, up to three an interval");
     Table::new(rows, widths).header(heading).block(panel).render(area, buffer);

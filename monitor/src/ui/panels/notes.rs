@@ -35,7 +35,7 @@ fn last_stall(scene: &Scene, width: u16) -> Vec<Line<'static>> {
     labelled(
         wording::stall_or_pause(&stall),
         style,
-        &wording::stall_entry(&stall),
+        &wording::stall_entry(&stall, &scene.snapshot.clock),
         Style::new(),
         width,
     )

@@ -31,7 +31,7 @@ pub fn draw(scene: &Scene, playback: &Playback, area: Rect, buffer: &mut Buffer)
     let (stalls, slow_spells): (Vec<&Landmark>, Vec<_>) =
         bad.into_iter().partition(|it| it.stops_commits());
     let label = |unix_ms, count: usize, noun| {
-        let day_and_minute = units::date_and_time(unix_ms)[5..16].to_owned();
+        let day_and_minute = scene.snapshot.clock.format(unix_ms, "%m-%d %R");
         let lines = [day_and_minute, units::counted(count as u64, noun)];
         Text::from_iter(lines.map(Line::from)).centered().fg(theme.muted)
     };

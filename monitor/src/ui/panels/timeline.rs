@@ -166,7 +166,8 @@ impl Lanes<'_> {
     fn legend(&self, stages: &BTreeSet<Stage>, row: Rect, buffer: &mut Buffer) {
         let mut x = row.x + 1;
         if self.scene.view.viewport.is_frozen() {
-            let frozen = format!(" FROZEN {} ", units::time_of_day(self.slice.start_unix_ms));
+            let frozen =
+                format!(" FROZEN {} ", self.scene.snapshot.clock.time(self.slice.start_unix_ms));
             x = buffer.set_span(x, row.y, &frozen.bold().reversed(), row.width - 1).0 + 1;
         }
         let mut entry = |words: &str, buffer: &mut Buffer| {

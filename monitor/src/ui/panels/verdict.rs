@@ -7,6 +7,7 @@ use crate::{
     model::Context,
     ui::{Page, scene::Scene, widgets::prose::labelled},
     wording,
+    wording::Clock,
 };
 
 /// So that the panels below hold still as a remedy comes and goes.
@@ -24,7 +25,7 @@ pub fn for_an_audience(scene: &Scene, width: u16) -> Vec<Line<'static>> {
 fn in_words(
     scene: &Scene,
     verdict: Option<&Verdict>,
-    text: fn(&Verdict, &Context) -> String,
+    text: fn(&Verdict, &Context, &Clock) -> String,
     width: u16,
 ) -> Vec<Line<'static>> {
     let (context, theme) = (scene.snapshot.context, &scene.theme);
@@ -37,7 +38,8 @@ fn in_words(
         State::Healthy { .. } => theme.ratio,
         State::Idle | State::Unclear(_) => theme.muted,
     };
-    let (label, text) = (wording::verdict::label(verdict), text(verdict, context));
+    let (label, text) =
+        (wording::verdict::label(verdict), text(verdict, context, &scene.snapshot.clock));
     let bold = Style::new().bold();
     let mut lines = labelled(label, bold.fg(colour), &text, bold, width);
     // The tune view needs the room for what it predicts.

@@ -19,7 +19,7 @@ const LARGE: (u16, u16) = (160, 48);
 /// A live view that has been given these reports.
 fn view_of(reports: &[Report]) -> View {
     let look = Look { palette: Palette::Dark, ascii: false };
-    let mut view = View::new(reports[0].context.clone(), look, None);
+    let mut view = View::new(reports[0].context.clone(), look, None, crate::wording::Clock::UTC);
     view.abilities = Abilities { load: true, settings: true, durability: false };
     for report in &reports[1..] {
         view.push(report.clone());
