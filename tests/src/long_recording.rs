@@ -1,4 +1,4 @@
-//! Recordings of days, made of a few real seconds by the rules in docs/formats.md.
+//! Recordings of days, made of a few real seconds by the rules in docs/internals/formats.md.
 
 use std::{
     fs,
@@ -13,7 +13,6 @@ const FRAME_BYTES: usize = 12;
 
 /// A real recording: of ordinary intervals, and then of a global read lock that stops all commits.
 pub struct StagedStall {
-    header: Vec<u8>,
     start: Value,
     ordinary: Vec<Value>,
     stalled: Vec<Value>,
@@ -45,15 +44,19 @@ impl StagedStall {
 
         let bytes = fs::read(file).unwrap();
         let mut ordinary = records_in(&bytes[HEADER_BYTES..]);
+        // A busy host may have added some.
+        for record in &mut ordinary {
+            record["interval"]["pauses"] = Value::Array(Vec::new());
+        }
         let (start, stalled) = (ordinary.remove(0), ordinary.split_off(ordinary_intervals));
-        Self { header: bytes[..HEADER_BYTES].into(), start, ordinary, stalled, verdict }
+        Self { start, ordinary, stalled, verdict }
     }
 
     /// The ordinary intervals are repeated, each as `step_seconds` long, so that the stall lies two
-    /// thirds of the way through. A mark comes before it. All is one stream, as in version 0.1.0.
+    /// thirds of the way through. A mark comes before it. It is in format version 1.
     pub fn write_days(&self, days: u64, step_seconds: u64, path: &str) {
         let mut file = BufWriter::new(File::create(path).unwrap());
-        file.write_all(&self.header).unwrap();
+        file.write_all(b"FSYNCTOP-REC\x01\0\0\0").unwrap();
         let mut compressor = zstd::Encoder::new(Vec::new(), 1).unwrap();
         compressor.window_log(19).unwrap();
         let mut append = |record: &Value| {
@@ -95,11 +98,12 @@ fn chunk(payload: &[u8]) -> Vec<u8> {
     [&length, &of_length, &of_payload, payload].concat()
 }
 
+/// Of a file with one block.
 fn records_in(mut chunks: &[u8]) -> Vec<Value> {
     let mut stream = Vec::new();
     while let Some(&length) = chunks.first_chunk() {
         let (chunk, rest) = chunks.split_at(FRAME_BYTES + u32::from_le_bytes(length) as usize);
-        stream.extend(&chunk[FRAME_BYTES..]);
+        stream.extend(chunk[FRAME_BYTES..].strip_prefix(b"R").unwrap_or_default());
         chunks = rest;
     }
     // The stream is flushed but never ended, which the decoder reports after its last byte.

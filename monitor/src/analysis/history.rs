@@ -12,7 +12,6 @@ use crate::model::{Chapter, Interval, Mark, Slice, Slices, Stall};
 /// File entries over all kept intervals, past which the oldest lose their quiet files.
 const FILE_BUDGET: usize = 12_000;
 const FILES_AFTER_FOLDING: usize = 16;
-const FILES_IN_A_CHECKPOINT: usize = 64;
 /// The slowest recent commit is that of the last one to two of these.
 const SLOWEST_SECONDS: f64 = 30.0;
 
@@ -70,32 +69,7 @@ impl History {
         self.keep_slices(&take(&mut interval.slices), interval.seconds);
         self.total.merge(&interval);
         self.follow_changes(&interval);
-        self.recall(interval);
-    }
-
-    /// All that rests on more than the recent intervals, small enough to keep many of.
-    pub fn checkpoint(&self) -> Self {
-        let mut kept = Self {
-            recent: VecDeque::new(),
-            total: self.total.clone(),
-            last_change: self.last_change.clone(),
-            steps: self.steps.clone(),
-            slices: self.slices.clone(),
-            slowest_before: self.slowest_before.clone(),
-            slices_seconds: self.slices_seconds,
-        };
-        let since_change = kept.last_change.as_mut().map(|change| &mut change.after.total);
-        for sum in since_change.into_iter().chain([&mut kept.total]) {
-            if let Some(syncs) = &mut sum.syncs {
-                syncs.fold_quiet_files(FILES_IN_A_CHECKPOINT);
-            }
-        }
-        kept
-    }
-
-    /// Gives a checkpoint back one of the intervals that it has already counted.
-    pub fn recall(&mut self, interval: Interval) {
-        self.recent.push_back(Interval { slices: Slices::default(), ..interval });
+        self.recent.push_back(interval);
         let keep = self.covering(Window::LONGEST).max(Self::MIN_INTERVALS);
         self.recent.drain(..self.recent.len().saturating_sub(keep));
 
@@ -106,6 +80,16 @@ impl History {
                 syncs.fold_quiet_files(FILES_AFTER_FOLDING);
             }
         }
+    }
+
+    /// Counts so many intervals by their sum alone. The last mark must not be among them.
+    pub fn skip(&mut self, sum: &Interval, intervals: usize) {
+        self.total.merge(sum);
+        if let Some(change) = &mut self.last_change {
+            change.after.push_sum(sum, intervals);
+        }
+        self.recent.clear();
+        (self.slices, self.slowest_before, self.slices_seconds) = Default::default();
     }
 
     /// Oldest first.

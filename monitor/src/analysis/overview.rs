@@ -2,12 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use crate::model::{Chapter, Interval, Mark, Stall};
+use super::{Event, Outline};
+use crate::model::Chapter;
 
-/// A shorter spell is a flicker, or the start of a stall.
-const SLOW_SPELL_SECONDS: f64 = 2.5;
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overview {
     /// Transactions a second, for each interval. Without a login, syncs a second.
     pub rates: Vec<Option<f32>>,
@@ -15,18 +13,18 @@ pub struct Overview {
     pub landmarks: Vec<Landmark>,
     pub start_unix_ms: u64,
     pub end_unix_ms: u64,
-    /// The landmark of a stall that went on at the end of the last interval.
+    /// The last landmark of a stall that still went on.
     ongoing: Option<usize>,
-    /// For so long the verdict has been slow.
-    slow_seconds: f64,
 }
 
+#[derive(Clone, Debug, PartialEq)]
 pub struct Landmark {
     /// The number of intervals up to and including its own.
     pub position: usize,
     pub sight: Sight,
 }
 
+#[derive(Clone, Debug, PartialEq)]
 pub enum Sight {
     /// It lies in the last interval that ended during the stall, where the verdict tells the most.
     Stall,
@@ -37,44 +35,43 @@ pub enum Sight {
 }
 
 impl Overview {
-    pub fn push(&mut self, interval: &Interval, is_slow: bool) {
+    pub fn extend(&mut self, outline: &Outline) {
         if self.rates.is_empty() {
-            self.start_unix_ms = interval.start_unix_ms();
+            self.start_unix_ms = outline.span.start;
         }
-        self.end_unix_ms = interval.end_unix_ms;
-        let rate = match interval.gap_seconds > 0.0 {
-            true => interval.transactions_per_second(),
-            false => interval.transactions_per_second().or(interval.syncs_per_second()),
-        };
-        self.rates.push(rate.map(|rate| rate as f32));
-        match interval.marks.last() {
-            Some(&Mark::Tour(chapter)) => self.add(Sight::Mark(Some(chapter))),
-            Some(_) => self.add(Sight::Mark(None)),
-            None => {}
+        self.end_unix_ms = outline.span.end;
+        for (index, event) in &outline.events {
+            self.note(self.rates.len() + index + 1, event);
         }
-        let is_over = |stall: &&Stall| stall.is_over;
-        let ended = interval.stalls.iter().filter(is_over).count();
-        let earlier = self.ongoing.take().filter(|_| interval.unrecorded_seconds == 0.0);
-        if interval.ongoing_stall().is_some() {
-            if let Some(index) = earlier.filter(|_| ended == 0) {
+        self.rates.extend(&outline.rates);
+    }
+
+    fn note(&mut self, position: usize, event: &Event) {
+        let earlier = self.ongoing.take().filter(|&index| {
+            self.landmarks[index].position + 1 == position && event.unrecorded_seconds == 0.0
+        });
+        let landmark = |sight| Landmark { position, sight };
+        self.landmarks.extend(event.is_marked.then(|| landmark(Sight::Mark(event.chapter))));
+        if event.is_stalled {
+            if let Some(index) = earlier.filter(|_| event.ended_stalls == 0) {
                 self.landmarks.remove(index);
             }
             self.ongoing = Some(self.landmarks.len());
-            self.add(Sight::Stall);
-        } else if ended > usize::from(earlier.is_some()) {
-            self.add(Sight::Stall);
-        } else if !interval.pauses.is_empty() {
-            self.add(Sight::Pause);
+            self.landmarks.push(landmark(Sight::Stall));
+        } else if event.ended_stalls > usize::from(earlier.is_some()) {
+            self.landmarks.push(landmark(Sight::Stall));
+        } else if event.has_paused {
+            self.landmarks.push(landmark(Sight::Pause));
         }
-        let before = self.slow_seconds;
-        self.slow_seconds = if is_slow { before + interval.seconds } else { 0.0 };
-        if before < SLOW_SPELL_SECONDS && self.slow_seconds >= SLOW_SPELL_SECONDS {
-            self.add(Sight::SlowSpell);
-        }
+        self.landmarks.extend(event.starts_a_slow_spell.then(|| landmark(Sight::SlowSpell)));
     }
 
-    fn add(&mut self, sight: Sight) {
-        self.landmarks.push(Landmark { position: self.rates.len(), sight });
+    /// The positions of the last mark up to this one, or in a tour of all, since its steps refer to
+    /// each other.
+    pub fn marks_that_matter(&self, position: usize) -> Vec<usize> {
+        let marks = self.landmarks.iter().filter(|it| !it.is_bad() && it.position <= position);
+        let count = if self.chapter_at(position).is_some() { usize::MAX } else { 1 };
+        marks.rev().take(count).map(|mark| mark.position).collect()
     }
 
     /// The positions of a step of a recorded tour, after its mark. Of several tries, the longest.
@@ -120,7 +117,10 @@ impl Landmark {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing;
+    use crate::{
+        model::{Interval, Stall},
+        testing,
+    };
 
     #[test]
     fn each_stall_is_one_landmark_however_many_intervals_it_lasts() {
@@ -131,19 +131,11 @@ mod tests {
         for stalls in intervals {
             let stall = |&is_over| Stall { is_over, ..testing::stalls().remove(0) };
             let stalls = stalls.iter().map(stall).collect();
-            overview.push(&Interval { stalls, ..Interval::default() }, false);
+            let mut outline = Outline::default();
+            outline.push(&Interval { stalls, ..Interval::default() }, false);
+            overview.extend(&outline);
         }
         let positions = overview.landmarks.iter().map(|landmark| landmark.position);
         assert_eq!(positions.collect::<Vec<_>>(), [3, 6, 7, 8]);
-    }
-
-    #[test]
-    fn a_slow_spell_is_one_landmark_and_a_flicker_none() {
-        let mut overview = Overview::default();
-        for second in "s.ss.sssss..sss".chars() {
-            overview.push(&Interval { seconds: 1.0, ..Interval::default() }, second == 's');
-        }
-        let positions = overview.landmarks.iter().map(|landmark| landmark.position);
-        assert_eq!(positions.collect::<Vec<_>>(), [8, 15]);
     }
 }

@@ -16,8 +16,6 @@ use crate::model::{Context, Interval, Micros, Report, Settings, Slices, Stall};
 const WINDOW_SECONDS: f64 = 3.0;
 /// Bounds the work, however short the intervals of a recording claim to be.
 const MAX_INTERVALS: usize = 40;
-/// What is usual is taken from the last one to two of these.
-const PAST_SECONDS: f64 = 300.0;
 /// The first of them are sampled closely, so that what is usual is known soon.
 const LEARNING_SECONDS: f64 = 2.5;
 /// Fewer say too little of what is usual.
@@ -56,6 +54,9 @@ struct Trouble {
 }
 
 impl VerdictSmoother {
+    /// What is usual is taken from the last one to two of these.
+    pub const PAST_SECONDS: f64 = 300.0;
+
     /// `None` before the first interval.
     pub fn verdict(&self) -> Option<&Verdict> {
         self.standing.as_ref()
@@ -109,6 +110,11 @@ impl VerdictSmoother {
         let verdict = Verdict { state, since_unix_ms, until_unix_ms: None, after, lagging };
         self.learn_from(&verdict, interval);
         self.standing.insert(verdict)
+    }
+
+    /// For a run that begins here, with what is usual already known.
+    pub fn forget_troubles(&mut self) {
+        self.troubles.clear();
     }
 
     /// Of a run, of which `total` is the sum. A mean would hide a trouble that came and went.
@@ -219,7 +225,7 @@ impl VerdictSmoother {
 
     fn add_to_the_past(&mut self, interval: &Interval, context: &Context) {
         let [older, newer] = &mut self.past;
-        if newer.seconds >= PAST_SECONDS {
+        if newer.seconds >= Self::PAST_SECONDS {
             *older = std::mem::take(newer);
         }
         newer.merge(interval);

@@ -2,7 +2,6 @@
 
 use std::{
     cmp::Reverse,
-    collections::VecDeque,
     fs,
     fs::File,
     io,
@@ -13,45 +12,38 @@ use std::{
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
-use super::{moment::Excerpt, reader::Reader};
+use super::{
+    block::Block,
+    chunks::ChunkFile,
+    frame::HEADER_BYTES,
+    moment::Excerpt,
+    playhead::{Place, Playhead, overlaps},
+    reader::Reader,
+};
 use crate::{
     host::Invoker,
     model::{Context, Report, ServerInfo},
     wording::Clock,
 };
 
-/// A shorter time between two files is the clock's rounding.
-const LEAST_PAUSE_MS: u64 = 1_000;
 const LEAD_IN_MS: u64 = 600_000;
 const INTERVALS_BEFORE_A_LOGIN: usize = 60;
 
 pub struct Archive {
-    /// In order of their starts. They stay open, since a recorder may remove them meanwhile.
-    parts: VecDeque<Part>,
+    /// In order of their starts.
+    parts: Vec<Part>,
     left_out: Vec<String>,
+    is_a_directory: bool,
+    /// Whether damage has to show before any figure does, which takes a pass through the excerpt.
+    pub verifies_first: bool,
 }
 
 struct Part {
     path: PathBuf,
-    file: File,
-    /// Known in a directory only, since it takes a pass through the file.
-    span: Option<Range<u64>>,
+    start: Arc<Context>,
+    blocks: Vec<Block>,
     server: Option<ServerInfo>,
     cut_short: Option<String>,
-}
-
-/// Reads the reports of an excerpt, in order.
-pub struct Playhead {
-    /// The state of things before the first.
-    pub start: Arc<Context>,
-    /// About files that are cut short, left out or held twice.
-    pub warnings: Vec<String>,
-    pub span: Range<u64>,
-    reader: Reader<File>,
-    parts: VecDeque<Part>,
-    first: Option<Report>,
-    last_end_unix_ms: Option<u64>,
-    until_unix_ms: u64,
 }
 
 impl Archive {
@@ -69,34 +61,44 @@ impl Archive {
     }
 
     fn open_as(path: &Path, invoker: &Invoker) -> Result<Self> {
-        if !invoker.run(|| path.metadata())?.is_dir() {
-            return Ok(Self { parts: [Part::open(path, invoker)?].into(), left_out: Vec::new() });
+        let is_a_directory = invoker.run(|| path.metadata())?.is_dir();
+        let (parts, left_out) = Default::default();
+        let mut archive = Self { parts, left_out, is_a_directory, verifies_first: true };
+        if !is_a_directory {
+            archive.parts.push(Part::open(path, invoker)?);
+            return Ok(archive);
         }
-        let (mut parts, mut left_out) = (Vec::new(), Vec::new());
         for file in invoker.run(|| recordings_in(path))? {
-            let part = Part::open(&file, invoker);
-            match part.and_then(|part| Ok(Part { span: part.find_span()?, ..part })) {
-                Ok(part) => parts.extend(part.span.is_some().then_some(part)),
-                Err(error) => left_out.push(format!("{} is left out: {error:#}", file.display())),
+            match Part::open(&file, invoker) {
+                Ok(part) => archive.parts.extend(part.span().is_some().then_some(part)),
+                Err(error) => archive.leave_out(&file, error)?,
             }
         }
-        if parts.is_empty() {
-            ensure!(left_out.is_empty(), "none of its files can be read: {}", left_out.join("; "));
-            bail!(
+        archive.check_that_some_are_left()?;
+        archive.parts.sort_by_key(|part| part.span().map(|span| (span.start, Reverse(span.end))));
+        Ok(archive)
+    }
+
+    fn leave_out(&mut self, file: &Path, error: anyhow::Error) -> Result<()> {
+        ensure!(self.is_a_directory, error);
+        self.left_out.push(format!("{} is left out: {error:#}", file.display()));
+        Ok(())
+    }
+
+    fn check_that_some_are_left(&self) -> Result<()> {
+        match (&self.parts[..], &self.left_out[..]) {
+            ([], []) => bail!(
                 "it holds no .fsr file with an interval: fill it with `fsynctop --record-dir DIR`"
-            );
+            ),
+            ([], reasons) => bail!("none of its files can be read: {}", reasons.join("; ")),
+            _ => Ok(()),
         }
-        parts.sort_by_key(|part| part.span.as_ref().map(|span| (span.start, Reverse(span.end))));
-        Ok(Self { parts: parts.into(), left_out })
     }
 
     /// From the first interval's start to the last one's end.
     pub fn span(&self) -> Result<Range<u64>> {
-        let spans = self.parts.iter().filter_map(|part| part.span.clone());
-        match spans.reduce(|all, next| all.start..all.end.max(next.end)) {
-            Some(span) => Ok(span),
-            None => self.parts[0].find_span()?.context("it holds no interval"),
-        }
+        let spans = self.parts.iter().filter_map(Part::span);
+        spans.reduce(|all, next| all.start..all.end.max(next.end)).context("it holds no interval")
     }
 
     pub fn play(self, excerpt: Excerpt) -> Result<Playhead> {
@@ -115,7 +117,7 @@ impl Archive {
         mut earlier: impl FnMut(Report),
     ) -> Result<Playhead> {
         if excerpt == Excerpt::default() {
-            return Playhead::new(self, 0..u64::MAX, drop);
+            return self.into_playhead(0..u64::MAX, 0);
         }
         let span = self.span()?;
         let wanted = excerpt.within(&span, &Clock::local())?;
@@ -129,13 +131,48 @@ impl Archive {
             let is_the_same = servers.is_some_and(|(one, other)| one.is_the_same_as(other));
             part.overlaps(&wanted) || (is_the_same && part.overlaps(&lead_in))
         });
-        let playhead = Playhead::new(self, wanted, |report| {
-            if report.interval.end_unix_ms > lead_in.start {
-                earlier(report);
-            }
-        })?;
-        ensure!(playhead.first.is_some(), nothing());
+        let mut playhead = self.into_playhead(wanted.clone(), lead_in.start)?;
+        let mut report = playhead.next()?.ok_or_else(nothing)?;
+        while report.interval.end_unix_ms <= wanted.start {
+            earlier(report);
+            report = playhead.next()?.ok_or_else(nothing)?;
+        }
+        if wanted.start > span.start {
+            playhead.start = report.context;
+        }
+        playhead.step_back();
         Ok(playhead)
+    }
+
+    fn into_playhead(mut self, shown: Range<u64>, lead_in_start: u64) -> Result<Playhead> {
+        let (all, wanted) = (self.span().unwrap_or_default(), lead_in_start..shown.end);
+        for mut part in std::mem::take(&mut self.parts) {
+            part.blocks.retain(|block| is_overlap(&block.span, &wanted));
+            match part.blocks.iter().filter(|_| self.verifies_first).try_for_each(Block::verify) {
+                Ok(()) => self.parts.push(part),
+                Err(error) => self.leave_out(&part.path, error)?,
+            }
+        }
+        self.check_that_some_are_left()?;
+        self.check_server()?;
+        let (warnings, start) = (self.warnings(shown.start), self.parts[0].start.clone());
+        let mut blocks: Vec<(Block, _)> = Vec::new();
+        for part in self.parts {
+            let mut follows = blocks.last().map(|(last, _)| last.span.end);
+            let is_held_twice = |block: &Block| follows.is_some_and(|end| block.span.end <= end);
+            let held_twice = part.blocks.iter().take_while(|block| is_held_twice(block)).count();
+            blocks.extend(part.blocks.into_iter().skip(held_twice).map(|it| (it, follows.take())));
+        }
+        let span = all.start.max(shown.start)..all.end.min(wanted.end);
+        Ok(Playhead {
+            start,
+            warnings,
+            span,
+            wanted,
+            blocks,
+            place: Place::default(),
+            reader: None,
+        })
     }
 
     fn check_server(&self) -> Result<()> {
@@ -154,12 +191,13 @@ impl Archive {
         )
     }
 
-    fn warnings(&self) -> Vec<String> {
+    fn warnings(&self, from_unix_ms: u64) -> Vec<String> {
         let (mut warnings, mut end) = (self.left_out.clone(), 0);
-        for Part { path, span, cut_short, .. } in &self.parts {
+        let is_shown = |part: &&Part| part.span().is_none_or(|span| span.end > from_unix_ms);
+        for part @ Part { path, cut_short, .. } in self.parts.iter().filter(is_shown) {
             warnings.extend(cut_short.clone());
-            let Some(span) = span else { continue };
-            if span.start.saturating_add(LEAST_PAUSE_MS) <= end {
+            let Some(span) = part.span() else { continue };
+            if overlaps(span.start, end) {
                 let name = path.display();
                 warnings.push(format!(
                     "{name} covers time that another file has too, which counts once"
@@ -174,29 +212,36 @@ impl Archive {
 impl Part {
     fn open(path: &Path, invoker: &Invoker) -> Result<Self> {
         ensure!(invoker.run(|| path.metadata())?.is_file(), "it is not a regular file");
-        let file = invoker.run(|| File::open(path))?;
-        let mut reader = Reader::open(&file)?;
-        let cut_short = (!reader.is_whole).then(|| {
-            let (name, intervals) = (path.display(), reader.records - 1);
+        let file = Arc::new(ChunkFile::open(invoker.run(|| File::open(path))?)?);
+        let (blocks, is_whole) = Block::all_in(&file)?;
+        let cut_short = (!is_whole).then(|| {
+            let name = path.display();
+            let intervals: usize = blocks.iter().map(|block| block.records.len()).sum();
             format!("{name} was cut short, or is still being written: it has {intervals} whole intervals")
         });
+        let mut reader = Reader::new(&file, HEADER_BYTES)?;
+        let start = reader.next_before(1)?.unwrap_or_default().context;
         // The first login may have taken a while.
-        let first = std::iter::from_fn(|| reader.next().ok()?).take(INTERVALS_BEFORE_A_LOGIN);
-        let server = first.filter_map(|report| report.context.server.clone()).next();
-        Ok(Self { path: path.into(), file, span: None, server, cut_short })
-    }
-
-    fn overlaps(&self, time: &Range<u64>) -> bool {
-        self.span.as_ref().is_none_or(|span| span.start < time.end && span.end > time.start)
+        let early = blocks.first().map_or(0, |it| it.records.end.min(INTERVALS_BEFORE_A_LOGIN));
+        while reader.context.server.is_none() && reader.position < early {
+            reader.skip_to(reader.position + 1)?;
+        }
+        let server = reader.context.server.clone();
+        Ok(Self { path: path.into(), start, blocks, server, cut_short })
     }
 
     /// `None` for a file without an interval.
-    fn find_span(&self) -> Result<Option<Range<u64>>> {
-        let mut reader = Reader::open(&self.file)?;
-        reader.next()?;
-        let Some(Report { interval: first, .. }) = reader.next()? else { return Ok(None) };
-        Ok(Some(first.start_unix_ms()..reader.end_unix_ms()?.unwrap_or(first.end_unix_ms)))
+    fn span(&self) -> Option<Range<u64>> {
+        Some(self.blocks.first()?.span.start..self.blocks.last()?.span.end)
     }
+
+    fn overlaps(&self, time: &Range<u64>) -> bool {
+        self.span().is_some_and(|span| is_overlap(&span, time))
+    }
+}
+
+fn is_overlap(span: &Range<u64>, time: &Range<u64>) -> bool {
+    span.start < time.end && span.end > time.start
 }
 
 /// For an error about a time outside the recording.
@@ -211,63 +256,4 @@ fn recordings_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "fsr"));
     paths.sort();
     Ok(paths)
-}
-
-impl Playhead {
-    fn new(archive: Archive, wanted: Range<u64>, mut earlier: impl FnMut(Report)) -> Result<Self> {
-        archive.check_server()?;
-        let all = archive.span().unwrap_or_default();
-        let span = all.start.max(wanted.start)..all.end.min(wanted.end);
-        let (warnings, mut parts) = (archive.warnings(), archive.parts);
-        let mut reader = Reader::open(parts.pop_front().context("it is empty")?.file)?;
-        let start = reader.next()?.unwrap_or_default().context;
-        let (first, last_end_unix_ms, until_unix_ms) = (None, None, wanted.end);
-        let mut playhead =
-            Self { start, warnings, span, reader, parts, first, last_end_unix_ms, until_unix_ms };
-        while let Some(report) = playhead.next()? {
-            if wanted.start == 0 || report.interval.end_unix_ms > wanted.start {
-                playhead.first = Some(report);
-                break;
-            }
-            playhead.start = report.context.clone();
-            earlier(report);
-        }
-        Ok(playhead)
-    }
-
-    pub fn next(&mut self) -> Result<Option<Report>> {
-        if let Some(first) = self.first.take() {
-            return Ok(Some(first));
-        }
-        let report = match self.reader.next()? {
-            None => self.first_of_next_part()?,
-            report => report,
-        };
-        self.last_end_unix_ms = report.as_ref().map(|report| report.interval.end_unix_ms);
-        Ok(report.filter(|report| report.interval.start_unix_ms() < self.until_unix_ms))
-    }
-
-    fn first_of_next_part(&mut self) -> Result<Option<Report>> {
-        let since = self.last_end_unix_ms.unwrap_or(0);
-        while let Some(Part { file, span, .. }) = self.parts.pop_front() {
-            let overlaps =
-                span.is_some_and(|span| span.start.saturating_add(LEAST_PAUSE_MS) <= since);
-            self.reader = Reader::open(file)?;
-            self.reader.next()?;
-            while let Some(mut report) = self.reader.next()? {
-                let start = report.interval.start_unix_ms();
-                if overlaps && start.midpoint(report.interval.end_unix_ms) < since {
-                    continue;
-                }
-                let pause_seconds = start.saturating_sub(since) as f64 / 1e3;
-                // The recorder may have noted this gap itself.
-                let unnoted = pause_seconds - report.interval.unrecorded_seconds;
-                if unnoted * 1e3 >= LEAST_PAUSE_MS as f64 {
-                    report.interval.follow_a_gap(unnoted);
-                }
-                return Ok(Some(report));
-            }
-        }
-        Ok(None)
-    }
 }

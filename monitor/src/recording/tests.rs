@@ -1,13 +1,17 @@
 //! Files that are whole, cut short, damaged or newer.
 
-use std::{collections::BTreeSet, io::Cursor};
+use std::{collections::BTreeSet, fs::File, io::Write, sync::Arc};
 
 use anyhow::Result;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{
-    Reader, Writer,
+    Writer,
+    block::Block,
+    chunks::ChunkFile,
+    frame::HEADER_BYTES,
+    reader::Reader,
     v1::{Record, StoredContext, StoredInterval},
 };
 use crate::{
@@ -19,6 +23,28 @@ use crate::{
     testing,
     testing::{recorded, seeded},
 };
+
+/// With the start, and whether the file is whole.
+pub fn every_report(file: File) -> Result<(Vec<Report>, bool)> {
+    let file = Arc::new(ChunkFile::open(file)?);
+    let (blocks, is_whole) = Block::all_in(&file)?;
+    let mut reports = Vec::from_iter(Reader::new(&file, HEADER_BYTES)?.next_before(1)?);
+    for block in blocks {
+        block.verify()?;
+        let mut reader = Reader::new(&file, block.offset)?;
+        reader.skip_to(block.records.start)?;
+        while let Some(report) = reader.next_before(block.records.end)? {
+            reports.push(report);
+        }
+    }
+    Ok((reports, is_whole))
+}
+
+fn read(bytes: &[u8]) -> Result<(Vec<Report>, bool)> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes)?;
+    every_report(file)
+}
 
 fn reports() -> Vec<Report> {
     let report = |second: u64| {
@@ -71,8 +97,11 @@ fn reports() -> Vec<Report> {
 fn recording() -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut writer = Writer::new(&mut bytes).unwrap();
-    for report in reports() {
-        writer.append(&report).unwrap();
+    for (index, report) in reports().iter().enumerate() {
+        writer.append(report).unwrap();
+        if index == 4 {
+            writer.end_block().unwrap();
+        }
     }
     writer.finish().unwrap();
     bytes
@@ -80,14 +109,11 @@ fn recording() -> Vec<u8> {
 
 /// How many reports read back, each as it was written, and whether the file was whole.
 fn read_back(bytes: &[u8]) -> Result<(usize, bool)> {
-    let mut reader = Reader::open(Cursor::new(bytes))?;
-    let mut count = 0;
-    while let Some(report) = reader.next()? {
-        let written = &reports()[count];
+    let (reports_read, is_whole) = read(bytes)?;
+    for (report, written) in reports_read.iter().zip(reports()) {
         assert_eq!((&report.interval, &report.context), (&written.interval, &written.context));
-        count += 1;
     }
-    Ok((count, reader.is_whole))
+    Ok((reports_read.len(), is_whole))
 }
 
 #[test]
@@ -140,7 +166,7 @@ proptest! {
         let digits: Vec<_> = text.match_indices(char::is_numeric).map(|(at, _)| at).collect();
         let at = *at.get(&digits);
         text.replace_range(at..=at, &number);
-        if let Ok(Some(mut report)) = file_of(&[text]).next() {
+        if let Ok(mut report) = only_report_in(&[text]) {
             report.merge(&report.clone());
             let verdict = crate::analysis::VerdictSmoother::default().push(&report).clone();
             prop_assert!(json::line(&SummaryLine::new(&report, &verdict)).contains("syncs"));
@@ -149,20 +175,22 @@ proptest! {
     }
 }
 
-/// The fourth report, as version 1 stores it.
+/// The fourth report, as it is stored.
 fn a_record() -> Value {
     let report = &reports()[3];
     let context = Some(StoredContext::new(&report.context));
     json!(Record { context, interval: Some(StoredInterval::new(&report.interval)) })
 }
 
-fn file_of(records: &[String]) -> Reader<Cursor<Vec<u8>>> {
+fn only_report_in(records: &[String]) -> Result<Report> {
     let mut bytes = Vec::new();
     let mut writer = Writer::new(&mut bytes).unwrap();
     for record in records {
         writer.append_bytes(record.as_bytes()).unwrap();
     }
-    Reader::open(Cursor::new(bytes)).unwrap()
+    let (mut reports, _) = read(&bytes)?;
+    assert_eq!(reports.len(), 1);
+    Ok(reports.remove(0))
 }
 
 #[test]
@@ -179,8 +207,8 @@ fn what_a_later_release_adds_is_skipped_and_the_rest_is_kept() {
     interval["syncs"]["files"][0][0]["role"] = json!("new");
     interval["stalls"][0]["hold"] = json!({ "kind": "new", "detail": 1 });
 
-    let mut reader = file_of(&[json!({ "section": 1 }).to_string(), record.to_string()]);
-    let interval = reader.next().unwrap().unwrap().interval;
+    let records = [json!({ "section": 1 }).to_string(), record.to_string()];
+    let interval = only_report_in(&records).unwrap().interval;
     assert_eq!(
         (interval.stalls[0].finding.cause, interval.stalls[0].seconds),
         (Cause::Unknown, 4.0)
@@ -190,7 +218,6 @@ fn what_a_later_release_adds_is_skipped_and_the_rest_is_kept() {
     assert_eq!(interval.transactions_per_second(), Some(9.0));
     assert_eq!(interval.transactions_per(Role::Other), Some(3.0));
     assert_eq!(interval.syncs.unwrap().of_roles(&[Role::Other]).count, 26);
-    assert!(reader.next().unwrap().is_none());
 }
 
 #[test]
@@ -211,9 +238,9 @@ fn every_released_variant_is_read_as_itself_and_written_back_whole() {
     assert_eq!([sources.len(), roles.len(), flavors.len(), signals.len()], [6, 9, 3, 17]);
     assert!(!sources.contains(&(TransactionSource::Unrecognised as u8)));
 
-    let mut copy = Reader::open(Cursor::new(copy)).unwrap();
-    for report in released {
-        let copied = copy.next().unwrap().unwrap();
+    let (copy, _) = read(&copy).unwrap();
+    assert_eq!(copy.len(), released.len());
+    for (copied, report) in copy.into_iter().zip(released) {
         assert_eq!((copied.interval, copied.context), (report.interval, report.context));
     }
 }
@@ -222,6 +249,6 @@ fn every_released_variant_is_read_as_itself_and_written_back_whole() {
 fn a_stall_of_an_impossible_length_is_refused() {
     let mut record = a_record();
     record["interval"]["stalls"][0]["seconds"] = json!(-4.0);
-    let error = file_of(&[record.to_string()]).next().unwrap_err();
+    let error = only_report_in(&[record.to_string()]).unwrap_err();
     assert!(format!("{error:#}").contains("impossible figures"), "{error:#}");
 }

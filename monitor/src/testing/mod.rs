@@ -6,13 +6,12 @@ use std::{fs::File, path::Path};
 
 pub use weather::Weather;
 
-use crate::{model::*, recording::Reader};
+use crate::{model::*, recording::every_report};
 
 /// The reports of a recording in `tests/fixtures`. The first is the start, with no figures.
 pub fn recorded(name: &str) -> Vec<Report> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures").join(name);
-    let mut reader = Reader::open(File::open(path).unwrap()).unwrap();
-    std::iter::from_fn(|| reader.next().unwrap()).collect()
+    every_report(File::open(path).unwrap()).unwrap().0
 }
 
 /// Compares text with the file of this name in the `snapshots` beside the calling file.

@@ -50,6 +50,14 @@ pub struct Figures {
     pub judge: VerdictSmoother,
 }
 
+impl Figures {
+    pub fn push(&mut self, report: Report) {
+        self.judge.push(&report);
+        self.history.push(report.interval);
+        self.context = report.context;
+    }
+}
+
 /// One frame's worth of figures.
 pub struct Snapshot<'a> {
     pub history: &'a History,
@@ -121,9 +129,7 @@ impl View {
             self.replay_step(Some(*chapter));
         }
         self.has_had_a_load |= report.context.load.is_some();
-        self.live.judge.push(&report);
-        self.live.history.push(report.interval);
-        self.live.context = report.context;
+        self.live.push(report);
     }
 
     /// To another place in a recording, which may lie in a step of a tour.

@@ -21,8 +21,17 @@ fn a_key_finds_a_staged_stall_in_a_day() {
     let server = Server::builder(&any_server()).on_slow_disk(|_| 0).start();
     let (staged, file) = (StagedStall::record(&server, "", 2), server.setup.directory.at("day"));
     staged.write_days(1, 30, &file);
-    let mut terminal =
-        fsynctop(&format!("replay {file} --pause-threshold 1s")).in_terminal(100, 30);
+    let folder = server.setup.directory.at("hours");
+    let copy = format!("replay {file} --record-dir {folder} --format markdown");
+    fsynctop(&copy).run().succeeded();
+    for recording in [file, folder] {
+        find_the_stall(&recording, &staged);
+    }
+}
+
+fn find_the_stall(recording: &str, staged: &StagedStall) {
+    let replay = fsynctop(&format!("replay {recording}")).env("TMPDIR", "/nonexistent");
+    let mut terminal = replay.in_terminal(100, 30);
     let overview = terminal.shows("1 stall ");
     assert!(overview.contains("1 mark") && overview.contains('!'), "{overview}");
 
@@ -44,6 +53,27 @@ fn a_key_finds_a_staged_stall_in_a_day() {
     terminal.shows("paused 100%");
     terminal.press("[");
     at_the_stall(&mut terminal);
+    terminal.quit();
+}
+
+#[test]
+fn the_view_leaves_out_a_damaged_file_once_it_meets_the_damage() {
+    let (directory, tour) = (scratch(), fixture("tour-v1.fsr").display().to_string());
+    for (name, part) in [("early.fsr", "--to 10"), ("late.fsr", "--from 11")] {
+        fsynctop(&format!("replay {tour} {part} --record {}", directory.at(name))).json();
+    }
+    let mut bytes = fs::read(directory.at("late.fsr")).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    let damaged = directory.write("late.fsr", bytes);
+    assert_eq!(fsynctop(&format!("replay {damaged}")).run().failed(1, &["damaged"]).stdout, "");
+
+    let mut terminal = fsynctop(&format!("replay {}", directory.root())).in_terminal(200, 30);
+    assert!(!terminal.shows("replay ▶").contains("left out"));
+    terminal.press("\x1b[F");
+    terminal.shows("left out");
+    terminal.press("x \x1b[F");
+    terminal.shows("paused 100%");
     terminal.quit();
 }
 
@@ -196,8 +226,8 @@ fn only_a_limit_that_the_user_has_agreed_to_removes_a_recording() {
 fn a_directory_of_two_servers_or_of_a_newer_format_is_refused_by_name() {
     let directory = scratch();
     let replay = || fsynctop(&format!("replay {}", directory.root())).run();
-    directory.write("newer.fsr", b"FSYNCTOP-REC\x02\0\0\0");
-    replay().failed(1, &["newer.fsr", "version 2"]);
+    directory.write("newer.fsr", b"FSYNCTOP-REC\x03\0\0\0");
+    replay().failed(1, &["newer.fsr", "version 3"]);
     for name in ["mariadb.fsr", "counters.fsr"] {
         directory.write(name, fs::read(fixture(&format!("0.1.0/{name}"))).unwrap());
     }

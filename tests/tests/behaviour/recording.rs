@@ -189,7 +189,7 @@ fn foreign_damaged_and_newer_files_are_refused_by_name() {
     for (name, bytes, reason) in [
         ("empty", Vec::new(), "not a recording"),
         ("foreign", b"{\"type\": \"start\"}\n".to_vec(), "not a recording"),
-        ("newer", with_byte(12, 2), "version 2"),
+        ("newer", with_byte(12, 3), "version 3"),
         ("damaged", with_byte(good.len() / 2, !good[good.len() / 2]), "damaged"),
     ] {
         let file = directory.write(name, bytes);

@@ -20,17 +20,21 @@ pub struct Stretch {
 
 impl Stretch {
     pub fn push(&mut self, interval: &Interval) {
-        self.total.merge(interval);
-        if self.intervals == MAX_PIECES << self.doublings {
+        self.push_sum(interval, 1);
+    }
+
+    /// The sum of several intervals goes into the piece that holds their middle.
+    pub fn push_sum(&mut self, sum: &Interval, intervals: usize) {
+        self.total.merge(sum);
+        self.intervals += intervals;
+        while self.intervals > MAX_PIECES << self.doublings {
             let joined = |pair: &[Arc<Interval>]| Interval::merged(pair.iter().map(Arc::as_ref));
             self.pieces = self.pieces.chunks(2).map(joined).map(Arc::new).collect();
             self.doublings += 1;
         }
-        match self.pieces.get_mut(self.intervals >> self.doublings) {
-            Some(piece) => Arc::make_mut(piece).merge(&figures_of(interval)),
-            None => self.pieces.push(figures_of(interval).into()),
-        }
-        self.intervals += 1;
+        self.pieces.resize_with(self.intervals.div_ceil(1 << self.doublings), Arc::default);
+        let middle = (self.intervals - intervals.div_ceil(2)) >> self.doublings;
+        Arc::make_mut(&mut self.pieces[middle]).merge(&figures_of(sum));
     }
 
     pub fn is_long_enough(&self) -> bool {

@@ -43,8 +43,7 @@ pub fn run(path: &Path, mut excerpt: Excerpt, settings: &ViewSettings, to: Expor
     view.is_for_export = true;
     let playhead = archive.play_after(excerpt, |earlier| view.push(earlier))?;
     playhead.warnings.iter().for_each(|warning| console::say(warning));
-    let mut tape = Tape::new(playhead, settings.interval, settings.duration);
-    tape.pause_threshold = settings.pause_threshold.unwrap_or_default();
+    let tape = Tape::new(playhead, settings.into());
 
     let (frames, seconds_each) = film(tape, view, to.size, to.at.is_none())?;
     let frames = if to.at.is_some() { &frames[..frames.len().min(1)] } else { &frames };

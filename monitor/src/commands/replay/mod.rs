@@ -1,8 +1,8 @@
 //! `fsynctop replay`: a recording through the same outputs as a live run.
 
 mod export;
-mod index;
 mod player;
+mod seeker;
 mod tape;
 
 use std::{
@@ -12,15 +12,17 @@ use std::{
 
 use anyhow::{Result, anyhow, ensure};
 pub use export::Export;
-use index::Index;
-use player::Player;
+use player::{Feed, Player};
+use seeker::Seeker;
 use tape::Tape;
 
 use crate::{
+    analysis::VerdictSmoother,
     app::{Format, Run, console},
     commands::shared::{Printer, ViewSettings},
     model::{Notice, Report},
-    recording::{Archive, Excerpt},
+    pipeline::Sinks,
+    recording::{Archive, Damage, Excerpt, Playhead},
     ui::Dialog,
     wording::Words,
 };
@@ -59,32 +61,67 @@ async fn replay(
             "--record-dir would add a copy to the recordings that are read: choose another directory"
         );
     }
-    let playhead = Archive::open(&path)?.play(excerpt)?;
-    let mut warnings = playhead.warnings.clone();
-    for warning in &warnings {
-        console::say(warning);
+    if run.format != Format::Tui {
+        return print(&path, excerpt, view, &run);
     }
-    view.confirm_limits(&run)?;
-    let (start, span) = (playhead.start.clone(), playhead.span.clone());
-    let mut tape = Tape::new(playhead, view.interval, view.duration);
-    tape.pause_threshold = view.pause_threshold.unwrap_or_default();
+    let mut feed = None;
+    if view.sinks.are_wanted() {
+        let playhead = Archive::open(&path)?.play(excerpt)?;
+        let sinks = open_sinks(&mut view, &playhead, &run)?;
+        feed = Some(Feed { sinks, tape: Tape::new(playhead, (&view).into()), position: 0 });
+    }
+    // The view opens at once, and looks for damage only where it reads. A directory's other files
+    // are still worth seeing.
+    let (mut archive, has_feed) = (Archive::open(&path)?, feed.is_some());
+    archive.verifies_first = has_feed;
+    match show(archive.play(excerpt)?, &view, feed, &run).await {
+        Err(error) if error.is::<Damage>() && !has_feed => {
+            show(Archive::open(&path)?.play(excerpt)?, &view, None, &run).await
+        }
+        outcome => outcome,
+    }
+}
+
+fn open_sinks(view: &mut ViewSettings, playhead: &Playhead, run: &Run) -> Result<Sinks> {
+    view.confirm_limits(run)?;
     let mut sinks = view.open_sinks()?;
     sinks.may_wait = true;
-    sinks.feed(&Report { context: start.clone(), ..Report::default() });
-    if run.format != Format::Tui {
-        let mut printer = Printer::start(run.format, &start, &span)?;
-        while let Some(report) = tape.next(|recorded| sinks.feed(recorded))? {
-            printer.interval(&report)?;
-        }
-        let notices = &mut Arc::make_mut(&mut printer.total.context).notices;
-        notices.extend(warnings.into_iter().map(Notice::FlawedFile));
-        printer.summary()?;
-        return sinks.finish().map_or(Ok(()), |problem| Err(anyhow!(problem.words())));
+    sinks.feed(&Report { context: playhead.start.clone(), ..Report::default() });
+    Ok(sinks)
+}
+
+fn print(path: &Path, excerpt: Excerpt, mut view: ViewSettings, run: &Run) -> Result<()> {
+    let mut judge = VerdictSmoother::default();
+    let playhead = Archive::open(path)?.play_after(excerpt, |earlier| _ = judge.push(&earlier))?;
+    judge.forget_troubles();
+    playhead.warnings.iter().for_each(|warning| console::say(warning));
+    let mut sinks = open_sinks(&mut view, &playhead, run)?;
+    let mut printer = Printer::start(run.format, &playhead.start, &playhead.span)?;
+    printer.judge = judge;
+    let mut tape = Tape::new(playhead, (&view).into());
+    while let Some(report) = tape.next(|recorded| sinks.feed(recorded))? {
+        printer.interval(&report)?;
     }
-    let index = Index::build(tape)?;
+    let notices = &mut Arc::make_mut(&mut printer.total.context).notices;
+    notices.extend(tape.playhead.warnings.into_iter().map(Notice::FlawedFile));
+    printer.summary()?;
+    sinks.finish().map_or(Ok(()), |problem| Err(anyhow!(problem.words())))
+}
+
+async fn show(
+    playhead: Playhead,
+    settings: &ViewSettings,
+    feed: Option<Feed>,
+    run: &Run,
+) -> Result<()> {
+    let mut tape = Tape::new(playhead, settings.into());
+    let Playhead { start, warnings, .. } = &tape.playhead;
+    warnings.iter().for_each(|warning| console::say(warning));
+    let mut view = settings.open_view(start.clone());
+    let shown = &warnings[..warnings.len().min(SHOWN_WARNINGS)];
+    view.dialog = (!shown.is_empty()).then(|| Dialog::Message(shown.join(". ")));
+    tape.fix_the_end();
+    let player = Player::new(Seeker::new(tape)?, view, feed);
     run.shutdown.catch_signals().await?;
-    let mut view = view.open_view(start);
-    warnings.truncate(SHOWN_WARNINGS);
-    view.dialog = (!warnings.is_empty()).then(|| Dialog::Message(warnings.join(". ")));
-    run.shutdown.unless_requested(Player::new(index, view, sinks).play()).await.unwrap_or(Ok(()))
+    run.shutdown.unless_requested(player.play()).await.unwrap_or(Ok(()))
 }

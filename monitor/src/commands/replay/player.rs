@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::time::{Instant, sleep_until};
 
-use super::index::Index;
+use super::{seeker::Seeker, tape::Tape};
 use crate::{
     analysis::Landmark,
     app::Screen,
@@ -21,21 +21,36 @@ const FRAME_TIME: Duration = Duration::from_millis(40);
 const SHORT_HOP: usize = 10;
 
 pub struct Player {
-    index: Index,
+    seeker: Seeker,
     view: View,
     state: Playback,
-    sinks: Sinks,
-    /// Each report goes to the sinks once, however often it is played.
-    fed: usize,
+    feed: Option<Feed>,
     /// The end of a recorded tour's step, where playing waits for the speaker.
     hold_at: Option<usize>,
 }
 
+/// Each report goes to the sinks once, however often it is played.
+pub struct Feed {
+    pub sinks: Sinks,
+    pub tape: Tape,
+    pub position: usize,
+}
+
+impl Feed {
+    fn catch_up(&mut self, target: usize) -> Result<()> {
+        while self.position < target {
+            self.tape.next_of_at_most(1, |report| self.sinks.feed(report))?;
+            self.position += 1;
+        }
+        Ok(())
+    }
+}
+
 impl Player {
-    pub fn new(index: Index, view: View, sinks: Sinks) -> Self {
-        let overview = index.overview.clone();
+    pub fn new(seeker: Seeker, view: View, feed: Option<Feed>) -> Self {
+        let overview = seeker.overview.clone();
         let state = Playback { is_playing: true, speed: 1.0, unix_ms: 0, position: 0, overview };
-        Self { index, view, state, sinks, fed: 0, hold_at: None }
+        Self { seeker, view, state, feed, hold_at: None }
     }
 
     pub async fn play(mut self) -> Result<()> {
@@ -53,7 +68,7 @@ impl Player {
             tokio::select! {
                 () = sleep_until(due), if self.state.is_playing => {
                     let mut pause = Duration::ZERO;
-                    while pause < FRAME_TIME && let Some(seconds) = self.advance()? {
+                    while pause < FRAME_TIME && let Some(seconds) = self.advance(self.seeker.intervals())? {
                         pause += Duration::from_secs_f64(seconds / self.state.speed);
                     }
                     due = Instant::now() + pause;
@@ -71,25 +86,22 @@ impl Player {
                     _ => {}
                 },
             }
-            while self.sinks.need_every_report() && self.fed < self.state.position {
-                self.sinks.feed(&self.index.report(self.fed)?);
-                self.fed += 1;
+            if let Some(feed) = &mut self.feed {
+                feed.catch_up(self.state.position)?;
             }
         }
     }
 
     /// Returns the length of the interval, or `None` at the end.
-    fn advance(&mut self) -> Result<Option<f64>> {
+    fn advance(&mut self, end: usize) -> Result<Option<f64>> {
         let position = self.state.position;
-        if self.hold_at.take_if(|end| *end == position).is_some()
-            || position == self.index.intervals()
-        {
+        if self.hold_at.take_if(|hold| *hold == position).is_some() || position == end {
             self.state.is_playing = false;
             return Ok(None);
         }
-        let report = self.index.report(self.state.position)?;
+        let report = self.seeker.next_before(self.hold_at.map_or(end, |hold| hold.min(end)))?;
         let seconds = report.interval.seconds;
-        self.state.position += 1;
+        self.state.position = self.seeker.position;
         self.state.unix_ms = report.interval.end_unix_ms;
         self.view.push(report);
         Ok(Some(seconds))
@@ -101,7 +113,7 @@ impl Player {
     }
 
     fn play_step(&mut self, chapter: Chapter) -> Result<()> {
-        let Some(take) = self.index.overview.take(chapter) else { return Ok(()) };
+        let Some(take) = self.seeker.overview.take(chapter) else { return Ok(()) };
         self.go_to(*take.start())?;
         (self.view.tour, self.hold_at) = (Some(chapter), Some(*take.end()));
         self.state.is_playing = true;
@@ -109,16 +121,16 @@ impl Player {
     }
 
     fn go_to(&mut self, target: usize) -> Result<()> {
-        let target = target.max(1).min(self.index.intervals());
+        let target = target.max(1).min(self.seeker.intervals());
         self.hold_at.take_if(|end| *end < target);
         if (self.state.position..=self.state.position + SHORT_HOP).contains(&target) {
-            while self.state.position < target && self.advance()?.is_some() {}
+            while self.state.position < target && self.advance(target)?.is_some() {}
             return Ok(());
         }
-        let figures = self.index.figures_at(target)?;
+        let figures = self.seeker.seek(target)?;
         self.state.position = target;
         self.state.unix_ms = figures.history.recent().back().map_or(0, |last| last.end_unix_ms);
-        self.view.jump(figures, self.index.overview.chapter_at(target));
+        self.view.jump(figures, self.seeker.overview.chapter_at(target));
         Ok(())
     }
 
@@ -129,7 +141,7 @@ impl Player {
         kind: &str,
         is_wanted: fn(&Landmark) -> bool,
     ) -> Result<()> {
-        let (overview, here) = (self.index.overview.clone(), self.state.position);
+        let (overview, here) = (self.seeker.overview.clone(), self.state.position);
         let wanted = overview.landmarks.iter().filter(|landmark| is_wanted(landmark));
         let mut positions = wanted.map(|landmark| landmark.position);
         let (found, side) = match direction {
@@ -153,7 +165,8 @@ impl Player {
             }
             PlaybackChange::Seek(intervals) => {
                 self.state.is_playing &= intervals.unsigned_abs() > 1;
-                self.go_to(self.state.position.saturating_add_signed(intervals))?;
+                let recorded = intervals.saturating_mul(self.seeker.stride().cast_signed());
+                self.go_to(self.state.position.saturating_add_signed(recorded))?;
             }
             PlaybackChange::ToLandmark(step) => self.visit(step, "bad moment or mark", |_| true)?,
             PlaybackChange::ToBadMoment(step) => {

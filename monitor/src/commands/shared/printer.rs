@@ -22,7 +22,7 @@ use crate::{
 pub struct Printer {
     format: Format,
     notices: Vec<Notice>,
-    judge: VerdictSmoother,
+    pub judge: VerdictSmoother,
     clock: Clock,
     pub total: Report,
 }

@@ -23,6 +23,12 @@ pub struct SinkSettings {
     pub metrics_listen: Option<SocketAddr>,
 }
 
+impl SinkSettings {
+    pub fn are_wanted(&self) -> bool {
+        self.record.is_some() || self.record_directory.is_some() || self.metrics_listen.is_some()
+    }
+}
+
 #[derive(Default)]
 pub struct Sinks {
     recorder: Option<Recorder>,
@@ -57,11 +63,6 @@ impl Sinks {
             exporter
                 .add(report, self.recorder.as_ref().map(|recorder| recorder.problem().is_none()));
         }
-    }
-
-    /// Whether anything would miss a report that is not fed.
-    pub fn need_every_report(&self) -> bool {
-        self.recorder.is_some() || self.exporter.is_some()
     }
 
     /// Says so if the recording lacks its end.

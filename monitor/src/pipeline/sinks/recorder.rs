@@ -174,8 +174,10 @@ fn compress(
         }
         let is_full = retention.is_some_and(|kept| kept.is_file_full(seconds, writer.bytes));
         if store.wants_a_new_file.swap(false, SeqCst) || (seconds > 0.0 && is_full) {
-            writer.finish()?.end_file();
-            (writer, seconds) = (Writer::new(output.clone())?, 0.0);
+            writer.finish()?;
+            output.end_file();
+            writer.go_on_in(output.clone())?;
+            seconds = 0.0;
             writer.append(&start)?;
         }
         omission.note_in(&mut report.interval);

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use self::{context::StoredContext, interval::StoredInterval};
+pub use self::{context::StoredContext, interval::StoredInterval, names::StoredName};
 use crate::model::{Context, Interval, Report};
 
 #[derive(Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{Abilities, Dialog, Look, Palette, Playback, View, draw};
 use crate::{
-    analysis::Overview,
+    analysis::{Outline, Overview},
     model::{Mark, Report, Stall},
     testing,
     testing::{assert_snapshot, recorded},
@@ -169,11 +169,12 @@ fn a_replay() {
     let mut view = view_of(&reports[..20]);
     let unix_ms = reports[19].interval.end_unix_ms;
     view.abilities = Abilities::default();
-    let mut overview = Overview::default();
+    let (mut overview, mut outline) = (Overview::default(), Outline::default());
     reports[30].interval.stalls = testing::stalls();
     for report in &reports[1..] {
-        overview.push(&report.interval, false);
+        outline.push(&report.interval, false);
     }
+    overview.extend(&outline);
     let overview = overview.into();
     view.playback =
         Some(Playback { is_playing: true, speed: 2.0, unix_ms, position: 19, overview });

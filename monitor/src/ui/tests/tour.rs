@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::*;
 use crate::{
-    analysis::Overview,
+    analysis::{Outline, Overview},
     model::{Chapter, Interval, Trouble},
     ui::{Action, Page},
 };
@@ -142,17 +142,18 @@ fn a_step_is_its_longest_try_and_ends_at_any_other_change() {
     let (napkin, other) = (Mark::Tour(Chapter::Napkin), Mark::LoadOff);
     let tries = [(&napkin, 0), (&other, 5), (&other, 9), (&napkin, 2), (&other, 0)];
     let mut view = view_of(&recorded("rehearsal.fsr")[..1]);
-    let mut overview = Overview::default();
+    let (mut overview, mut outline) = (Overview::default(), Outline::default());
     view.reset();
     view.tour = Some(Chapter::Napkin);
     for (mark, steady_seconds) in tries {
         for mark in [Some(mark.clone())].into_iter().chain(vec![None; steady_seconds]) {
             let marks = Vec::from_iter(mark);
             let interval = Interval { seconds: 1.0, marks, ..Interval::default() };
-            overview.push(&interval, false);
+            outline.push(&interval, false);
             view.live.history.push(interval);
         }
     }
+    overview.extend(&outline);
     // The second mark is the step's own setting, seen late.
     assert_eq!(overview.take(Chapter::Napkin), Some(2..=7));
     assert_eq!(view.live.history.figures_of(Chapter::Napkin).unwrap().seconds, 5.0);
