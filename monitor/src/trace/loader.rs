@@ -1,8 +1,10 @@
 //! Fits the kernel program to the running kernel, and loads it.
 
+use std::env::consts::ARCH;
+
 use anyhow::{Result, anyhow};
 use aya::{Ebpf, EbpfLoader, programs::ProgramError};
-use rustix::mount::{MountFlags, mount};
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 use super::{btf::Kernel, records::CAST_PLACEHOLDER, requirements};
 use crate::{host, host::OrLog};
@@ -41,16 +43,22 @@ fn call(kind: u8, callee: u32) -> [u8; 8] {
 }
 
 /// A new loader parses all of the kernel's BTF, which the probe has no use for, and which would be
-/// this program's peak of memory. Where mounting is allowed, it is made to find none.
+/// this program's peak of memory. It is made on a thread that cannot open that file.
 fn loader_without_btf<'a>() -> EbpfLoader<'a> {
     let mut loader = host::on_scratch_thread(|| {
-        host::enter_private_mount_namespace()
-            .and_then(|()| mount("tmpfs", "/sys/kernel/btf", "tmpfs", MountFlags::RDONLY, None))
-            .or_log("hide the kernel's BTF from the loader");
+        give_up_opening_files().or_log("hide the kernel's BTF from the loader");
         EbpfLoader::new()
     });
     loader.btf(None);
     loader
+}
+
+/// For this thread alone. Unlike a mount, a seccomp filter needs no privilege.
+fn give_up_opening_files() -> Result<()> {
+    let refusal = SeccompAction::Errno(libc::ENOENT as u32);
+    let calls = [(libc::SYS_openat, Vec::new())].into();
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, refusal, ARCH.try_into()?)?;
+    Ok(seccompiler::apply_filter(&BpfProgram::try_from(filter)?)?)
 }
 
 /// A program is loaded when it is first attached, and stays so.

@@ -69,7 +69,7 @@ impl Tracer {
             && may_be_interpreted
         {
             info!("trying again without the cast: {error:#}");
-            probe = Probe::load_for(probe.kernel.without_cast())?;
+            probe = Probe::load_for(probe.kernel.clone().without_cast())?;
             hooked = Hooked::attach(&mut probe, hook);
         }
         Ok(Self {

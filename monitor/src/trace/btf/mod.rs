@@ -5,8 +5,11 @@
 
 mod kind;
 mod reader;
+mod stub;
 #[cfg(test)]
 mod tests;
+
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use reader::Btf;
@@ -16,13 +19,19 @@ use crate::host::OrLog;
 
 pub const KERNEL_BTF: &str = "/sys/kernel/btf/vmlinux";
 
-#[derive(Clone, Copy)]
+/// How the names of the syscalls' own functions begin.
+const SYSCALL_PREFIX: &str =
+    if cfg!(target_arch = "aarch64") { "__arm64_sys_" } else { "__x64_sys_" };
+
+#[derive(Clone)]
 pub struct Kernel {
     pub offsets: Offsets,
     /// The id of `bpf_rdonly_cast`, from Linux 6.2.
     pub cast: Option<u32>,
     /// Whether a trampoline stays until the threads inside it have left, from Linux 5.10.28.
     pub keeps_trampolines: bool,
+    /// The ids of the syscalls' functions, by name.
+    syscalls: BTreeMap<String, u32>,
 }
 
 impl Kernel {
@@ -30,13 +39,22 @@ impl Kernel {
         let bytes =
             std::fs::read(KERNEL_BTF).with_context(|| format!("cannot read {KERNEL_BTF}"))?;
         let btf = Btf::parse(&bytes)?;
-        let cast = btf.function_id("bpf_rdonly_cast");
+        let cast = btf.functions("bpf_rdonly_cast").get("").copied();
         let word_type = cast.and(btf.struct_id("timespec64"));
         Ok(Self {
             offsets: offsets(&btf, word_type.unwrap_or(0))?,
             cast,
             keeps_trampolines: btf.struct_id("bpf_tramp_image").is_some(),
+            syscalls: btf.functions(SYSCALL_PREFIX),
         })
+    }
+
+    /// aya takes a function's id only from parsed BTF, and the kernel's own would take 30 MB. This
+    /// has the syscall's function at that id, under the syscall's name, and only filler before it.
+    pub fn btf_of(&self, syscall: &str) -> Result<aya::Btf> {
+        let id =
+            self.syscalls.get(syscall).with_context(|| format!("{KERNEL_BTF} lacks {syscall}"))?;
+        Ok(aya::Btf::parse(&stub::with_function(syscall, *id), Default::default())?)
     }
 
     pub fn without_cast(self) -> Self {

@@ -3,11 +3,13 @@
 //! Types lie end to end and are numbered in that order, so one pass finds where each starts. Only
 //! those on the way to a member are then read.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail, ensure};
 
 use super::kind::*;
 
-const MAGIC: u32 = 0xeb9f;
+pub const MAGIC: u32 = 0xeb9f;
 /// Places in the header. A section is given by its offset from the header's end, and its length.
 const HEADER_LENGTH_AT: usize = 4;
 const TYPES_AT: usize = 8;
@@ -96,17 +98,17 @@ impl<'a> Btf<'a> {
         self.structs.iter().find(|(candidate, _)| *candidate == name.as_bytes()).map(|&(_, id)| id)
     }
 
-    pub fn function_id(&self, name: &str) -> Option<u32> {
-        let is_it = |&start: &u32| {
-            let found = self.type_at(start as usize);
-            found.is_some_and(|found| found.kind == FUNC && self.is_named(found.name, name))
+    /// The ids of those whose names begin so, by the rest of the name.
+    pub fn functions(&self, prefix: &str) -> BTreeMap<String, u32> {
+        let named = |(&start, id): (&u32, u32)| {
+            let found = self.type_at(start as usize).filter(|found| found.kind == FUNC)?;
+            self.strings.get(found.name as usize..)?.strip_prefix(prefix.as_bytes())?;
+            let rest = &self.string(found.name)[prefix.len()..];
+            Some((String::from_utf8_lossy(rest).into_owned(), id))
         };
-        Some(self.starts.iter().position(is_it)? as u32 + 1)
-    }
-
-    fn is_named(&self, at: u32, name: &str) -> bool {
-        let rest = self.strings.get(at as usize..).unwrap_or_default();
-        rest.strip_prefix(name.as_bytes()).is_some_and(|after| after.first() == Some(&0))
+        // Of two with one name, the first counts.
+        let all = Vec::from_iter(self.starts.iter().zip(1..).filter_map(named));
+        all.into_iter().rev().collect()
     }
 
     fn follow(&self, mut id: u32, path: &str) -> Option<u32> {

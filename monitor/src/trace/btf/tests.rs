@@ -77,15 +77,23 @@ fn members_are_found_as_the_compiler_would_find_them() {
 }
 
 #[test]
-fn functions_and_structs_are_found_by_kind_and_whole_name() {
+fn functions_and_structs_are_found_by_kind_and_name() {
     let mut btf = Builder::new();
     let namesake = btf.composite("cast", 4, &[]);
-    btf.add("cast_more", 12 << 24, 0, &[]);
+    let longer = btf.add("cast_more", 12 << 24, 0, &[]);
     let function = btf.add("cast", 12 << 24, 0, &[]);
     let bytes = btf.bytes();
     let btf = Btf::parse(&bytes).unwrap();
-    assert_eq!((btf.function_id("cast"), btf.struct_id("cast")), (Some(function), Some(namesake)));
-    assert_eq!((btf.function_id("cas"), btf.struct_id("cast_more")), (None, None));
+    assert_eq!(btf.functions("cast"), [("".into(), function), ("_more".into(), longer)].into());
+    assert_eq!((btf.struct_id("cast"), btf.struct_id("cast_more")), (Some(namesake), None));
+}
+
+#[test]
+fn aya_finds_the_function_of_a_stub_at_its_id() {
+    let stub = aya::Btf::parse(&super::stub::with_function("fsync", 90_210), Default::default());
+    // aya does not export the type of the kind, but its discriminants are the kernel's.
+    let kind = super::kind::FUNC.try_into().unwrap();
+    assert_eq!(stub.unwrap().id_by_type_name_kind("fsync", kind).unwrap(), 90_210);
 }
 
 #[test]

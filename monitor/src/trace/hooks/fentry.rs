@@ -6,10 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use aya::{
-    Btf,
-    programs::{FEntry, FExit, ProgramFd, links::FdLink},
-};
+use aya::programs::{FEntry, FExit, ProgramFd, links::FdLink};
 use rustix::fs::{fdatasync, fsync};
 
 use super::syscalls::Syscall;
@@ -69,13 +66,11 @@ pub fn attach(probe: &mut Probe, syscalls: &[Syscall]) -> Result<Vec<FunctionLin
 
 /// A loaded program belongs to one function, so it is loaded anew for each. Its link keeps it.
 fn attach_each(probe: &mut Probe, syscalls: &[Syscall]) -> Result<Vec<FunctionLink>> {
-    let btf = Btf::from_sys_fs()?;
-    let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
     let mut links = Vec::new();
     macro_rules! attach {
-        ($kind:ty, $program:expr, $function:expr) => {
+        ($kind:ty, $program:expr, $name:expr, $btf:expr) => {
             let program: &mut $kind = probe.program(&$program)?;
-            program.load($function, &btf)?;
+            program.load($name, $btf)?;
             let link = program.attach().and_then(|link| program.take_link(link));
             let loaded = program.fd()?.try_clone()?;
             program.unload()?;
@@ -83,10 +78,10 @@ fn attach_each(probe: &mut Probe, syscalls: &[Syscall]) -> Result<Vec<FunctionLi
         };
     }
     for Syscall { name, programs } in syscalls {
-        let function = format!("__{architecture}_sys_{name}");
+        let btf = probe.kernel.btf_of(name)?;
         // The exit comes first: an entry without its exit would look like a stall.
-        attach!(FExit, format!("{programs}_fexit"), &function);
-        attach!(FEntry, format!("{programs}_fentry"), &function);
+        attach!(FExit, format!("{programs}_fexit"), name, &btf);
+        attach!(FEntry, format!("{programs}_fentry"), name, &btf);
     }
     links.reverse();
     Ok(links)
