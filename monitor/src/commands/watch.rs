@@ -1,13 +1,19 @@
 //! `fsynctop`: watch a server, with or without the built-in load.
 
-use anyhow::Result;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use tokio::time::sleep;
 
 use crate::{
-    app::Run,
+    app::{Run, console},
     commands::shared::{ConnectionSettings, LoadSettings, ViewSettings, Watching},
     lab::load,
+    pipeline::Sinks,
     wording::Words,
 };
+
+const LOOKING_PERIOD: Duration = Duration::from_millis(500);
 
 pub struct WatchSettings {
     pub connection: ConnectionSettings,
@@ -19,20 +25,56 @@ pub struct WatchSettings {
 
 pub async fn run(settings: WatchSettings, run: Run) -> Result<()> {
     let WatchSettings { connection, no_sql, mut view, starts_load, load } = settings;
+    let is_unattended = view.sinks.metrics_listen.is_some();
+    let absence = is_unattended.then(|| connection.absence(no_sql)).transpose()?;
+    // The metrics say meanwhile that the server is down.
+    let mut early_sinks = None;
+    if let Some(absence) = absence.filter(|absence| !starts_load && absence().is_some()) {
+        early_sinks = Some(open_sinks(&mut view, &run).await?);
+        let waiting = await_the_server(absence, view.duration);
+        let Some(outcome) = run.shutdown.unless_requested(waiting).await else { return Ok(()) };
+        outcome?;
+    }
     let mut subject = if no_sql {
         connection.resolve_without_sql()?
     } else {
         connection.resolve_once_started()?.0
     };
-    subject.is_unattended = view.sinks.metrics_listen.is_some();
+    subject.is_unattended = is_unattended;
     if starts_load && let Some(connector) = &subject.connector {
         let destination = load.destination(connector.clone());
         run.obtain_consent(&load::check(&destination, load.shape.clients).await?.words())?;
     }
-    view.confirm_limits(&run)?;
-    run.shutdown.catch_signals().await?;
-    let sinks = view.open_sinks()?;
+    let sinks = match early_sinks {
+        Some(sinks) => sinks,
+        None => open_sinks(&mut view, &run).await?,
+    };
     let watching =
         Watching { subject, view, load, starts_load, demo_directory: None, tour: None, sinks };
     watching.run(run).await
+}
+
+async fn open_sinks(view: &mut ViewSettings, run: &Run) -> Result<Sinks> {
+    view.confirm_limits(run)?;
+    run.shutdown.catch_signals().await?;
+    view.open_sinks()
+}
+
+async fn await_the_server(
+    absence: impl Fn() -> Option<String>,
+    patience: Option<Duration>,
+) -> Result<()> {
+    let (started, mut said) = (Instant::now(), None);
+    while let Some(reason) = absence() {
+        ensure!(
+            patience.is_none_or(|it| started.elapsed() < it),
+            "{reason}, and --duration is over"
+        );
+        if said.as_ref() != Some(&reason) {
+            console::say(&format!("{reason}: waiting for the server"));
+        }
+        said = Some(reason);
+        sleep(LOOKING_PERIOD).await;
+    }
+    Ok(())
 }

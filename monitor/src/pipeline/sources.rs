@@ -72,7 +72,7 @@ impl Sources {
             Err(error) => (None, Some(Notice::CountersOnly { cause: format!("{error:#}") })),
         };
         sampler.counts_syncs = tracer.is_none();
-        if let (Err(error), None) = (&opened, &tracer) {
+        if let (Err(error), None, false) = (&opened, &tracer, is_unattended) {
             bail!(error.clone());
         }
         Ok(Self { tracer, sampler: Some(sampler), untraced_because })

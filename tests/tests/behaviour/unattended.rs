@@ -38,6 +38,71 @@ fn a_service_tries_its_first_login_again() {
 }
 
 #[test]
+fn a_service_waits_for_its_server_and_outlives_it() {
+    let container = Container::new("true");
+    let mut server = Server::builder(&any_server()).inside(&container).start();
+    server.stop(Signal::TERM);
+    let named = format!("-S {}", server.socket());
+    let services = ["", &named, "--no-ebpf", "--no-sql"].map(|words| {
+        let port = free_port();
+        let words = format!("--no-defaults --interval 200ms --metrics-listen {port} {words}");
+        (fsynctop(&words).inside(&container).spawn(), port, !words.contains("--no-ebpf"))
+    });
+    let await_each = |up: f64| {
+        for &(_, port, is_traced) in &services {
+            wait_until(&format!("fsynctop_up {up}"), || {
+                let page = http_get(port, "/metrics").unwrap_or_default();
+                let is_tracing = sample(&page, "fsynctop_tracing") == Some(1.0);
+                sample(&page, "fsynctop_up") == Some(up) && is_tracing == (is_traced && up == 1.0)
+            });
+        }
+    };
+    await_each(0.0);
+    server.start_again();
+    await_each(1.0);
+    server.stop(Signal::KILL);
+    await_each(0.0);
+    // As a restore from a backup does.
+    let restore = r#"mv "$0" "$0.old" && cp -a "$0.old" "$0""#;
+    let datadir = server.setup.datadir.trim_end_matches('/');
+    output_of(std::process::Command::new("sh").args(["-c", restore, datadir]));
+    server.start_again();
+    await_each(1.0);
+}
+
+#[test]
+fn a_service_that_waits_ends_cleanly_and_leaves_no_recording() {
+    let directory = scratch();
+    let (socket, file, port) = (directory.at("none.sock"), directory.at("file"), free_port());
+    let service = |flags: &str| {
+        fsynctop(&format!(
+            "--no-defaults -S {socket} --metrics-listen {port} --record {file} {flags}"
+        ))
+    };
+    let waiting = service("").spawn();
+    waiting.says("waiting for the server");
+    waiting.end_with(Signal::TERM).succeeded();
+    service("--duration 100ms").run().failed(1, &["nothing listens", &socket]);
+    assert!(directory.is_empty());
+}
+
+#[test]
+fn the_metrics_tell_of_a_refused_login_and_of_a_fall_back_to_counters() {
+    let (server, port) = (Server::start(&any_server()), free_port());
+    let gauges = |tool: Fsynctop| {
+        let mut watch = tool.args(["--metrics-listen", &port.to_string()]).watch();
+        watch.until("an interval", |_| true);
+        let page = http_get(port, "/metrics").unwrap();
+        watch.summary();
+        ["fsynctop_up", "fsynctop_tracing"].map(|name| sample(&page, name))
+    };
+    assert_eq!(gauges(server.fsynctop("-u stranger")), [Some(0.0), Some(1.0)]);
+    assert_eq!(gauges(server.fsynctop("-u stranger --no-ebpf")), [Some(0.0), None]);
+    server.sql("CREATE USER app@localhost");
+    assert_eq!(gauges(server.fsynctop("-u app").as_nobody("-all")), [Some(1.0), Some(0.0)]);
+}
+
+#[test]
 fn under_nohup_a_hangup_is_ignored() {
     let (directory, mut syncer) = (scratch(), Syncer::start(None));
     let mut watch = syncer.fsynctop("").under(&["nohup"]).watch();

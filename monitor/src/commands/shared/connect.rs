@@ -8,7 +8,7 @@ use crate::{
     app::console,
     host::{Invoker, Process},
     mysql::{
-        Connector, discover, listener,
+        Connector, Endpoint, discover, listener,
         options::{FileChoice, Options, Password, SslMode},
     },
     pipeline::{DeepSettings, Subject},
@@ -59,6 +59,23 @@ impl ConnectionSettings {
         Ok((subject, connector))
     }
 
+    /// Says why the server that is meant is not there yet, each time that it is called.
+    pub fn absence(&self, no_sql: bool) -> Result<impl Fn() -> Option<String>> {
+        let (process, files) = (self.chosen_process()?, (!no_sql).then_some(&self.files));
+        let gathered = files.map(|files| files.gather(&Invoker::current())).transpose()?;
+        let options = gathered.unwrap_or_default().0.overridden_by(self.options.clone());
+        let named = self.named_endpoint(&options, process.as_ref());
+        // Tracing alone needs no socket.
+        let takes_any = no_sql && named.is_none();
+        let is_enough = move || takes_any && !Process::servers().is_empty();
+        Ok(move || discover::absence(named.as_ref(), process.as_ref()).filter(|_| !is_enough()))
+    }
+
+    /// `--pid` is more specific than whatever server an option file names.
+    fn named_endpoint(&self, options: &Options, process: Option<&Process>) -> Option<Endpoint> {
+        discover::named_endpoint(options).filter(|_| process.is_none() || self.names_a_server())
+    }
+
     pub fn resolve_without_sql(&self) -> Result<Subject> {
         let process = match (self.chosen_process()?, discover::named_endpoint(&self.options)) {
             (Some(process), _) => Some(process),
@@ -103,9 +120,7 @@ impl ConnectionSettings {
             );
         }
         let options = options.overridden_by(self.options.clone());
-        // --pid is more specific than whatever server an option file names.
-        let named = discover::named_endpoint(&options)
-            .filter(|_| process.is_none() || self.names_a_server());
+        let named = self.named_endpoint(&options, process);
         discover::starting_server(named.as_ref(), process).inspect(startup);
         let endpoint = named.map_or_else(|| discover::local_endpoint(&options, process), Ok)?;
         let insists_on_tls =

@@ -129,6 +129,23 @@ pub fn starting_server(named: Option<&Endpoint>, chosen: Option<&Process>) -> Op
     identity::is_vacant(named).then_some(starting)
 }
 
+/// Why there is no point in logging in yet. Of a server elsewhere, only a login can tell.
+pub fn absence(named: Option<&Endpoint>, chosen: Option<&Process>) -> Option<String> {
+    if let Some(Process { pid, name, .. }) = starting_server(named, chosen) {
+        return Some(format!("process {pid} ({name}) is still starting"));
+    }
+    match named {
+        Some(Endpoint::Found(..) | Endpoint::Abstract(_)) => None,
+        Some(named) => identity::is_vacant(named).then(|| format!("nothing listens at {named}")),
+        None => {
+            let sockets = DEFAULT_SOCKETS.map(|path| Endpoint::DefaultSocket(path.into()));
+            let is_absent = chosen.is_none() && Process::servers().is_empty();
+            (is_absent && sockets.iter().all(identity::is_vacant))
+                .then(|| "no MySQL or MariaDB server runs on this machine".into())
+        }
+    }
+}
+
 /// MySQL's second socket speaks the X protocol.
 fn is_classic(socket: &Path) -> bool {
     !socket.file_name().is_some_and(|name| name.to_string_lossy().contains("mysqlx"))

@@ -1,5 +1,7 @@
 //! A server's process on this machine, followed through restarts.
 
+use std::path::PathBuf;
+
 use crate::host::{FileId, Process};
 
 #[derive(Clone, Debug)]
@@ -9,12 +11,16 @@ pub struct LocalServer {
     pub is_chosen: bool,
     pub owner: Option<u32>,
     datadir: Option<FileId>,
+    /// Where it leads to that directory for us too, as it does not in another container.
+    datadir_path: Option<PathBuf>,
 }
 
 impl LocalServer {
     pub fn new(process: Process) -> Self {
         let (datadir, owner) = (process.working_directory(), owner_of(&process));
-        Self { process, is_chosen: false, datadir, owner }
+        let datadir_path = process.path("cwd").read_link().ok();
+        let datadir_path = datadir_path.filter(|path| FileId::of(path).ok() == datadir);
+        Self { process, is_chosen: false, datadir, datadir_path, owner }
     }
 
     pub fn chosen(process: Process) -> Self {
@@ -33,8 +39,11 @@ impl LocalServer {
         if !self.was_inspected() || !self.process.is_named_like_a_server() {
             return None;
         }
+        // A restore from a backup puts a new directory in the place of the old.
+        let replaced = self.datadir_path.as_ref().and_then(|path| FileId::of(path).ok());
         Process::servers().into_iter().find(|server| {
-            server.working_directory() == self.datadir && owner_of(server) == self.owner
+            server.working_directory() == replaced.or(self.datadir)
+                && owner_of(server) == self.owner
         })
     }
 }

@@ -20,7 +20,7 @@ use verdict::VerdictMetrics;
 
 use super::json::mode_name;
 use crate::{
-    model::{Report, Role, Signals, SyncStats, Waits},
+    model::{Mode, Notice, Report, Role, Signals, SyncStats, Waits},
     wording,
 };
 
@@ -67,6 +67,7 @@ impl Metrics {
     pub fn render(&self) -> String {
         let mut page = MetricsPage::default();
         self.write_info(&mut page);
+        self.write_state(&mut page);
         let recording = self.is_recording.map(Series::new);
         page.gauge("recording", "0 while the recording does not reach its disk.", recording);
         self.write_transactions(&mut page);
@@ -90,6 +91,32 @@ impl Metrics {
             .label("server", &server.unwrap_or_default())
             .label("transactions_source", source.unwrap_or_default());
         page.gauge("info", "What is watched, and how.", [info]);
+    }
+
+    fn write_state(&self, page: &mut MetricsPage) {
+        let Report { interval, context } = &self.latest;
+        let has_notice = |is_it: fn(&Notice) -> bool| context.notices.iter().any(is_it);
+        let is_up = match context.server {
+            Some(_) => !context.settings_are_stale,
+            // With --no-sql, the process is all that can be known of it.
+            None => {
+                context.pid.is_some()
+                    && !has_notice(|notice| {
+                        matches!(
+                            notice,
+                            Notice::NoConnection { .. }
+                                | Notice::NotAnswering
+                                | Notice::OtherServer { .. }
+                        )
+                    })
+            }
+        };
+        page.gauge("up", "1 while the server answers.", [Series::new(is_up)]);
+        let is_wanted = context.mode == Mode::Ebpf
+            || has_notice(|notice| matches!(notice, Notice::CountersOnly { .. }));
+        let is_tracing = interval.traced().is_some_and(|syncs| !syncs.missed_some);
+        let tracing = (is_wanted && interval.seconds > 0.0).then(|| Series::new(is_tracing));
+        page.gauge("tracing", "0 while the server's syncs should be traced, and are not.", tracing);
     }
 
     fn write_transactions(&self, page: &mut MetricsPage) {
