@@ -109,6 +109,7 @@ impl ConnectionArgs {
         let deep = DeepSettings {
             is_on: self.deep,
             limit: self.deep_limit.unwrap_or(DeepSettings::default().limit),
+            may_sample: false,
         };
         let Self { pid, no_ebpf, hook, .. } = self;
         ConnectionSettings { files, options, pid, no_ebpf, hook, deep }

@@ -86,7 +86,11 @@ impl DemoArgs {
             is_tour: self.tour,
             no_ebpf: self.no_ebpf,
             hook: self.hook,
-            deep: DeepSettings { is_on: self.deep || !self.no_deep, limit: self.deep_limit },
+            deep: DeepSettings {
+                is_on: self.deep || !self.no_deep,
+                limit: self.deep_limit,
+                may_sample: false,
+            },
             view: self.view.settings(),
             load: self.load.settings(),
         })

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use tokio::time::sleep;
 
 use crate::{
-    app::{Run, console},
+    app::{Format, Run, console},
     commands::shared::{ConnectionSettings, LoadSettings, ViewSettings, Watching},
     lab::load,
     pipeline::Sinks,
@@ -41,6 +41,8 @@ pub async fn run(settings: WatchSettings, run: Run) -> Result<()> {
         connection.resolve_once_started()?.0
     };
     subject.is_unattended = is_unattended;
+    // Programs count the commits, and a recording must not miss the one that is asked for later.
+    subject.deep.may_sample = run.format != Format::Json && !view.sinks.are_wanted();
     if starts_load && let Some(connector) = &subject.connector {
         let destination = load.destination(connector.clone());
         run.obtain_consent(&load::check(&destination, load.shape.clients).await?.words())?;

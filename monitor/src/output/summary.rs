@@ -109,6 +109,9 @@ fn facts(
         add("inside a sync", parts);
     }
     if let Some(commits) = interval.timed_commits() {
+        if let Some(share) = deep::share(interval) {
+            add("probed", format!("{share} of the time, which the next three lines are of"));
+        }
         add("commit time", deep::latency(commits));
         add("stages", deep::stages(commits));
         add("groups", deep::groups(commits));

@@ -14,6 +14,8 @@ pub struct CommitTracker {
     slices: SliceRecorder,
     /// The commits of each thread, since the last cut.
     by_thread: HashMap<u32, u64>,
+    /// The server's own, in the last interval.
+    pub is_the_counter_exact: bool,
 }
 
 /// The end of an interval, as far as commits are concerned.
@@ -60,6 +62,7 @@ impl CommitTracker {
         self.see_groups(groups);
         let by_thread = std::mem::take(&mut self.by_thread);
         interval.slices = self.slices.cut(at_ns, interval.end_unix_ms, owners);
+        self.is_the_counter_exact = interval.transactions.as_ref().is_some_and(|it| it.exact);
         context.is_deep = probed.is_some();
         let set = probed.as_ref().map(|probed| probed.set);
         let has_lanes = matches!(set, Some(ProbeSet::MySql | ProbeSet::MariaDb));

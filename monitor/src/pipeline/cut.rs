@@ -51,6 +51,8 @@ pub struct Observations {
     /// Likewise for the probes on the commit path.
     pub hits: Vec<Hit>,
     pub probed: Option<Probed>,
+    /// They are off only until their next turn.
+    pub are_probes_resting: bool,
     pub host: HostFigures,
     pub load: Option<LoadStats>,
     pub running_load: Option<Shape>,
@@ -104,6 +106,13 @@ impl IntervalBuilder {
     /// New probes know nothing of the commits that were under way.
     pub fn forget_commits(&mut self) {
         self.commits = CommitTracker::default();
+    }
+
+    /// Whether the count of transactions, the pauses or an experiment rest on the commit probes.
+    pub fn needs_every_commit(&self) -> bool {
+        !self.commits.is_the_counter_exact
+            || !self.stalls.has_a_marker()
+            || self.context.load.is_some()
     }
 
     pub fn follow_commits(&mut self, hits: Vec<Hit>, now_ns: u64) {
@@ -193,6 +202,10 @@ impl IntervalBuilder {
         self.large_writes.annotate(&mut interval, &self.context);
         self.rotations.annotate(&mut interval);
         self.stalls.cut(seen.at_ns, &mut interval, &self.context);
+        if seen.are_probes_resting {
+            // The timeline keeps the last slice that has commits.
+            (self.context.is_deep, interval.slices) = (true, Default::default());
+        }
         for event in later {
             self.record(event);
         }

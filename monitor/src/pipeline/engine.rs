@@ -30,6 +30,8 @@ pub enum Order {
     Mark(Mark),
     /// Whether to probe the commit path.
     Deep(bool),
+    /// Whether a share of the time will do for that.
+    Sampling(bool),
     Cut,
     Finish,
 }
@@ -82,10 +84,14 @@ impl Engine {
             match order {
                 Some(Order::Mark(mark)) => self.instruments.marks.push(mark),
                 Some(Order::Deep(is_on)) => self.instruments.deep.switch(is_on),
+                Some(Order::Sampling(is_allowed)) => {
+                    self.instruments.deep.allow_sampling(is_allowed)
+                }
                 _ => {}
             }
-            self.instruments.steer_deep();
-            if is_last || was_requested || self.started.elapsed() >= self.next_cut {
+            let is_cut_due = is_last || was_requested || self.started.elapsed() >= self.next_cut;
+            self.instruments.steer_deep(is_cut_due && !is_last);
+            if is_cut_due {
                 outbox.add(&self.cut(was_requested).await, was_requested);
             }
             if is_last {

@@ -91,7 +91,7 @@ impl Instruments {
     pub async fn begin(&mut self, problem: Option<Notice>) -> Context {
         let (mut first, _) = self.cut(Duration::MAX, problem.clone()).await;
         // That reading has told which probes fit, and they too have to be there from the start.
-        if self.steer_deep() {
+        if self.steer_deep(true) {
             (first, _) = self.cut(Duration::MAX, problem).await;
         }
         // That interval has no figures.
@@ -128,8 +128,8 @@ impl Instruments {
         self.deep.enforce_budget(tracer);
     }
 
-    pub fn steer_deep(&mut self) -> bool {
-        let is_new = self.deep.steer(self.tracer.as_mut(), &self.builder.context);
+    pub fn steer_deep(&mut self, is_cut_due: bool) -> bool {
+        let is_new = self.deep.steer(self.tracer.as_mut(), &self.builder.context, is_cut_due);
         if is_new {
             self.builder.forget_commits();
         }
@@ -261,6 +261,7 @@ impl Instruments {
             _ => {}
         }
         let report = self.build(at_ns, sample, held, notices);
+        self.deep.take_turns(&report.interval, self.builder.needs_every_commit());
         self.attend_to(&report, latest);
         (report, rest)
     }
@@ -296,6 +297,7 @@ impl Instruments {
             tracing,
             held: held.syncs,
             hits: held.hits,
+            are_probes_resting: self.deep.is_resting(),
             probed: self.tracer.as_mut().and_then(Tracer::cut_commits),
             host: host.unwrap_or_default(),
             load,

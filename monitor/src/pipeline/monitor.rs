@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    Schedule, Subject,
+    DeepSettings, Schedule, Subject,
     engine::{Engine, Order},
     instruments::Instruments,
     outbox::Delivery,
@@ -26,8 +26,7 @@ const BACKLOG: usize = 16;
 pub struct Monitor {
     /// The state of things at the start.
     pub context: Arc<Context>,
-    /// The share of a core that the probes on the commit path may cost.
-    pub deep_limit: f64,
+    pub deep: DeepSettings,
     orders: mpsc::Sender<Order>,
     deliveries: mpsc::Receiver<Delivery>,
 }
@@ -43,6 +42,10 @@ impl EngineHandle {
 
     pub async fn set_deep(&self, is_on: bool) {
         self.0.send(Order::Deep(is_on)).await.or_log("switch the commit probes");
+    }
+
+    pub async fn allow_sampling(&self, is_allowed: bool) {
+        self.0.send(Order::Sampling(is_allowed)).await.or_log("say how much to probe");
     }
 
     /// Asks for a final drain and counter read, which `Monitor::next` then delivers.
@@ -80,7 +83,7 @@ impl Monitor {
             }
         })?;
         let context = started.await.context("the monitor failed to start")??;
-        Ok(Self { context, deep_limit: deep.limit, orders, deliveries })
+        Ok(Self { context, deep, orders, deliveries })
     }
 
     pub fn handle(&self) -> EngineHandle {

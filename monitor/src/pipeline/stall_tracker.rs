@@ -18,6 +18,10 @@ impl StallTracker {
         Self { finder: StallFinder::new(pause_threshold), marker: None }
     }
 
+    pub fn has_a_marker(&self) -> bool {
+        self.marker.is_some()
+    }
+
     pub fn see_sync(&mut self, event: &SyncEvent, role: Role) {
         if Some(role) == self.marker {
             self.finder.flow.see_commit(event.end_ns);

@@ -41,6 +41,22 @@ pub struct CommitProbes {
     pub cost_ns: u64,
 }
 
+/// The offsets stay with the very file that they were read from, so they cannot be another's.
+pub struct FoundSites {
+    binary: File,
+    sites: Sites,
+    has_binlog: bool,
+}
+
+impl FoundSites {
+    fn in_process(process: &Process, has_binlog: bool) -> Result<Self> {
+        let binary = binary_of(process)?;
+        let sites = Sites::find(&binary, has_binlog)?;
+        return_freed_memory();
+        Ok(Self { binary, sites, has_binlog })
+    }
+}
+
 /// The running binary itself, also in a container, and after an upgrade has replaced its file.
 fn binary_of(process: &Process) -> Result<File> {
     File::open(process.path("exe")).map_err(|error| {
@@ -70,15 +86,21 @@ pub fn try_a_uprobe() -> Result<()> {
 }
 
 impl CommitProbes {
-    pub fn attach(probe: &mut Probe, process: &Process, has_binlog: bool) -> Result<Self> {
-        // The offsets are read from the very file that is probed, so they cannot be another's.
-        let binary = binary_of(process)?;
-        let sites = Sites::find(&binary, has_binlog)?;
-        return_freed_memory();
+    pub fn attach(
+        probe: &mut Probe,
+        process: &Process,
+        found: &mut Option<FoundSites>,
+        has_binlog: bool,
+    ) -> Result<Self> {
+        found.take_if(|found| found.has_binlog != has_binlog);
+        let FoundSites { binary, sites, .. } = match found {
+            Some(found) => &*found,
+            None => found.insert(FoundSites::in_process(process, has_binlog)?),
+        };
         let (attached, wakefulness) = (ATTACHED.clone(), Wakefulness::begin());
         let mut links = Vec::new();
         for (number, site) in sites.found.iter().enumerate() {
-            links.push(probe.attach_site(number, &binary, site.offset, process.pid)?);
+            links.push(probe.attach_site(number, binary, site.offset, process.pid)?);
         }
         info!(pid = process.pid, ?sites.functions, "probing the commit path");
         let lost = probe.shared.lost_hits();
@@ -86,7 +108,7 @@ impl CommitProbes {
             links,
             attached,
             wakefulness,
-            sites,
+            sites: sites.clone(),
             since_ns: clock::kernel_ns(),
             has_been_cut: false,
             reported_lost: lost,

@@ -53,6 +53,7 @@ const MYSQL_WITHOUT_BINLOG: &[Row] = &[(Point::Unlogged, &["trx_commit_complete_
 const ESSENTIAL: [Point; 5] =
     [Point::Enrol, Point::Join, Point::Write, Point::End, Point::Unlogged];
 
+#[derive(Clone)]
 pub struct Site {
     pub point: Point,
     /// In the file.
@@ -60,6 +61,7 @@ pub struct Site {
     pub hit_cost_ns: u64,
 }
 
+#[derive(Clone)]
 pub struct Sites {
     pub set: ProbeSet,
     pub found: Vec<Site>,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use tracing::info;
 
 use super::{
-    commit_probes::CommitProbes,
+    commit_probes::{CommitProbes, FoundSites},
     hooks::{Hook, Hooked},
     probe::Probe,
     sleeps::{Demand, SleepSampler},
@@ -37,6 +37,7 @@ struct Followed {
     stuck: Vec<StuckSync>,
     threads: Threads,
     sleeps: Option<SleepSampler>,
+    sites: Option<FoundSites>,
 }
 
 pub struct Tracer {
@@ -108,6 +109,7 @@ impl Tracer {
         };
         self.followed = Some(Followed {
             sleeps: self.stacks.and_then(sample),
+            sites: None,
             stuck: stuck::find(&process),
             threads: Threads::default(),
             sync_writes: SyncWriteWatch::start(process.clone()),
@@ -133,10 +135,12 @@ impl Tracer {
     pub fn attach_to_commits(&mut self, has_binlog: bool) -> Result<bool> {
         self.detach_from_commits();
         self.detaching.take_if(|detaching| detaching.is_finished());
-        let (Some(Followed { process, .. }), None) = (&self.followed, &self.detaching) else {
+        let (Some(Followed { process, sites, .. }), None) = (&mut self.followed, &self.detaching)
+        else {
             return Ok(false);
         };
-        self.commit_probes = Some(CommitProbes::attach(&mut self.probe, process, has_binlog)?);
+        self.commit_probes =
+            Some(CommitProbes::attach(&mut self.probe, process, sites, has_binlog)?);
         Ok(true)
     }
 

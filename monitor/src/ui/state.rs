@@ -161,6 +161,12 @@ impl View {
         self.forecasts.for_the_tour(&self.figures().history, &self.figures().context)
     }
 
+    /// What it shows would stand still or be blank while the commit probes are off.
+    pub fn needs_every_commit(&self) -> bool {
+        matches!(self.page, Page::Timeline | Page::Tune | Page::Presentation)
+            || self.window == Window::Seconds(1)
+    }
+
     /// The napkin is for an audience. On a server with time to spare it reads like a fault.
     pub fn is_a_demo(&self) -> bool {
         self.abilities.durability

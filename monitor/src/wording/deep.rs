@@ -6,7 +6,7 @@ use super::{
     Words, each,
     units::{UNKNOWN, counted, micros, or_unknown, qualified, qualifier},
 };
-use crate::model::{Commits, Context, Discrepancy, Mode, Stage};
+use crate::model::{Commits, Context, Discrepancy, Interval, Mode, Stage, ratio};
 
 /// Above what docs/performance.md measures, since an older processor can take this long.
 const MICROS_A_COMMIT: f64 = 25.0;
@@ -97,6 +97,12 @@ pub fn why_untimed(context: &Context, is_live: bool) -> &'static str {
         Mode::Ebpf if is_live => "press x to time each commit",
         Mode::Ebpf => "recorded without --deep",
     }
+}
+
+/// The share of the time that was probed, unless it is nearly all.
+pub fn share(interval: &Interval) -> Option<String> {
+    let share = ratio(interval.commits.as_ref()?.seconds, interval.seconds)?;
+    (share < 0.9).then(|| super::units::percent(share))
 }
 
 /// A time, marked if the commits are in doubt.

@@ -45,6 +45,26 @@ fn a_second_server_on_the_same_binary_is_untouched_and_kill_9_removes_every_prob
 }
 
 #[test]
+fn the_view_probes_in_turns_unless_the_timeline_is_open() {
+    let server = Server::start(&any_server());
+    let _writers = server.inserters(4);
+    let mut terminal = server.fsynctop("--deep").in_terminal(160, 48);
+    let mut await_probes = |keys: &str, are_in: bool| {
+        terminal.press(keys);
+        terminal.until("the probes' turn", |_| (breakpoints(server.pid()) > 0) == are_in)
+    };
+    await_probes("", true);
+    await_probes("", false);
+    await_probes("", true);
+    await_probes("", false);
+    await_probes("3", true);
+    // Only without a rest can the whole window have been probed.
+    terminal.shows("deep  ");
+    terminal.quit();
+    assert_eq!(breakpoints(server.pid()), 0);
+}
+
+#[test]
 fn without_the_flag_no_probe_enters_the_server_not_even_the_doctors() {
     let server = Server::start(&any_server());
     let watch = server.fsynctop("").watch();

@@ -50,6 +50,28 @@ fn eight_monitors_a_doctor_and_a_settings_panel_leave_mysql_alive() {
     }
 }
 
+/// Each turn puts breakpoints into code that the server is running, and takes them out again.
+#[test]
+fn eight_monitors_that_probe_in_turns_leave_each_server_committing_and_as_it_was() {
+    for binary in servers() {
+        let builder = Server::builder(&binary);
+        let server = if is_mariadb(&binary) { builder } else { builder.gtids() }.start();
+        under_load_and_churn(&server, || {
+            let monitors = [(); 8].map(|()| {
+                std::thread::sleep(Duration::from_millis(1_100));
+                server.fsynctop("--deep --deep-limit 1000% --format text").spawn()
+            });
+            std::thread::sleep(2 * soak());
+            for monitor in monitors {
+                let report = monitor.end_with(Signal::INT).succeeded().stdout;
+                println!("{}", report.lines().find(|line| line.starts_with("probed")).unwrap());
+                assert!(!report.contains("STALLED"), "{report}");
+            }
+        });
+        assert_eq!(breakpoints(server.pid()), 0);
+    }
+}
+
 /// InnoDB's answer stops all locking while it is made, and is asked for most often just under 100 waiters.
 #[test]
 fn eight_monitors_that_ask_who_it_is_leave_each_server_committing() {

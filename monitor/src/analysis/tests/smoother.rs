@@ -146,3 +146,31 @@ fn a_series_of_pauses_outlasts_one_change_but_not_a_change_before_each() {
         assert_eq!(matches!(state, State::Paused(_)), expects_another, "{changes:?}");
     }
 }
+
+/// The probes' turns change which instrument times the commits, and must not pass for a trouble.
+#[test]
+fn probing_in_turns_makes_no_healthy_server_slow() {
+    let (folder, mut judged) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/situations"), 0);
+    for file in std::fs::read_dir(folder).unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        if !name.ends_with("--deep.fsr") {
+            continue;
+        }
+        let reports = crate::testing::recorded(&format!("situations/{name}"));
+        let troubles = |phase: Option<usize>| {
+            let mut smoother = VerdictSmoother::default();
+            let judge = |(index, report): (usize, &Report)| {
+                let mut report = report.clone();
+                report.interval.commits.take_if(|_| phase.is_some_and(|it| (index + it) % 10 >= 2));
+                smoother.push(&report).state.is_trouble()
+            };
+            reports[1..].iter().enumerate().map(judge).filter(|&is_trouble| is_trouble).count()
+        };
+        if troubles(None) == 0 {
+            assert_eq!([0, 3, 6].map(|phase| troubles(Some(phase))), [0; 3], "{name}");
+            judged += 1;
+        }
+    }
+    assert!(judged >= 20, "{judged}");
+}

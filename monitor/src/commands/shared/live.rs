@@ -53,7 +53,12 @@ async fn run(
     let mut end = std::pin::pin!(end);
     // The question on screen is about the commit probes, and not one from the controls.
     let mut asks_for_deep = false;
+    let mut samples = monitor.deep.may_sample;
     loop {
+        if monitor.deep.may_sample && samples == view.needs_every_commit() {
+            samples = !samples;
+            monitor.handle().allow_sampling(samples).await;
+        }
         screen.draw(&view)?;
         tokio::select! {
             () = &mut end => return Ok(()),
@@ -68,7 +73,7 @@ async fn run(
                 }
                 (Some(Action::Deep), _) => {
                     let rate = view.snapshot().window.transactions_per_second();
-                    view.dialog = Some(Dialog::Consent(deep::question(rate, monitor.deep_limit)));
+                    view.dialog = Some(Dialog::Consent(deep::question(rate, monitor.deep.limit)));
                     asks_for_deep = true;
                 }
                 (Some(Action::Answer(is_agreed)), _) if asks_for_deep => {

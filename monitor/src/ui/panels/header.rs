@@ -51,7 +51,8 @@ fn coverage(scene: &Scene) -> Pieces {
         pieces.add(ESSENTIAL, " PAUSED ".bold().reversed());
     }
     if scene.snapshot.context.is_deep {
-        pieces.add(5, "deep".bold());
+        let share = wording::deep::share(&scene.snapshot.window);
+        pieces.add(5, share.map_or("deep".into(), |share| format!("deep {share}")).bold());
     }
     if !scene.view.is_recorded() && scene.snapshot.verdict.is_some() {
         let zone = scene.snapshot.clock.zone_name(scene.snapshot.window.end_unix_ms);
