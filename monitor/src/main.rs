@@ -29,6 +29,7 @@ use crate::{app::Run, cli::Invocation};
 
 fn main() -> ExitCode {
     host::use_only_built_in_name_services();
+    host::return_large_buffers_at_once();
     let Invocation { command, format, yes, log_file } = cli::parse(std::env::args_os());
     app::run_to_end(log_file.as_deref(), |shutdown| command.run(Run { format, yes, shutdown }))
 }

@@ -57,6 +57,15 @@ pub fn use_only_built_in_name_services() {
     }
 }
 
+/// Once a large buffer has been freed, glibc would take later ones from its heaps, and keep them.
+pub fn return_large_buffers_at_once() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it takes no pointer. The size is the default, which setting it keeps from growing.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+    }
+}
+
 /// glibc would otherwise keep the megabytes of a one-off job for good.
 pub fn return_freed_memory() {
     #[cfg(target_env = "gnu")]
