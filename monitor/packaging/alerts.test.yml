@@ -1,4 +1,4 @@
-rule_files: [alerts.yml]
+rule_files: [alerts.yml, rules.yml]
 evaluation_interval: 1m
 tests:
   - interval: 1m
@@ -85,3 +85,56 @@ tests:
           - exp_labels: { instance: db1, severity: warning }
             exp_annotations:
               summary: Figures from db1 are missing; its log says why.
+  # From minute 10, db1's server is down, db2 has fallen back to counters, db3 pauses and db4's
+  # monitor is gone. web1 never had one.
+  - interval: 1m
+    input_series:
+      - { series: 'fsynctop_up{instance="db1"}', values: 1x9 0x14 }
+      - { series: 'fsynctop_tracing{instance="db1"}', values: 1x9 0x14 }
+      - { series: 'fsynctop_verdict{instance="db1", cause="slow_log"}', values: 0x24 }
+      - { series: 'fsynctop_up{instance="db2"}', values: 1x24 }
+      - { series: 'fsynctop_tracing{instance="db2"}', values: 1x9 0x14 }
+      - { series: 'fsynctop_verdict{instance="db2", cause="slow_log"}', values: 0x24 }
+      - { series: 'fsynctop_verdict{instance="db2", cause="healthy"}', values: 1x24 }
+      - { series: 'fsynctop_verdict{instance="db3", cause="rotation"}', values: 0x9 1x14 }
+      - { series: 'fsynctop_pause_seconds_total{instance="db3", cause="rotation"}', values: 0+0.1x9 2+1x14 }
+      - { series: 'fsynctop_up{instance="db4"}', values: 1x9 stale }
+      - { series: 'up{instance="db4"}', values: 1x9 0x14 }
+      - { series: 'up{instance="web1"}', values: 0x24 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: FsynctopServerDown }
+      - eval_time: 11m
+        alertname: FsynctopServerDown
+        exp_alerts:
+          - exp_labels: { instance: db1, severity: critical }
+            exp_annotations:
+              summary: The server on db1 is down, hangs or refuses the login.
+      - { eval_time: 14m, alertname: FsynctopTracingStopped }
+      - eval_time: 15m
+        alertname: FsynctopTracingStopped
+        exp_alerts:
+          - exp_labels: { instance: db2, severity: warning }
+            exp_annotations:
+              summary: Syncs on db2 are not traced, so pauses go unseen; its log says why.
+      - { eval_time: 10m, alertname: FsynctopCommitsPause }
+      - eval_time: 13m
+        alertname: FsynctopCommitsPause
+        exp_alerts:
+          - exp_labels: { instance: db3, cause: rotation, severity: warning }
+            exp_annotations:
+              summary: Commits on db3 have paused for over 3 seconds in 10 minutes (rotation).
+      - { eval_time: 14m, alertname: FsynctopMonitorDown }
+      - eval_time: 15m
+        alertname: FsynctopMonitorDown
+        exp_alerts:
+          - exp_labels: { instance: db4, severity: warning }
+            exp_annotations:
+              summary: fsynctop on db4 cannot be scraped.
+    promql_expr_test:
+      - expr: instance:fsynctop_in_trouble:bool + 0
+        eval_time: 12m
+        exp_samples:
+          - { labels: '{instance="db1"}', value: 1 }
+          - { labels: '{instance="db2"}', value: 0 }
+          - { labels: '{instance="db3"}', value: 1 }
+          - { labels: '{instance="db4"}', value: 1 }

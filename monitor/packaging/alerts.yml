@@ -1,6 +1,33 @@
 groups:
   - name: fsynctop
     rules:
+      - alert: FsynctopServerDown
+        expr: fsynctop_up == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: The server on {{ $labels.instance }} is down, hangs or refuses the login.
+      - alert: FsynctopMonitorDown
+        expr: up == 0 and last_over_time(fsynctop_up[1d])
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: fsynctop on {{ $labels.instance }} cannot be scraped.
+      - alert: FsynctopTracingStopped
+        expr: fsynctop_tracing == 0 and fsynctop_up == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Syncs on {{ $labels.instance }} are not traced, so pauses go unseen; its log says why.
+      - alert: FsynctopCommitsPause
+        expr: increase(fsynctop_pause_seconds_total[10m]) > 3
+        labels:
+          severity: warning
+        annotations:
+          summary: Commits on {{ $labels.instance }} have paused for over 3 seconds in 10 minutes ({{ $labels.cause }}).
       - alert: FsynctopSyncStalled
         expr: fsynctop_oldest_in_flight_seconds > 5
         labels:
@@ -39,7 +66,7 @@ groups:
         annotations:
           summary: Commits on {{ $labels.instance }} do not sync the {{ $labels.log }}.
       - alert: FsynctopFiguresMissing
-        expr: rate(fsynctop_gap_seconds_total[5m]) > 0.5
+        expr: rate(fsynctop_gap_seconds_total[5m]) > 0.5 unless fsynctop_up == 0
         for: 5m
         labels:
           severity: warning

@@ -74,8 +74,9 @@ fn promtool_accepts_the_metrics_and_passes_the_rules_tests() {
 
     let rules = fs::read_to_string(packaging("alerts.yml")).unwrap();
     let words = rules.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    let names: Vec<_> = words.filter(|word| word.starts_with("fsynctop_")).collect();
-    assert_eq!(names.len(), 9);
+    let names =
+        std::collections::BTreeSet::from_iter(words.filter(|word| word.starts_with("fsynctop_")));
+    assert_eq!(names.len(), 12);
     for name in names {
         assert_contains(&page, &format!("# TYPE {name} "));
     }

@@ -1,4 +1,4 @@
-//! The manual's queries, on a real Prometheus that scrapes two servers.
+//! The manual's queries, the rules and the dashboard, on a real Prometheus that scrapes two servers.
 //!
 //! The first scrape finds no commit yet, and the queries are asked for the moment of a later one.
 //! Prometheus then has nothing to extrapolate at either end, so that a rate over a minute is a count
@@ -52,8 +52,9 @@ impl Prometheus {
         let (directory, port) = (scratch(), free_port());
         let targets: Vec<_> = targets.iter().map(Target::address).collect();
         let job = json!({ "job_name": "fsynctop", "scrape_interval": "500ms", "static_configs": [{ "targets": targets }] });
-        let config =
-            directory.write("prometheus.yml", json!({ "scrape_configs": [job] }).to_string());
+        let rules = ["alerts.yml", "rules.yml"].map(packaging);
+        let config = json!({ "global": { "evaluation_interval": "500ms" }, "rule_files": rules, "scrape_configs": [job] });
+        let config = directory.write("prometheus.yml", config.to_string());
         let child = Command::new(path("FSYNCTOP_TEST_PROMETHEUS"))
             .args([
                 format!("--config.file={config}"),
@@ -66,13 +67,21 @@ impl Prometheus {
         Self { child, port, _directory: directory }
     }
 
-    /// The target's value at a Unix time, or now.
-    fn evaluate(&self, query: &str, target: &Target, time: Option<f64>) -> Option<f64> {
+    /// At a Unix time, or now.
+    fn series(&self, query: &str, time: Option<f64>) -> Option<Vec<Value>> {
         let encoded: String = query.bytes().map(|byte| format!("%{byte:02X}")).collect();
         let time = time.map(|time| format!("&time={time}")).unwrap_or_default();
         let page = http_get(self.port, &format!("/api/v1/query?query={encoded}{time}"))?;
         let answer: Value = serde_json::from_str(&page).ok()?;
-        let all = answer["data"]["result"].as_array()?;
+        assert!(
+            answer["errorType"] != "bad_data" && answer["errorType"] != "execution",
+            "{answer}"
+        );
+        answer["data"]["result"].as_array().cloned()
+    }
+
+    fn evaluate(&self, query: &str, target: &Target, time: Option<f64>) -> Option<f64> {
+        let all = self.series(query, time)?;
         let series = all.iter().find(|series| series["metric"]["instance"] == target.address())?;
         series["value"][1].as_str()?.parse().ok()
     }
@@ -138,4 +147,52 @@ fn the_documented_queries_give_each_servers_rates() {
         assert!((2_000.0..=slowest_redo_us).contains(&mean_us), "{mean_us}");
         assert!(p99_us > 2_000.0 && p99_us < 1.5 * number(&summary["latency_us"]["max"]));
     }
+}
+
+#[test]
+fn the_dashboard_has_data_in_each_panel_and_ranks_the_troubled_host_first() {
+    let mut targets = [Target::start(&mariadb(), 0), Target::start(&mariadb(), 0)];
+    let prometheus = Prometheus::scraping(&targets);
+    for target in &targets {
+        prometheus.scrape_with(0, target);
+    }
+    let [calm, troubled] = &mut targets;
+    let (writers, mut locker) = (troubled.server.inserters(2), troubled.server.client());
+    for seconds in [0.5, 3.0] {
+        for _ in 0..10 {
+            troubled.watch.until("commits", |line| line["transactions"].as_u64() > Some(0));
+        }
+        locker.run(&format!("FLUSH TABLES WITH READ LOCK; DO SLEEP({seconds}); UNLOCK TABLES"));
+    }
+    let stopped = "instance:fsynctop_stopped_seconds:increase15m";
+    wait_until(stopped, || prometheus.evaluate(stopped, troubled, None) > Some(3.0));
+
+    let dashboard = std::fs::read(packaging("dashboard.json")).unwrap();
+    let dashboard: Value = serde_json::from_slice(&dashboard).unwrap();
+    let panels = dashboard["panels"].as_array().unwrap();
+    let queries = panels.iter().filter_map(|panel| panel["targets"].as_array()).flatten();
+    let queries = Vec::from_iter(queries.map(|query| {
+        let query = query["expr"].as_str().unwrap().replace("$__rate_interval", "5m");
+        query.replace("$instance", &troubled.address())
+    }));
+    for query in &queries {
+        let series = prometheus.series(query, None).unwrap();
+        println!("{query}\n  {}", Value::from(series.clone()));
+        assert!(series.iter().any(|it| it["value"][1] != "NaN"), "{query}");
+    }
+    let [of_calm, of_troubled] =
+        [&calm, &troubled].map(|target| prometheus.evaluate(&queries[0], target, None).unwrap());
+    assert!(of_troubled > 0.1 && of_calm == 0.0, "{of_troubled} against {of_calm}");
+    let rules = http_get(prometheus.port, "/api/v1/rules").unwrap();
+    assert_eq!(rules.matches(r#""health":"ok""#).count(), rules.matches(r#""health""#).count());
+
+    drop((writers, locker));
+    calm.server.stop(Signal::KILL);
+    let down = r#"ALERTS{alertname="FsynctopServerDown"}"#;
+    wait_until(down, || prometheus.evaluate(down, calm, None).is_some());
+    assert_eq!(prometheus.evaluate(down, troubled, None), None);
+    assert_contains(
+        &Value::from(prometheus.series(&queries[5], None)).to_string(),
+        r#""cause":"down""#,
+    );
 }
