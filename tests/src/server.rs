@@ -27,9 +27,19 @@ pub fn base_directory(binary: &Path) -> PathBuf {
     fs::canonicalize(binary).unwrap().ancestors().nth(2).unwrap().into()
 }
 
-/// A MariaDB that is only unpacked would otherwise use the installed one's files.
-fn own_files(binary: &Path) -> Option<String> {
-    is_mariadb(binary).then(|| format!("--basedir={}", base_directory(binary).display()))
+/// A server of Debian's that is only unpacked would otherwise use the installed one's files.
+fn own_files(binary: &Path) -> Vec<String> {
+    let base = base_directory(binary);
+    let option = |name: &str, path: PathBuf| format!("--{name}={}", path.display());
+    match is_mariadb(binary) {
+        true => vec![option("basedir", base)],
+        false if base.ends_with("usr") => vec![
+            option("plugin-dir", base.join("lib/mysql/plugin")),
+            "--secure-file-priv=NULL".into(),
+            option("basedir", base),
+        ],
+        false => Vec::new(),
+    }
 }
 
 /// Initialising takes seconds, so each binary does it once and the result is copied.

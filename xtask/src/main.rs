@@ -3,6 +3,7 @@
 mod architecture;
 mod archive;
 mod bench;
+mod dashboard;
 mod dist;
 mod ebpf;
 mod install;
@@ -36,7 +37,7 @@ enum Task {
     },
     /// Run the tests against one server
     Test {
-        /// All of CI's tests: MySQL and MariaDB, a kernel and the .deb (needs Debian 12 and micromamba)
+        /// All of CI's tests: MySQL and MariaDB, a kernel and the packages (needs Debian 12 and micromamba)
         #[arg(long)]
         full: bool,
         /// Run only the tests whose names contain one of these
@@ -55,7 +56,7 @@ enum Task {
         /// Take only these measures
         measures: Vec<String>,
     },
-    /// Make a tarball and a .deb with a static binary for x86-64 and arm64, in target/dist
+    /// Make a tarball, a .deb, an rpm and an OCI image of a static binary for x86-64 and arm64, in target/dist
     Dist,
     /// Run rustfmt, clippy and shellcheck on all code, the kernel program included
     Lint,

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 
 use crate::{
     architecture::{AMD64, ARM64, Architecture, NATIVE},
-    dist, install,
+    dashboard, dist, install,
     machines::{Disk, Fleet, Parts},
     shell::{QUICK, RELEASE, Run, build_fsynctop, say},
     test::{BEHAVIOUR_TESTS_AT_ONCE, build_suite, full_rig, other_servers, rig_for, run_suite},
@@ -35,7 +35,7 @@ enum Check {
     Versions,
     /// Staged troubles, tuning runs and stress tests, which need the machine to themselves
     Experiments,
-    /// The .deb, the tarball, the crate and the last commit, each installed and run
+    /// Each package, the crate and the last commit, installed and run, and the dashboard's schema
     Packages,
     /// The .deb under systemd, with each of Debian's kernels and each hook
     Kernels,
@@ -95,13 +95,13 @@ impl ReleaseChecks {
     }
 
     fn packages(&self) -> Result<()> {
+        dashboard::check()?;
         let (artifacts, installed) = (dist::build(self.profile(), NATIVE)?, tempfile::tempdir()?);
         let binaries = dist::install_with_cargo(installed.path())?;
         let mut rig = rig_for(&binaries[0])?;
         rig.set("FSYNCTOP_TEST_SERVERS", install::mariadb()?);
         rig.set("FSYNCTOP_TEST_INSTALLED", env::join_paths(binaries)?);
-        rig.set("FSYNCTOP_TEST_TARBALL", artifacts.tarball);
-        rig.set("FSYNCTOP_TEST_DEB", artifacts.deb);
+        artifacts.hand_to(&mut rig);
         run_suite(&rig, &build_suite("shipping")?, 1, &self.filters)
     }
 

@@ -51,8 +51,13 @@ pub fn full(filters: &[String]) -> Result<()> {
         || fleet.test().and(run_suite(&rig, &safety, 1, &[])),
     )?;
     let mut rig = rig;
-    rig.set("FSYNCTOP_TEST_DEB", dist::build(QUICK, NATIVE)?.deb);
-    run_suite(&rig, &build_suite("shipping")?, 1, &["the_deb".into()])
+    dist::build(QUICK, NATIVE)?.hand_to(&mut rig);
+    run_suite(
+        &rig,
+        &build_suite("shipping")?,
+        1,
+        &["the_deb", "the_rpm", "the_image"].map(String::from),
+    )
 }
 
 fn side_by_side(
@@ -83,7 +88,7 @@ pub fn rig_for(binary: &Path) -> Result<Rig> {
 
 pub fn other_servers() -> Result<Vec<PathBuf>> {
     let mysqls: Result<Vec<_>> = OTHER_MYSQLS.into_iter().map(install::mysql).collect();
-    Ok([mysqls?, other_debian_releases()?].concat())
+    Ok([mysqls?, vec![other_debian::mysql()?], other_debian_releases()?].concat())
 }
 
 fn other_debian_releases() -> Result<Vec<PathBuf>> {

@@ -50,7 +50,8 @@ pub(super) fn load_remedy() -> &'static str {
 }
 
 fn load_remedy_for(release: &str, limits_locked_memory: bool) -> &'static str {
-    let is_charged = ["5.8.", "5.9.", "5.10."].iter().any(|series| release.starts_with(series));
+    let is_charged =
+        ["4.18.", "5.8.", "5.9.", "5.10."].iter().any(|series| release.starts_with(series));
     if is_charged && limits_locked_memory {
         return "this kernel counts it as locked memory: run `ulimit -l unlimited` first, or give \
                 the service LimitMEMLOCK=infinity";

@@ -1,4 +1,6 @@
-//! What ships: a static binary in a tarball and a .deb, and the crate.
+//! What ships: a static binary in a tarball, a .deb, an rpm and an image, and the crate.
+
+mod formats;
 
 use std::{
     fs,
@@ -8,10 +10,12 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use formats::Tree;
 
 use crate::{
     architecture::{AMD64, ARM64, Architecture, NATIVE},
     install,
+    rig::Rig,
     shell::{QUICK, RELEASE, Run, build_fsynctop, cargo, say, target_directory, workspace},
 };
 
@@ -23,9 +27,12 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("fish", "share/fish/vendor_completions.d/fsynctop.fish"),
 ];
 
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 8] = [
     ("monitor/packaging/fsynctop.service", "lib/systemd/system/fsynctop.service"),
-    ("monitor/packaging/alerts.yml", "share/doc/fsynctop/alerts.yml"),
+    // Images of a distribution often leave out share/doc.
+    ("monitor/packaging/alerts.yml", "share/fsynctop/alerts.yml"),
+    ("monitor/packaging/rules.yml", "share/fsynctop/rules.yml"),
+    ("monitor/packaging/dashboard.json", "share/fsynctop/dashboard.json"),
     ("README.md", "share/doc/fsynctop/README.md"),
     ("CHANGELOG.md", "share/doc/fsynctop/CHANGELOG.md"),
     ("LICENSE-MIT", "share/doc/fsynctop/LICENSE-MIT"),
@@ -37,6 +44,17 @@ pub const MAINTAINER_SCRIPTS: [&str; 2] = ["monitor/packaging/postinst", "monito
 pub struct Artifacts {
     pub tarball: PathBuf,
     pub deb: PathBuf,
+    pub rpm: PathBuf,
+    pub image: PathBuf,
+}
+
+impl Artifacts {
+    pub fn hand_to(&self, rig: &mut Rig) {
+        rig.set("FSYNCTOP_TEST_TARBALL", &self.tarball);
+        rig.set("FSYNCTOP_TEST_DEB", &self.deb);
+        rig.set("FSYNCTOP_TEST_RPM", &self.rpm);
+        rig.set("FSYNCTOP_TEST_IMAGE", &self.image);
+    }
 }
 
 /// For this machine, and from x86-64 also for arm64.
@@ -49,7 +67,7 @@ pub fn build_all() -> Result<()> {
 }
 
 pub fn build(profile: &str, architecture: Architecture) -> Result<Artifacts> {
-    install::programs(&[("dpkg-deb", "dpkg")])?;
+    install::programs(&[("dpkg-deb", "dpkg"), ("rpmbuild", "rpm"), ("umoci", "umoci")])?;
     // Packages of another profile must not pass for a release.
     let directory = if profile == RELEASE { "dist".into() } else { format!("dist-{profile}") };
     let output = target_directory().join(directory);
@@ -62,34 +80,10 @@ pub fn build(profile: &str, architecture: Architecture) -> Result<Artifacts> {
     lay_out(&binary, &runnable, &root.join("usr"))?;
     Command::new("chmod").args(["-R", "u=rwX,go=rX"]).arg(&root).run()?;
 
-    let Architecture { machine, debian } = architecture;
-    let name = format!("fsynctop-{VERSION}-{machine}-linux");
-    let tarball = output.join(format!("{name}.tar.gz"));
-    let mut tar = Command::new("tar");
-    tar.args([
-        "--create",
-        "--gzip",
-        "--owner=0",
-        "--group=0",
-        &format!("--transform=s/^usr/{name}/"),
-    ]);
-    tar.arg("--file").arg(&tarball).arg("usr").current_dir(&root).run()?;
-
-    let control = fs::read_to_string(workspace().join("monitor/packaging/control"))?;
-    write(
-        &root.join("DEBIAN/control"),
-        format!("{control}Version: {VERSION}\nArchitecture: {debian}\n"),
-    )?;
-    for script in MAINTAINER_SCRIPTS.map(Path::new) {
-        let installed = root.join("DEBIAN").join(script.file_name().context("no name")?);
-        fs::copy(workspace().join(script), &installed)?;
-        fs::set_permissions(installed, fs::Permissions::from_mode(0o755))?;
-    }
-    fs::set_permissions(root.join("DEBIAN"), fs::Permissions::from_mode(0o755))?;
-    let deb = output.join(format!("fsynctop_{VERSION}_{debian}.deb"));
-    Command::new("dpkg-deb").args(["--root-owner-group", "--build"]).args([&root, &deb]).read()?;
-    say(&format!("made {} and {}", tarball.display(), deb.display()));
-    Ok(Artifacts { tarball, deb })
+    let tree = Tree { root: &root, architecture, output: &output };
+    let (tarball, deb, rpm, image) = (tree.tarball()?, tree.deb()?, tree.rpm()?, tree.image()?);
+    say(&format!("made the packages for {} in {}", architecture.machine, output.display()));
+    Ok(Artifacts { tarball, deb, rpm, image })
 }
 
 /// Only the last step needs the flags, so the dependencies are those of the usual build.
@@ -115,6 +109,11 @@ fn lay_out(binary: &Path, runnable: &Path, prefix: &Path) -> Result<()> {
     for (source, place) in FILES {
         write(&prefix.join(place), fs::read(workspace().join(source))?)?;
     }
+    Command::new("cp")
+        .arg("-r")
+        .arg(workspace().join("docs"))
+        .arg(prefix.join("share/doc/fsynctop"))
+        .run()?;
     let manual = prefix.join("share/man/man1");
     fs::create_dir_all(&manual)?;
     Command::new(runnable).arg("man-pages").arg(&manual).run()?;
