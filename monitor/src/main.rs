@@ -1,6 +1,6 @@
 //! fsynctop: how many transactions ride on each disk flush of a MySQL or MariaDB server.
 //!
-//! docs/architecture.md draws the modules and the threads, and `tests/layout.rs` keeps the imports
+//! docs/internals/architecture.md draws the modules and the threads, and `tests/layout.rs` keeps the imports
 //! going one way.
 
 // A dropped error is logged, or says why not: see `host::OrLog`.

@@ -1,4 +1,4 @@
-//! The rules of the source's layout, which docs/architecture.md explains.
+//! The rules of the source's layout, which docs/internals/architecture.md explains.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -152,7 +152,9 @@ fn a_module_imports_only_those_below_it() {
     let source = Crate::read();
     let depth = |name: &Segments| {
         let layer = LAYERS.iter().position(|layer| *layer == name[0]);
-        layer.unwrap_or_else(|| panic!("add {} to LAYERS and to docs/architecture.md", name[0]))
+        layer.unwrap_or_else(|| {
+            panic!("add {} to LAYERS and to docs/internals/architecture.md", name[0])
+        })
     };
     for name in source.0.keys().filter(|name| !name.is_empty()) {
         for other in source.dependencies(name) {

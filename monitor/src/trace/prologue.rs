@@ -4,7 +4,7 @@
 //! times the cost. The probe therefore moves past a few instructions that are matched in full, and
 //! that never branch. It cannot land inside an instruction, and every call still reaches it.
 
-/// What a hit costs the server, by docs/performance.md.
+/// What a hit costs the server, by docs/internals/performance.md.
 const EMULATED_NS: u64 = 5_000;
 /// A step traps once more, and runs the instruction elsewhere.
 pub const STEPPED_NS: u64 = 12_000;

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::model::{Commits, Context, Discrepancy, Interval, Mode, Stage, ratio};
 
-/// Above what docs/performance.md measures, since an older processor can take this long.
+/// Above what docs/internals/performance.md measures, since an older processor can take this long.
 const MICROS_A_COMMIT: f64 = 25.0;
 
 pub const WITHOUT_BINLOG: &str = "no binlog: commits have no stages or groups to time. The probes \

@@ -15,7 +15,7 @@ const RANGE_SECONDS: f64 = 60.0;
 
 /// The query that follows a comment in the manual.
 fn documented(comment: &str) -> String {
-    let manual = include_str!("../../../docs/prometheus.md");
+    let manual = include_str!("../../../docs/reference.md");
     let lines = manual.split_once(&format!("# {comment}\n")).unwrap().1.lines();
     lines.take_while(|line| !line.is_empty() && *line != "```").collect()
 }

@@ -1,7 +1,7 @@
 //! Every statement that watching and `doctor` can send, with the locks that it takes.
 //!
 //! A read is not harmless for being a read. Before adding one, look up its locks in the servers'
-//! source, and list it in docs/statements.md. The tests then compare that page with the general
+//! source, and list it in docs/internals/statements.md. The tests then compare that page with the general
 //! log, and run the statement from several connections at once under load.
 //!
 //! The locks are those in the source of MySQL 9.7 and MariaDB 10.11. Never add these:

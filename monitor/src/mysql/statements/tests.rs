@@ -51,10 +51,11 @@ fn the_manual_lists_every_statement() {
     let defined = source.lines().filter(|line| line.starts_with("pub const ")).count();
     assert_eq!(defined, STATEMENTS.len() + SELECTIONS.len(), "add it to the lists above");
 
-    let manual = read("../docs/statements.md").split_whitespace().collect::<Vec<_>>().join(" ");
+    let manual =
+        read("../docs/internals/statements.md").split_whitespace().collect::<Vec<_>>().join(" ");
     let selections = SELECTIONS.map(|selection| select(selection.0));
     for text in STATEMENTS.map(Statement::text).iter().chain(&selections) {
-        assert!(manual.contains(&format!("{text};")), "docs/statements.md lacks: {text}");
+        assert!(manual.contains(&format!("{text};")), "docs/internals/statements.md lacks: {text}");
     }
 }
 

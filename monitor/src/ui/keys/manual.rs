@@ -28,7 +28,7 @@ fn the_manual_lists_every_key() {
     let mut listed = 0;
     for (page, scopes) in [
         ("screen.md", &[Scope::Always, Scope::Tracing, Scope::Load][..]),
-        ("deep.md", &[Scope::Timeline]),
+        ("screen.md", &[Scope::Timeline]),
         ("tuning.md", &[Scope::SettingsPanel]),
         ("talks.md", &[Scope::TourSteps, Scope::TourPage, Scope::InTour]),
         ("recordings.md", &[Scope::Replay]),
@@ -40,7 +40,7 @@ fn the_manual_lists_every_key() {
             listed += 1;
         }
         let path = format!("{}/../docs/{page}", env!("CARGO_MANIFEST_DIR"));
-        let manual = std::fs::read_to_string(path).unwrap();
+        let manual = std::fs::read_to_string(path).unwrap() + "\n";
         assert!(manual.contains(&format!("{table}\n")), "docs/{page} should hold:\n{table}");
     }
     assert_eq!(listed, KEYS.iter().flat_map(|group| group.bindings).count());

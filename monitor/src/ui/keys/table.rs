@@ -81,7 +81,7 @@ pub const KEYS: &[KeyGroup] = &[
         bindings: &[bind(
             &[Char('x')],
             Request(Action::Deep),
-            "Switch [deep](deep.md) on, after asking, or off",
+            "Switch [deep](#timing-each-commit) on, after asking, or off",
         )],
     },
     KeyGroup {
