@@ -9,7 +9,8 @@ groups:
         annotations:
           summary: The server on {{ $labels.instance }} is down, hangs or refuses the login.
       - alert: FsynctopMonitorDown
-        expr: up == 0 and last_over_time(fsynctop_up[1d])
+        # Under another job's name, it holds for a day.
+        expr: up == 0 and (up{job="fsynctop"} or last_over_time(fsynctop_up[1d]))
         for: 5m
         labels:
           severity: warning

@@ -7,7 +7,7 @@ groups:
         expr: |
           (1 - fsynctop_up) == 1
             or sum without (cause) (fsynctop_verdict{cause!~"healthy|idle|unclear"})
-            or (1 - up) == 1 and last_over_time(fsynctop_up[1d])
+            or (1 - up) == 1 and (up{job="fsynctop"} or last_over_time(fsynctop_up[1d]))
       - record: instance:fsynctop_in_trouble:ratio15m
         expr: avg_over_time(instance:fsynctop_in_trouble:bool[15m])
       # Without tracing there are stalls, but no pauses.

@@ -33,7 +33,8 @@ pub async fn run(settings: WatchSettings, run: Run) -> Result<()> {
         early_sinks = Some(open_sinks(&mut view, &run).await?);
         let waiting = await_the_server(absence, view.duration);
         let Some(outcome) = run.shutdown.unless_requested(waiting).await else { return Ok(()) };
-        outcome?;
+        let waited = outcome?;
+        view.duration = view.duration.map(|all| all.saturating_sub(waited).max(LOOKING_PERIOD));
     }
     let mut subject = if no_sql {
         connection.resolve_without_sql()?
@@ -62,10 +63,11 @@ async fn open_sinks(view: &mut ViewSettings, run: &Run) -> Result<Sinks> {
     view.open_sinks()
 }
 
+/// Returns how long that took.
 async fn await_the_server(
     absence: impl Fn() -> Option<String>,
     patience: Option<Duration>,
-) -> Result<()> {
+) -> Result<Duration> {
     let (started, mut said) = (Instant::now(), None);
     while let Some(reason) = absence() {
         ensure!(
@@ -78,5 +80,5 @@ async fn await_the_server(
         said = Some(reason);
         sleep(LOOKING_PERIOD).await;
     }
-    Ok(())
+    Ok(started.elapsed())
 }

@@ -21,7 +21,7 @@ use crate::{
     lab::{demo::Volume, load::Meter},
     model::{Context, Hit, Mark, Mode, Notice, PerSecond, Report, Signal, Snapshot, SyncEvent},
     mysql::{Look, Sample, Sampler},
-    trace::{Demand, Tracer},
+    trace::{Demand, Hook, Tracer},
 };
 
 const DRAIN_PERIOD_WHILE_SAMPLING: Duration = Duration::from_millis(10);
@@ -37,6 +37,8 @@ pub struct Instruments {
     tracer: Option<Tracer>,
     sampler: Option<Sampler>,
     untraced_because: Option<Notice>,
+    awaits_a_process: bool,
+    hook: Option<Hook>,
     /// The server's, as of the last cut at which it was known.
     process: Option<Process>,
     pub deep: Deep,
@@ -58,7 +60,7 @@ pub struct Instruments {
 
 impl Instruments {
     pub fn new(
-        Sources { tracer, sampler, untraced_because }: Sources,
+        Sources { tracer, sampler, untraced_because, awaits_a_process }: Sources,
         subject: &Subject,
         meter: Meter,
         schedule: Schedule,
@@ -72,6 +74,8 @@ impl Instruments {
             tracer,
             sampler,
             untraced_because,
+            awaits_a_process,
+            hook: subject.hook,
             process: None,
             deep: Deep::new(subject.deep),
             marks: Vec::new(),
@@ -263,7 +267,26 @@ impl Instruments {
         let report = self.build(at_ns, sample, held, notices);
         self.deep.take_turns(&report.interval, self.builder.needs_every_commit());
         self.attend_to(&report, latest);
+        if let Some(process) = self.process.clone().filter(|_| self.awaits_a_process) {
+            self.awaits_a_process = false;
+            let failure = self.begin_tracing(process, at_ns).err();
+            self.untraced_because =
+                failure.map(|error| Notice::CountersOnly { cause: format!("{error:#}") });
+        }
         (report, rest)
+    }
+
+    fn begin_tracing(&mut self, process: Process, last_cut_ns: u64) -> anyhow::Result<()> {
+        let mut tracer = Tracer::attach(self.hook)?;
+        // The time from there until it follows the process is then a gap.
+        tracer.cut(last_cut_ns, drop);
+        tracer.follow(process)?;
+        (self.restarts, self.builder.context.mode) = (Restarts::new(Some(&tracer)), Mode::Ebpf);
+        self.tracer = Some(tracer);
+        if let Some(sampler) = &mut self.sampler {
+            sampler.counts_syncs = false;
+        }
+        Ok(())
     }
 
     fn build(

@@ -41,6 +41,8 @@ pub struct Sources {
     pub sampler: Option<Sampler>,
     /// Why there is no tracer, unless the user wanted none.
     pub untraced_because: Option<Notice>,
+    /// Only a login can tell which process to trace, and the first has failed.
+    pub awaits_a_process: bool,
 }
 
 impl Sources {
@@ -49,7 +51,12 @@ impl Sources {
     ) -> Result<Self> {
         let Some(connector) = connector else {
             let tracer = chosen.map(|process| trace_process(process, hook)).transpose()?;
-            return Ok(Self { tracer, sampler: None, untraced_because: None });
+            return Ok(Self {
+                tracer,
+                sampler: None,
+                untraced_because: None,
+                awaits_a_process: false,
+            });
         };
         let (mut sampler, first_login) =
             Sampler::start(connector.clone(), chosen.clone(), is_unattended)?;
@@ -62,6 +69,7 @@ impl Sources {
             || ConnectError::Unreachable(format!("{} is not answering", connector.endpoint));
         let opened = answer.unwrap_or_else(|| Err(silence()));
         let process = process_to_trace(&connector, &opened, chosen)?;
+        let awaits_a_process = !no_ebpf && opened.is_err() && process.is_none();
         let tracing = match process {
             _ if no_ebpf => Ok(None),
             Some(process) => trace_process(process, hook).map(Some),
@@ -75,7 +83,7 @@ impl Sources {
         if let (Err(error), None, false) = (&opened, &tracer, is_unattended) {
             bail!(error.clone());
         }
-        Ok(Self { tracer, sampler: Some(sampler), untraced_because })
+        Ok(Self { tracer, sampler: Some(sampler), untraced_because, awaits_a_process })
     }
 }
 

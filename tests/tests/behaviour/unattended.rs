@@ -71,6 +71,23 @@ fn a_service_waits_for_its_server_and_outlives_it() {
 }
 
 #[test]
+fn a_service_begins_to_trace_once_a_login_has_shown_the_process() {
+    let server = Server::builder(&any_server()).tcp().start();
+    // Nothing but a login can tell who is behind this port.
+    let port = slow_link(server.port(), &Dial::default());
+    let words =
+        format!("--no-defaults -u app -h 127.0.0.1 -P {port} --metrics-listen {}", free_port());
+    let mut watch = fsynctop(&words).watch();
+    assert_eq!(watch.start["mode"], "counters");
+    server.sql("CREATE USER app@'127.0.0.1'; GRANT ALL ON *.* TO app@'127.0.0.1'");
+    watch.until("tracing", |line| line["syncs_exact"] == true);
+    watch.settle();
+    server.insert(20);
+    let binlog = format!("{}/binlog.000001", server.setup.datadir);
+    assert_eq!(syncs_by_path(&watch.summary())[&binlog], 20);
+}
+
+#[test]
 fn a_service_that_waits_ends_cleanly_and_leaves_no_recording() {
     let directory = scratch();
     let (socket, file, port) = (directory.at("none.sock"), directory.at("file"), free_port());

@@ -68,7 +68,9 @@ impl ConnectionSettings {
         // Tracing alone needs no socket.
         let takes_any = no_sql && named.is_none();
         let is_enough = move || takes_any && !Process::servers().is_empty();
-        Ok(move || discover::absence(named.as_ref(), process.as_ref()).filter(|_| !is_enough()))
+        Ok(move || {
+            discover::absence(&options, named.as_ref(), process.as_ref()).filter(|_| !is_enough())
+        })
     }
 
     /// `--pid` is more specific than whatever server an option file names.

@@ -77,8 +77,7 @@ pub fn local_endpoint(options: &Options, chosen: Option<&Process>) -> Result<End
             );
         }
     }
-    let mut sockets = options.socket.iter().cloned().chain(DEFAULT_SOCKETS.map(PathBuf::from));
-    match sockets.find(|socket| socket.exists()) {
+    match usual_sockets(options).find(|socket| socket.exists()) {
         Some(socket) => Ok(Endpoint::DefaultSocket(socket)),
         None if process.is_some() => {
             bail!("a server runs, but its socket is hidden from this user: use sudo, or pass -S")
@@ -88,6 +87,10 @@ pub fn local_endpoint(options: &Options, chosen: Option<&Process>) -> Result<End
              or try `fsynctop demo`"
         ),
     }
+}
+
+fn usual_sockets(options: &Options) -> impl Iterator<Item = PathBuf> {
+    options.socket.iter().cloned().chain(DEFAULT_SOCKETS.map(PathBuf::from))
 }
 
 pub fn only_server() -> Result<Option<Process>> {
@@ -130,7 +133,11 @@ pub fn starting_server(named: Option<&Endpoint>, chosen: Option<&Process>) -> Op
 }
 
 /// Why there is no point in logging in yet. Of a server elsewhere, only a login can tell.
-pub fn absence(named: Option<&Endpoint>, chosen: Option<&Process>) -> Option<String> {
+pub fn absence(
+    options: &Options,
+    named: Option<&Endpoint>,
+    chosen: Option<&Process>,
+) -> Option<String> {
     if let Some(Process { pid, name, .. }) = starting_server(named, chosen) {
         return Some(format!("process {pid} ({name}) is still starting"));
     }
@@ -138,9 +145,9 @@ pub fn absence(named: Option<&Endpoint>, chosen: Option<&Process>) -> Option<Str
         Some(Endpoint::Found(..) | Endpoint::Abstract(_)) => None,
         Some(named) => identity::is_vacant(named).then(|| format!("nothing listens at {named}")),
         None => {
-            let sockets = DEFAULT_SOCKETS.map(|path| Endpoint::DefaultSocket(path.into()));
+            let mut sockets = usual_sockets(options).map(Endpoint::DefaultSocket);
             let is_absent = chosen.is_none() && Process::servers().is_empty();
-            (is_absent && sockets.iter().all(identity::is_vacant))
+            (is_absent && sockets.all(|socket| identity::is_vacant(&socket)))
                 .then(|| "no MySQL or MariaDB server runs on this machine".into())
         }
     }

@@ -6,6 +6,7 @@
 use std::{
     collections::HashSet,
     ffi::OsStr,
+    io::ErrorKind,
     net::{IpAddr, SocketAddr, TcpStream},
     os::unix::{ffi::OsStrExt, net::UnixStream},
     path::{Path, PathBuf},
@@ -108,9 +109,8 @@ pub fn is_vacant(endpoint: &Endpoint) -> bool {
             is_loopback(host) && TcpStream::connect((host.as_str(), *port)).is_err()
         }
         Endpoint::Abstract(_) => true,
-        Endpoint::Socket(path) | Endpoint::DefaultSocket(path) => {
-            UnixStream::connect(path).is_err()
-        }
+        Endpoint::Socket(path) | Endpoint::DefaultSocket(path) => UnixStream::connect(path)
+            .is_err_and(|error| error.kind() != ErrorKind::PermissionDenied),
     }
 }
 
