@@ -117,11 +117,6 @@ impl Playhead {
         }
         Some(Summary { outline, sum, unrecorded_seconds: unnoted.unwrap_or(0.0) })
     }
-
-    pub fn end_at(&mut self, unix_ms: u64) {
-        self.wanted.end = self.wanted.end.min(unix_ms);
-        self.blocks.retain(|(block, _)| block.span.start < unix_ms);
-    }
 }
 
 pub(super) fn overlaps(start_unix_ms: u64, earlier_end_unix_ms: u64) -> bool {

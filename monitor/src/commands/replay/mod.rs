@@ -74,9 +74,9 @@ async fn replay(
     // are still worth seeing.
     let (mut archive, has_feed) = (Archive::open(&path)?, feed.is_some());
     archive.verifies_first = has_feed;
-    match show(archive.play(excerpt)?, &view, feed, &run).await {
+    match show(archive, excerpt, &view, feed, &run).await {
         Err(error) if error.is::<Damage>() && !has_feed => {
-            show(Archive::open(&path)?.play(excerpt)?, &view, None, &run).await
+            show(Archive::open(&path)?, excerpt, &view, None, &run).await
         }
         outcome => outcome,
     }
@@ -109,18 +109,18 @@ fn print(path: &Path, excerpt: Excerpt, mut view: ViewSettings, run: &Run) -> Re
 }
 
 async fn show(
-    playhead: Playhead,
+    archive: Archive,
+    excerpt: Excerpt,
     settings: &ViewSettings,
     feed: Option<Feed>,
     run: &Run,
 ) -> Result<()> {
-    let mut tape = Tape::new(playhead, settings.into());
+    let tape = Tape::new(archive.play(excerpt)?, settings.into());
     let Playhead { start, warnings, .. } = &tape.playhead;
     warnings.iter().for_each(|warning| console::say(warning));
     let mut view = settings.open_view(start.clone());
     let shown = &warnings[..warnings.len().min(SHOWN_WARNINGS)];
     view.dialog = (!shown.is_empty()).then(|| Dialog::Message(shown.join(". ")));
-    tape.fix_the_end();
     let player = Player::new(Seeker::new(tape)?, view, feed);
     run.shutdown.catch_signals().await?;
     run.shutdown.unless_requested(player.play()).await.unwrap_or(Ok(()))

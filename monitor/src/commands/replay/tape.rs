@@ -44,11 +44,10 @@ impl Tape {
         }
     }
 
-    /// Turns the limit on its length into a time, which holds wherever it is played from.
-    pub fn fix_the_end(&mut self) {
-        let length_ms = (self.seconds_left - SLACK_SECONDS) * 1e3;
-        self.playhead.end_at(self.playhead.span.start.saturating_add(length_ms as u64));
-        self.seconds_left = f64::INFINITY;
+    /// Lifts the limit on its length, for a caller that moves about in it. Returns the seconds
+    /// after which no interval may begin.
+    pub fn take_the_limit(&mut self) -> f64 {
+        std::mem::replace(&mut self.seconds_left, f64::INFINITY) - SLACK_SECONDS
     }
 
     /// `see` is given each report as it was recorded.

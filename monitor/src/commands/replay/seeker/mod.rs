@@ -37,6 +37,8 @@ pub struct Seeker {
     pub position: usize,
     tape: Tape,
     blocks: Vec<Block>,
+    /// Of `--duration`, after the blocks so far.
+    seconds_left: f64,
     /// By their first blocks.
     group_sums: HashMap<usize, Interval>,
 }
@@ -48,12 +50,18 @@ struct Block {
 }
 
 impl Seeker {
-    pub fn new(tape: Tape) -> Result<Self> {
+    pub fn new(mut tape: Tape) -> Result<Self> {
         let (overview, blocks, group_sums) = Default::default();
-        let mut seeker = Self { overview, position: 0, tape, blocks, group_sums };
+        let seconds_left = tape.take_the_limit();
+        let mut seeker = Self { overview, position: 0, tape, blocks, seconds_left, group_sums };
         let (progress, mut outliner) = (Progress::of_unknown_length(), None);
         for block in 0..seeker.tape.playhead.blocks() {
-            if let Some(summary) = seeker.tape.summary(block) {
+            if seeker.seconds_left <= 0.0 {
+                break;
+            }
+            let summary = seeker.tape.summary(block);
+            if let Some(summary) = summary.filter(|it| it.outline.seconds <= seeker.seconds_left) {
+                seeker.seconds_left -= summary.outline.seconds;
                 seeker.add(Place::start_of(block), summary);
                 outliner = None;
             } else {
@@ -95,8 +103,10 @@ impl Seeker {
         loop {
             let place = self.tape.playhead.place;
             while outliner.intervals() < INTERVALS_IN_A_BLOCK
+                && self.seconds_left > 0.0
                 && let Some(report) = self.tape.next_in_this_block()?
             {
+                self.seconds_left -= report.interval.seconds;
                 outliner.push(&report);
             }
             if outliner.intervals() == 0 {

@@ -106,6 +106,18 @@ fn so_it_does_in_an_excerpt_and_in_version_1() {
 }
 
 #[test]
+fn a_duration_counts_recorded_time_as_it_does_in_text() {
+    let (directory, duration) = (a_directory(), Some(std::time::Duration::from_secs(600)));
+    let [mut played, sought] = [(); 2].map(|()| {
+        let playhead = Archive::open(directory.path()).unwrap().play(Excerpt::default()).unwrap();
+        Tape::new(playhead, super::super::tape::Pacing { duration, ..Default::default() })
+    });
+    let count = std::iter::from_fn(|| played.next(|_| ()).unwrap()).count();
+    assert!((301..2_400).contains(&count), "{count}");
+    assert_eq!(Seeker::new(sought).unwrap().intervals(), count);
+}
+
+#[test]
 fn groups_of_sums_add_up_to_every_interval() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut writer = Writer::new(file.as_file()).unwrap();
