@@ -14,10 +14,10 @@ const WEIGHING_NS: u64 = 1_000_000_000;
 
 /// Where a sample will do, the probes are on for a turn, and then off for so many times as long.
 const REST_FACTOR: f64 = 4.0;
-/// The checks of the probes compare two intervals, and a few commits make a poor sample.
+/// The checks of the probes compare two intervals, and fewer commits make a poor sample and cost little.
 const TURN: Turn = Turn { intervals: 2, seconds: 1.9, commits: 200 };
-/// Bounds the rest after a turn that has had to wait for its commits.
-const LONGEST_TURN_SECONDS: f64 = 15.0;
+/// A turn and its rest have to fit the view's usual window.
+const LONGEST_TURN_SECONDS: f64 = 2.5;
 
 #[derive(Clone, Copy, Debug)]
 pub struct DeepSettings {
@@ -102,12 +102,12 @@ impl Deep {
             turn.intervals += 1;
             turn.seconds += commits.seconds;
             turn.commits += commits.count;
-            if turn.intervals >= TURN.intervals
-                && turn.seconds >= TURN.seconds
-                && turn.commits >= TURN.commits
-            {
-                self.rest_seconds =
-                    Some(REST_FACTOR * take(turn).seconds.min(LONGEST_TURN_SECONDS));
+            if turn.intervals < TURN.intervals || turn.seconds < TURN.seconds {
+                return;
+            }
+            let Turn { seconds, commits, .. } = take(turn);
+            if commits >= TURN.commits && seconds <= LONGEST_TURN_SECONDS {
+                self.rest_seconds = Some(REST_FACTOR * seconds);
                 self.tried = None;
             }
         }

@@ -46,9 +46,10 @@ fn a_second_server_on_the_same_binary_is_untouched_and_kill_9_removes_every_prob
 
 #[test]
 fn the_view_probes_in_turns_unless_the_timeline_is_open() {
-    let server = Server::start(&any_server());
-    let _writers = server.inserters(4);
-    let mut terminal = server.fsynctop("--deep").in_terminal(160, 48);
+    // So that even a busy host makes enough commits for a turn.
+    let server = Server::builder(&any_server()).on_slow_disk(|_| 0).start();
+    let _writers = server.inserters(8);
+    let mut terminal = server.fsynctop("--deep --deep-limit 1000%").in_terminal(160, 48);
     let mut await_probes = |keys: &str, are_in: bool| {
         terminal.press(keys);
         terminal.until("the probes' turn", |_| (breakpoints(server.pid()) > 0) == are_in)
