@@ -42,8 +42,9 @@ impl LocalServer {
         // A restore from a backup puts a new directory in the place of the old.
         let replaced = self.datadir_path.as_ref().and_then(|path| FileId::of(path).ok());
         Process::servers().into_iter().find(|server| {
-            server.working_directory() == replaced.or(self.datadir)
-                && owner_of(server) == self.owner
+            let datadir = server.working_directory();
+            let is_ours = datadir.is_some() && [self.datadir, replaced].contains(&datadir);
+            is_ours && owner_of(server) == self.owner
         })
     }
 }
