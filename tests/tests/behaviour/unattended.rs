@@ -89,12 +89,13 @@ fn a_service_begins_to_trace_once_a_login_has_shown_the_process() {
 
 #[test]
 fn a_service_that_waits_ends_cleanly_and_leaves_no_recording() {
-    let directory = scratch();
+    let (directory, container) = (scratch(), Container::new("true"));
     let (socket, file, port) = (directory.at("none.sock"), directory.at("file"), free_port());
     let service = |flags: &str| {
         fsynctop(&format!(
             "--no-defaults -S {socket} --metrics-listen {port} --record {file} {flags}"
         ))
+        .inside(&container)
     };
     let waiting = service("").spawn();
     waiting.says("waiting for the server");
