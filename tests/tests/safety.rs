@@ -49,35 +49,3 @@ fn every_statement_survives_several_readers_on_each_version() {
         });
     }
 }
-
-/// The switch holds a lock that every new connection needs, so it must not wait for the disk.
-#[test]
-fn the_writer_threads_switch_under_load_and_beside_a_hung_sync_on_each_version() {
-    for binary in servers() {
-        let disk = Dial::default();
-        let server = Server::builder(&binary).on_slow_disk(disk.for_logs()).start();
-        let mut client = server.client();
-        if client.rows("SHOW VARIABLES LIKE 'innodb_log_writer_threads'").is_empty() {
-            continue;
-        }
-        let mut switch = |times| {
-            (0..times).for_each(|turn| {
-                client.run(&format!("SET GLOBAL innodb_log_writer_threads = {}", turn % 2))
-            });
-        };
-        let (_clients, mut witness) = (server.inserters(16), server.client());
-        switch(200);
-        disk.set(15_000);
-        let mut inserts = || witness.status("Com_insert");
-        wait_until("a sync hangs", || {
-            let before = inserts();
-            std::thread::sleep(std::time::Duration::from_millis(300));
-            inserts() == before
-        });
-        disk.set(0);
-        let before = inserts();
-        switch(10);
-        assert_eq!(inserts(), before, "it has waited for the sync");
-        wait_until("commits go on", || inserts() > before + 100.0);
-    }
-}

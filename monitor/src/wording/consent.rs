@@ -52,7 +52,7 @@ pub fn tune(endpoint: &Endpoint, budget: Duration, applies: bool, tuning: &Tunin
     let first = tuning.other_cure.as_deref().or(may_serve).map(|first| format!("{first} "));
     let changes = match is_for_a_replica {
         true => "tries commit delays of up to 20ms, for 3s each, on",
-        false => "changes the group-commit settings and any log writer threads of",
+        false => "changes the group-commit settings of",
     };
     let afterwards = if applies && is_for_a_replica {
         "leaves the recommended one in force"

@@ -346,20 +346,13 @@ fn restoring_outlasts_a_server_that_has_no_room_for_a_while() {
 
 #[test]
 #[ignore = "needs --full"]
-fn the_writer_threads_are_journalled_like_the_rest() {
-    let server = Server::start(&mysql());
-    let are_on = || server.client().rows("SELECT @@innodb_log_writer_threads")[0][0] == "1";
-    let tuner = server.fsynctop(TUNE).spawn();
-    wait_until("it stops with the threads off", || {
-        signal(tuner.pid(), Signal::CONT);
-        wait_until("their trial", || !are_on());
-        signal(tuner.pid(), Signal::STOP);
-        !are_on()
-    });
-    tuner.end_with(Signal::KILL);
-    server.fsynctop("tune --yes").run().failed(1, &["still changed", "innodb_log_writer_threads"]);
-    server.fsynctop("tune --restore").run().succeeded();
-    assert!(are_on() && journals(&server).is_empty());
+fn the_tuner_never_switches_the_log_writer_threads() {
+    let server = Server::builder(&mysql()).option("--innodb-log-writer-threads=ON").start();
+    let output = server.fsynctop("tune --yes --budget 10s").json();
+    assert!(!output.of_type("trial").is_empty() && !output.stdout.contains("writer_threads"));
+    let source = "SELECT VARIABLE_SOURCE FROM performance_schema.variables_info \
+                  WHERE VARIABLE_NAME = 'innodb_log_writer_threads'";
+    assert_eq!(server.client().rows(source)[0][0], "COMMAND_LINE");
 }
 
 #[test]

@@ -127,10 +127,10 @@ async fn prepare(wanted: &TuneSettings, source: &Connector) -> Result<(Tuning, O
         );
         replica = Some(found);
     }
-    // Without the threads, a commit that waits for no sync may wait for the log's write instead.
-    let leaves_threads = sample.settings.redo_is_durable() != Some(true) || replica.is_some();
-    current.log_writer_threads.take_if(|_| leaves_threads);
-    let has_nothing = !sample.settings.log_bin && current.log_writer_threads.is_none();
+    // Switched on and then off again, MySQL 8.4.2 has left every commit waiting in `log_write_up_to`
+    // until the threads came back. Trials would switch them dozens of times.
+    current.log_writer_threads = None;
+    let has_nothing = !sample.settings.log_bin;
     let is_serial = replica.as_ref().is_some_and(|replica| replica.workers.is_none());
     let needless = is_serial.then_some(Reason::ReplicaIsSerial);
     let clients = (!wanted.observe).then_some(wanted.load.shape.clients);

@@ -134,7 +134,7 @@ fn judge_advice(server: &Server, scenario: &Scenario) {
     }
 }
 
-/// A stock MySQL, where the writer threads are what there is to find. sysbench tries each answer.
+/// A stock MySQL. sysbench tries each answer.
 pub fn stock() {
     for (disk, runs) in [(Disk::Demo, 5), (Disk::Volume, 5)] {
         let staged = Staged::new(&mysql(), disk);
@@ -156,10 +156,7 @@ pub fn stock() {
                 let values =
                     Vec::from_iter(settings.as_object().unwrap().values().map(Value::to_string));
                 row(
-                    &format!(
-                        "`tune` on {disk:?}, run {run}: delay, count, threads {}",
-                        values.join(", ")
-                    ),
+                    &format!("`tune` on {disk:?}, run {run}: delay, count {}", values.join(", ")),
                     format!("{} after {seconds:.0} s", advice["outcome"].as_str().unwrap()),
                     format!("sysbench {}", with.show(0, " txn/s")),
                     with.over(&without),
