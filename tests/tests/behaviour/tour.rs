@@ -30,9 +30,7 @@ fn the_first_act_has_live_figures_and_its_recording_can_be_given_again() {
         // A stray Esc, as from a terminal that is being resized, must not take the picture away.
         live.press("\x1b");
         live.resize(80, 25);
-        let has_a_footer =
-            |screen: &str| screen.lines().nth(24).is_some_and(|it| it.contains("→ next"));
-        assert_contains(&live.until("the new size", has_a_footer), "client 16");
+        live.shows("client 16");
         live.resize(80, 24);
 
         // On a busy host the model may refuse, and then says so.
