@@ -14,7 +14,7 @@ use crate::{
     },
     app::{Format, Run, console},
     commands::shared::ConnectionSettings,
-    model::{Assignment, Flavor, GroupCommit, Report, Tunables},
+    model::{Assignment, Flavor, GroupCommit, Report, Settings},
     output::prediction::{self, Answers, Forecast},
     pipeline::{Monitor, Schedule},
     recording::{Archive, Excerpt},
@@ -149,7 +149,7 @@ fn check(
     const LONGEST_MYSQL_DELAY_US: u64 = 1_000_000;
 
     let names = Vec::from_iter(settings.variables(server.flavor).iter().map(|known| known.name));
-    let is_unrecorded = name == Tunables::WRITER_THREADS
+    let is_unrecorded = name == Settings::WRITER_THREADS
         && server.flavor != Flavor::MariaDB
         && server.release() >= (8, 0, 22);
     ensure!(

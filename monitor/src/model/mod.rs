@@ -58,7 +58,7 @@ pub use precision::Precision;
 pub use reading::{CountedSyncs, Epoch, Reading, Work};
 pub use role::{FileName, Layout, Place, Role, rotation_group};
 pub use server::{
-    Assignment, Flavor, GroupCommit, Risk, ServerInfo, Settings, Tunables, has_safe_data_locks,
+    Assignment, Flavor, GroupCommit, Risk, ServerInfo, Settings, has_safe_data_locks,
 };
 pub use shape::{RunningLoad, Shape};
 pub use sightings::{Hog, Sightings};

@@ -126,48 +126,6 @@ impl GroupCommit {
     }
 }
 
-/// What the tuner may change. None of it gives up durability.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Tunables {
-    pub group_commit: GroupCommit,
-    /// `None` where the server lacks it, or it is left alone.
-    pub log_writer_threads: Option<bool>,
-}
-
-impl From<GroupCommit> for Tunables {
-    fn from(group_commit: GroupCommit) -> Self {
-        Self { group_commit, log_writer_threads: None }
-    }
-}
-
-impl Tunables {
-    /// MySQL has it from 8.0.22.
-    pub const WRITER_THREADS: &str = "innodb_log_writer_threads";
-
-    fn threads(is_on: bool) -> Assignment {
-        Assignment { name: Self::WRITER_THREADS, value: is_on.into() }
-    }
-
-    /// It leaves alone what `other` does.
-    pub fn as_far_as(self, other: Self) -> Self {
-        Self { log_writer_threads: other.log_writer_threads.and(self.log_writer_threads), ..self }
-    }
-
-    pub fn assignments(self, flavor: Flavor) -> Vec<Assignment> {
-        let threads = self.log_writer_threads.map(Self::threads);
-        self.group_commit.assignments(flavor).into_iter().chain(threads).collect()
-    }
-
-    /// The assignments that lead here, in a safe order. The threads are named only if they change.
-    pub fn steps_from(self, current: Self, flavor: Flavor) -> Vec<Assignment> {
-        let threads =
-            self.log_writer_threads.filter(|&is_on| Some(is_on) != current.log_writer_threads);
-        let steps = self.group_commit.steps_from(current.group_commit, flavor).into_iter();
-        let is_needed = threads.is_none() || self.group_commit != current.group_commit;
-        steps.filter(|_| is_needed).chain(threads.map(Self::threads)).collect()
-    }
-}
-
 /// Why a crash can lose committed transactions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Risk {
@@ -195,6 +153,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// MySQL has it from 8.0.22. The tuner does not try it: after many switches, MySQL 8.4.2
+    /// has left every commit waiting in `log_write_up_to`.
+    pub const WRITER_THREADS: &str = "innodb_log_writer_threads";
+
     /// Those of either flavour that `variables` can give.
     pub const CHANGEABLE: [&str; 7] = [
         "binlog_group_commit_sync_delay",
@@ -203,7 +165,7 @@ impl Settings {
         "binlog_commit_wait_count",
         "innodb_flush_log_at_trx_commit",
         "sync_binlog",
-        Tunables::WRITER_THREADS,
+        Self::WRITER_THREADS,
     ];
 
     /// The variables against which causes and remedies are checked.
@@ -288,7 +250,8 @@ impl Settings {
 
     /// Those apart from the delay and the count.
     pub fn switches(&self) -> impl Iterator<Item = Assignment> {
-        self.durability_variables().chain(self.log_writer_threads.map(Tunables::threads))
+        let threads = |is_on: bool| Assignment { name: Self::WRITER_THREADS, value: is_on.into() };
+        self.durability_variables().chain(self.log_writer_threads.map(threads))
     }
 
     /// One of `variables`.
@@ -297,16 +260,11 @@ impl Settings {
         match name {
             "sync_binlog" => self.sync_binlog = Some(value),
             "innodb_flush_log_at_trx_commit" => self.innodb_flush_log_at_trx_commit = Some(value),
-            Tunables::WRITER_THREADS => self.log_writer_threads = Some(value != 0),
+            Self::WRITER_THREADS => self.log_writer_threads = Some(value != 0),
             _ if name == delay => self.group_commit.get_or_insert_default().delay_us = value,
             _ if name == count => self.group_commit.get_or_insert_default().count = value,
             _ => {}
         }
-    }
-
-    pub fn tunables(&self) -> Option<Tunables> {
-        let log_writer_threads = self.log_writer_threads;
-        Some(Tunables { group_commit: self.group_commit?, log_writer_threads })
     }
 
     pub fn durability_variables(&self) -> impl Iterator<Item = Assignment> {

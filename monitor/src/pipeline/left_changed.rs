@@ -8,7 +8,7 @@ use tokio::{sync::oneshot, time::timeout};
 
 use crate::{
     lab::settings,
-    model::{Notice, Tunables},
+    model::{Assignment, Notice},
     mysql::Sample,
 };
 
@@ -19,27 +19,28 @@ pub struct LeftChanged(State);
 enum State {
     #[default]
     Unasked,
-    Reading(Tunables, oneshot::Receiver<Option<Notice>>),
-    /// It holds for as long as this setting is in force.
-    Found(Tunables, Notice),
+    Reading(Vec<Assignment>, oneshot::Receiver<Option<Notice>>),
+    /// It holds for as long as these values are in force.
+    Found(Vec<Assignment>, Notice),
     Nothing,
 }
 
 impl LeftChanged {
     pub fn notice(&mut self, sample: &Sample) -> Option<Notice> {
-        let in_force = sample.settings.tunables()?;
+        let in_force = sample.settings.variables(sample.server.flavor);
         match &mut self.0 {
             State::Unasked => {
                 let (announce, found) = oneshot::channel();
                 let (server, started) = (sample.server.clone(), sample.started);
+                self.0 = State::Reading(in_force.clone(), found);
                 std::thread::spawn(move || {
-                    announce.send(settings::still_changed(&server, started, in_force))
+                    announce.send(settings::still_changed(&server, started, &in_force))
                 });
-                self.0 = State::Reading(in_force, found);
+                return None;
             }
             State::Reading(setting, found) => {
                 if let Ok(notice) = found.try_recv() {
-                    self.0 = State::after(*setting, notice);
+                    self.0 = State::after(std::mem::take(setting), notice);
                 }
             }
             State::Found(..) | State::Nothing => {}
@@ -57,13 +58,13 @@ impl LeftChanged {
         const PATIENCE: Duration = Duration::from_millis(500);
         let State::Reading(setting, found) = &mut self.0 else { return None };
         let notice = timeout(PATIENCE, found).await.ok()?.unwrap_or_default();
-        self.0 = State::after(*setting, notice.clone());
+        self.0 = State::after(std::mem::take(setting), notice.clone());
         notice
     }
 }
 
 impl State {
-    fn after(setting: Tunables, notice: Option<Notice>) -> Self {
+    fn after(setting: Vec<Assignment>, notice: Option<Notice>) -> Self {
         notice.map_or(Self::Nothing, |notice| Self::Found(setting, notice))
     }
 }

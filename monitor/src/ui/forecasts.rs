@@ -140,7 +140,7 @@ impl Forecast {
             settings.extend(std::iter::successors(Some(now), longer).skip(1).take(LONGER_DELAYS));
             settings.dedup();
             settings.retain(|&setting| setting != now && model.settings.has_binlog_files());
-            let outcome = |setting: GroupCommit, clients| model.under(setting.into(), clients);
+            let outcome = |setting: GroupCommit, clients| model.under(setting, clients);
             let alone = |setting| outcome(setting, Some(1)).per_second;
             let alone_now = alone(now);
             let expected = |setting| Expected {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Words, each, files::log_name, units};
 use crate::model::{
     Assignment, Context, Flavor, GroupCommit, Interval, Mark, Risk, Role, RunningLoad, ServerInfo,
-    Shape, Tunables,
+    Shape,
 };
 
 /// Such as `MariaDB 10.11.19`.
@@ -29,14 +29,6 @@ pub fn group_commit(setting: GroupCommit, flavor: Flavor) -> String {
         0 if setting.count == 0 => "no delay".into(),
         delay_us => format!("delay {}µs, count {}", units::count(delay_us), setting.count),
     }
-}
-
-pub fn tunables(setting: Tunables, current: Tunables, flavor: Flavor) -> String {
-    let threads =
-        setting.log_writer_threads.filter(|&is_on| Some(is_on) != current.log_writer_threads);
-    let threads =
-        threads.map(|is_on| if is_on { ", writer threads on" } else { ", writer threads off" });
-    group_commit(setting.group_commit, flavor) + threads.unwrap_or_default()
 }
 
 pub fn assignments(list: &[Assignment]) -> String {

@@ -3,14 +3,14 @@
 use super::{
     Words,
     remedies::{Advised, replication::for_serial_apply},
-    server::tunables,
+    server::group_commit,
     units::{change, counted, factor, micros, or_unknown, percent},
 };
 use crate::{
     lab::tune::{
         Advice, Aftermath, Candidate, Goal, Halt, Measure, Outcome, Reason, Tuning, WorstCase,
     },
-    model::{Assignment, Context, Finding, Tunables},
+    model::{Assignment, Context, Finding, GroupCommit},
 };
 
 /// `None` for a server that is known to have none.
@@ -103,9 +103,8 @@ fn goal_name(tuning: &Tuning, goal: Goal) -> &'static str {
     }
 }
 
-/// It names the writer threads only where they differ from now.
-pub fn setting(tuning: &Tuning, setting: Tunables) -> String {
-    tunables(setting, tuning.evidence.baseline.current, tuning.evidence.baseline.flavor)
+pub fn setting(tuning: &Tuning, setting: GroupCommit) -> String {
+    group_commit(setting, tuning.evidence.baseline.flavor)
 }
 
 fn effects(tuning: &Tuning, candidate: &Candidate) -> String {
@@ -127,7 +126,7 @@ pub fn legend(goal: Goal) -> String {
 }
 
 pub fn passed_over(tuning: &Tuning) -> Vec<String> {
-    let line = |(passed, worst): (Tunables, WorstCase)| {
+    let line = |(passed, worst): (GroupCommit, WorstCase)| {
         let passed = setting(tuning, passed);
         match tuning.evidence.is_observed() {
             true => {
@@ -168,21 +167,14 @@ pub fn warning(tuning: &Tuning, advice: Advice) -> Option<String> {
     let replicas = delay_may_serve_replicas(tuning.has_replicas)
         .filter(|_| advice.goal != Goal::Replica && tuning.may_slow_replicas(winner.setting))
         .map(|first| format!("{first} The trials did not measure them: watch their lag."));
-    let was_on = tuning.evidence.baseline.current.log_writer_threads == Some(true);
-    // `log_self_write_up_to` can sleep out a timeout, too seldom for a trial's p99 to show it.
-    let threads = (was_on && winner.setting.log_writer_threads == Some(false)).then(|| {
-        "Without the log writer threads, all commits may pause for 100ms now and then, and far \
-         more writers on many cores may be slower."
-            .into()
-    });
-    let all = [replicas, with_fewer_writers(tuning, winner), threads];
+    let all = [replicas, with_fewer_writers(tuning, winner)];
     let warnings = Vec::from_iter(all.into_iter().flatten());
     (!warnings.is_empty()).then(|| warnings.join(" "))
 }
 
 fn with_fewer_writers(tuning: &Tuning, winner: &Candidate) -> Option<String> {
     if tuning.evidence.is_observed() && tuning.evidence.baseline.waits(winner.setting) {
-        let delay = micros(winner.setting.group_commit.delay_us as f64);
+        let delay = micros(winner.setting.delay_us as f64);
         return Some(format!(
             "This setting was not tried with fewer writers. A lone one would wait {delay} more at \
              each commit."

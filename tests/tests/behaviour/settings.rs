@@ -135,6 +135,20 @@ fn a_journal_of_version_0_2_0_is_restored() {
 }
 
 #[test]
+fn durability_that_a_killed_run_gave_up_is_noticed_and_restored() {
+    let server = tuned_server(&any_server());
+    start_tuner(&server).end_with(Signal::KILL);
+    let path = journals(&server).remove(0);
+    let mut journal: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    journal["variables"] = serde_json::json!({ "sync_binlog": { "original": 1, "ours": [0] } });
+    fs::write(&path, journal.to_string()).unwrap();
+    server.sql("SET GLOBAL sync_binlog = 0");
+    server.fsynctop("tune --yes").run().failed(1, &["sync_binlog", "--restore"]);
+    server.fsynctop("tune --restore").run().succeeded();
+    assert_eq!(server.client().rows("SELECT @@sync_binlog")[0][0], "1");
+}
+
+#[test]
 fn an_error_restores_them_over_a_new_connection() {
     let server = tuned_server(&any_server());
     let tuner = start_tuner(&server);

@@ -1,21 +1,21 @@
 //! The delays that are in question for a server, and what each does with fewer clients.
 
 use super::{Model, Outcome, Question, Traffic};
-use crate::model::{GroupCommit, Tunables};
+use crate::model::GroupCommit;
 
 const SHARES_OF_A_SYNC: [f64; 5] = [0.125, 0.25, 0.5, 1.0, 2.0];
 const SHARES_OF_THE_WRITERS: [f64; 4] = [0.25, 0.5, 0.75, 1.0];
 
 impl Model {
     /// With that many busy clients, or else under the present traffic.
-    pub fn under(&self, setting: Tunables, clients: Option<u32>) -> Outcome {
+    pub fn under(&self, setting: GroupCommit, clients: Option<u32>) -> Outcome {
         let question = Question::of_settings(setting.assignments(self.server.flavor));
         self.outcome(&Question { traffic: clients.map(Traffic::Clients), ..question })
     }
 
-    /// A range of delays and counts, each in place of those of `undelayed`.
-    pub fn delays(&self, undelayed: Tunables, longest_us: f64) -> Vec<(Tunables, Outcome)> {
-        let without = self.under(undelayed, None);
+    /// A range of delays and counts.
+    pub fn delays(&self, longest_us: f64) -> Vec<(GroupCommit, Outcome)> {
+        let without = self.under(GroupCommit::default(), None);
         // Of those who come at their own rate, twice the mean are often there.
         let arrivals = 2.0 + 2.0 * without.per_second * without.commit_us / 1e6;
         let writers = self.seen.traffic.clients().map_or(arrivals, f64::from);
@@ -28,15 +28,14 @@ impl Model {
         all.sort();
         all.dedup();
         all.retain(|setting| setting.count > 1);
-        let settings = all.into_iter().map(|group_commit| Tunables { group_commit, ..undelayed });
-        settings.map(|setting| (setting, self.under(setting, None))).collect()
+        all.into_iter().map(|setting| (setting, self.under(setting, None))).collect()
     }
 
     /// The number of clients, under `clients`, at which a setting keeps the least of the throughput
     /// without its delay, and that share. One alone pays all of it, and one too few never fill a group.
-    pub fn worst_case(&self, setting: Tunables, clients: u32) -> (u32, f64) {
-        let undelayed = Tunables { group_commit: GroupCommit::default(), ..setting };
-        let too_few = setting.group_commit.count.wrapping_sub(1).min(u64::from(clients - 1)) as u32;
+    pub fn worst_case(&self, setting: GroupCommit, clients: u32) -> (u32, f64) {
+        let undelayed = GroupCommit::default();
+        let too_few = setting.count.wrapping_sub(1).min(u64::from(clients - 1)) as u32;
         let case = |fewer: u32| {
             let [with, without] = [setting, undelayed].map(|it| self.under(it, Some(fewer)));
             (fewer, with.per_second / without.per_second)

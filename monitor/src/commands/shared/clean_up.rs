@@ -8,7 +8,7 @@ use crate::{
         load::Load,
         settings::{Guard, Release},
     },
-    model::Tunables,
+    model::GroupCommit,
     mysql::sql::plainly,
     wording::Words,
 };
@@ -24,7 +24,7 @@ pub fn restore_settings<T>(guard: Guard, outcome: Result<T>) -> Result<T> {
 }
 
 /// Returns the setting in force, as read back from the server.
-pub fn release(guard: Guard) -> Result<Option<Tunables>> {
+pub fn release(guard: Guard) -> Result<Option<GroupCommit>> {
     let Release { steps, in_force } = guard.release()?;
     for step in &steps {
         console::say(&step.words());

@@ -18,7 +18,7 @@ use crate::{
         settings::Guard,
         tune::{Bench, Halt, Measurement, Phase, Trial, replica},
     },
-    model::{Report, Shape, Tunables},
+    model::{GroupCommit, Report, Shape},
     output::tuning::trial_line,
     wording,
 };
@@ -70,8 +70,7 @@ pub struct ServerBench<'a> {
 impl Bench for ServerBench<'_> {
     /// The original setting is back before anything is printed, which might block.
     async fn measure(&mut self, trial: Trial) -> Result<Measurement> {
-        let setting =
-            wording::server::tunables(trial.setting, self.guard.original, self.guard.flavor);
+        let setting = wording::server::group_commit(trial.setting, self.guard.flavor);
         self.progress.begin(&format!("{}: {setting}", <&str>::from(trial.phase)));
         let measured = loop {
             let measured = self.attempt(trial).await?;
@@ -151,8 +150,8 @@ impl<'a> ServerBench<'a> {
         wanted.clamp(SHORTEST_TRIAL, longest).min(self.budget / LEAST_TRIALS)
     }
 
-    fn delay_of(&self, setting: Tunables) -> Duration {
-        Duration::from_micros(setting.group_commit.effective_delay_us(self.guard.flavor))
+    fn delay_of(&self, setting: GroupCommit) -> Duration {
+        Duration::from_micros(setting.effective_delay_us(self.guard.flavor))
     }
 
     async fn attempt(&mut self, trial: Trial) -> Result<Measurement> {
@@ -169,7 +168,7 @@ impl<'a> ServerBench<'a> {
             shape.clients = clients;
             load.run(*shape, None).await.context("the load stopped")?;
         }
-        let original = self.guard.original.as_far_as(trial.setting);
+        let original = self.guard.original;
         let is_change = trial.setting != original;
         match self.load {
             _ if !is_change => {}

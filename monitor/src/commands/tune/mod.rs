@@ -107,9 +107,10 @@ async fn prepare(wanted: &TuneSettings, source: &Connector) -> Result<(Tuning, O
     let mut session = Session::open(source.clone(), None).await?;
     let sample = session.sample(Wants::unhurried(false)).await?;
     session.close().await;
-    let mut current =
-        sample.settings.tunables().context("this server has no group-commit settings")?;
-    if let Some(changed) = settings::still_changed(&sample.server, sample.started, current) {
+    let current =
+        sample.settings.group_commit.context("this server has no group-commit settings")?;
+    let in_force = sample.settings.variables(sample.server.flavor);
+    if let Some(changed) = settings::still_changed(&sample.server, sample.started, &in_force) {
         anyhow::bail!(changed.words());
     }
     ensure!(
@@ -127,9 +128,6 @@ async fn prepare(wanted: &TuneSettings, source: &Connector) -> Result<(Tuning, O
         );
         replica = Some(found);
     }
-    // Switched on and then off again, MySQL 8.4.2 has left every commit waiting in `log_write_up_to`
-    // until the threads came back. Trials would switch them dozens of times.
-    current.log_writer_threads = None;
     let has_nothing = !sample.settings.log_bin;
     let is_serial = replica.as_ref().is_some_and(|replica| replica.workers.is_none());
     let needless = is_serial.then_some(Reason::ReplicaIsSerial);
@@ -157,7 +155,7 @@ async fn tune(
 ) -> Result<()> {
     let (started, shape) = (Instant::now(), settings.load.shape);
     // They may have changed while the question was open.
-    tuning.evidence.baseline.current = guard.original.as_far_as(tuning.evidence.baseline.current);
+    tuning.evidence.baseline.current = guard.original;
     let baseline = tuning.evidence.baseline;
     // Fails now, rather than in a trial, if the account or the journal will not do.
     guard.set(baseline.current).await?;
@@ -209,7 +207,7 @@ fn conclude(outcome: Result<()>, mut tuning: Tuning, guard: Guard, run: &Run) ->
         _ => baseline.current,
     };
     match released {
-        Ok(Some(found)) if found.as_far_as(expected) == expected => {}
+        Ok(Some(found)) if found == expected => {}
         Ok(Some(found)) => {
             tuning.aftermath = Aftermath::Changed;
             let found = wording::server::assignments(&found.assignments(baseline.flavor));

@@ -10,7 +10,7 @@ use super::journal::{ChangedVariable, Entry, Journal};
 use crate::{
     host::OrLog,
     lab::sql::{scalar, try_lock},
-    model::{Assignment, Flavor, GroupCommit, Settings, Tunables},
+    model::{Assignment, Flavor, GroupCommit, Settings},
     mysql::{Connector, Identity, Login, codes::NEEDS_PRIVILEGE, sql},
 };
 
@@ -29,7 +29,6 @@ pub struct Changer {
     /// Holds the lock that keeps other tuners out.
     conn: Conn,
     pub flavor: Flavor,
-    has_writer_threads: bool,
     managed_settings: Option<&'static str>,
     identity: Identity,
     pub journal: Journal,
@@ -62,7 +61,6 @@ impl Changer {
             journal_directory,
             conn,
             flavor: profile.flavor(),
-            has_writer_threads: profile.settings().log_writer_threads.is_some(),
             managed_settings: profile.managed_settings(),
         })
     }
@@ -109,28 +107,20 @@ impl Changer {
         })
     }
 
-    pub async fn tunables(&mut self) -> Result<Tunables> {
+    pub async fn group_commit(&mut self) -> Result<GroupCommit> {
         self.reconnect_if_lost().await?;
         let [delay, count] = GroupCommit::variables(self.flavor);
-        let group_commit =
-            GroupCommit { delay_us: self.get(delay).await?, count: self.get(count).await? };
-        let log_writer_threads = match self.has_writer_threads {
-            true => Some(self.get(Tunables::WRITER_THREADS).await? != 0),
-            false => None,
-        };
-        Ok(Tunables { group_commit, log_writer_threads })
+        Ok(GroupCommit { delay_us: self.get(delay).await?, count: self.get(count).await? })
     }
 
-    /// Switching the writer threads holds `LOCK_global_system_variables` until the log's two
-    /// notifiers have answered, a millisecond or two. Neither of them waits for the disk.
-    pub async fn tune(&mut self, wanted: Tunables) -> Result<()> {
-        let steps = wanted.steps_from(self.tunables().await?, self.flavor);
+    pub async fn tune(&mut self, wanted: GroupCommit) -> Result<()> {
+        let steps = wanted.steps_from(self.group_commit().await?, self.flavor);
         self.set(&steps).await
     }
 
     /// For a setting that is soon taken back, which must not have to wait for the journal's disk.
-    pub async fn tune_briefly(&mut self, wanted: Tunables) -> Result<()> {
-        let steps = wanted.steps_from(self.tunables().await?, self.flavor);
+    pub async fn tune_briefly(&mut self, wanted: GroupCommit) -> Result<()> {
+        let steps = wanted.steps_from(self.group_commit().await?, self.flavor);
         self.announce_and_set(&steps).await.map(drop)
     }
 

@@ -21,7 +21,7 @@ use tokio::{
 use crate::{
     host,
     host::OrLog,
-    model::{Assignment, Flavor, Tunables},
+    model::{Assignment, Flavor, GroupCommit},
     mysql::{ConnectError, Connector, Retry, sql::patiently},
 };
 
@@ -29,8 +29,8 @@ use crate::{
 const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
 
 enum GuardRequest {
-    Set(Tunables),
-    Briefly(Tunables, Duration),
+    Set(GroupCommit),
+    Briefly(GroupCommit, Duration),
     Variable(Assignment),
     Keep,
 }
@@ -41,7 +41,7 @@ type Envelope = (GuardRequest, oneshot::Sender<Result<()>>);
 /// while the rest of the program is blocked, and dropping the guard waits for that thread.
 pub struct Guard {
     pub flavor: Flavor,
-    pub original: Tunables,
+    pub original: GroupCommit,
     requests: Option<mpsc::Sender<Envelope>>,
     thread: Option<JoinHandle<Result<Release>>>,
 }
@@ -61,7 +61,7 @@ impl Guard {
                     !changer.has_changes()?,
                     "an earlier run left settings changed: {HOW_TO_RESTORE}"
                 );
-                Ok((changer.tunables().await?, changer))
+                Ok((changer.group_commit().await?, changer))
             };
             let (original, mut changer) = match patiently(open).await {
                 Ok((original, changer)) => {
@@ -87,13 +87,13 @@ impl Guard {
         Ok(Self { flavor, original, requests: Some(requests), thread: Some(thread) })
     }
 
-    pub async fn set(&self, setting: Tunables) -> Result<()> {
+    pub async fn set(&self, setting: GroupCommit) -> Result<()> {
         self.ask(GuardRequest::Set(setting)).await
     }
 
     /// Unless another request comes first, the original is back after `limit`, whatever holds up
     /// the caller.
-    pub async fn set_briefly(&self, setting: Tunables, limit: Duration) -> Result<()> {
+    pub async fn set_briefly(&self, setting: GroupCommit, limit: Duration) -> Result<()> {
         self.ask(GuardRequest::Briefly(setting, limit)).await
     }
 
@@ -136,12 +136,12 @@ impl Drop for Guard {
 
 async fn serve(
     changer: &mut Changer,
-    original: Tunables,
+    original: GroupCommit,
     mut inbox: mpsc::Receiver<Envelope>,
     interrupted: &mut watch::Receiver<bool>,
 ) {
     let mut heartbeat = HEARTBEAT_PERIOD;
-    let (mut expiry, mut way_back) = (None, original);
+    let mut expiry = None;
     let mut retry = Retry::new(true);
     retry.succeeded();
     loop {
@@ -153,7 +153,7 @@ async fn serve(
                 None => return,
             },
             () = sleep_until(expiry.unwrap_or_else(Instant::now)), if expiry.is_some() => {
-                let outcome = patiently(changer.tune(way_back)).await;
+                let outcome = patiently(changer.tune(original)).await;
                 expiry = outcome.err().map(|error| Instant::now() + pause_after(&error, &mut retry));
                 continue;
             }
@@ -171,8 +171,7 @@ async fn serve(
             reply,
             match request {
                 GuardRequest::Briefly(setting, limit) => {
-                    (expiry, way_back) =
-                        (Some(Instant::now() + limit), original.as_far_as(setting));
+                    expiry = Some(Instant::now() + limit);
                     patiently(changer.tune_briefly(setting)).await
                 }
                 GuardRequest::Set(setting) => patiently(changer.tune(setting)).await,
@@ -219,7 +218,7 @@ mod tests {
         let query = format!("SELECT @@GLOBAL.{}", GroupCommit::variables(guard.flavor)[0]);
         let mut delay = async || sql::scalar(&mut witness, &query).await.unwrap().unwrap();
         let original = delay().await;
-        let setting = GroupCommit { delay_us: 1_234, count: 5 }.into();
+        let setting = GroupCommit { delay_us: 1_234, count: 5 };
         guard.set_briefly(setting, Duration::from_hours(1)).await.unwrap();
         assert_eq!(delay().await, "1234");
         guard.set_briefly(setting, Duration::from_millis(1)).await.unwrap();

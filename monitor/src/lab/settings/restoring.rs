@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     host::OrLog,
-    model::{Assignment, LeftVariable, Notice, ServerInfo, Tunables},
+    model::{Assignment, GroupCommit, LeftVariable, Notice, ServerInfo},
     mysql::{ConnectError, Connector, OtherServer, StartTime, sql::patiently},
 };
 
@@ -25,7 +25,7 @@ const RETRY_PERIOD: Duration = Duration::from_secs(1);
 pub struct Release {
     pub steps: Vec<Restoration>,
     /// As read back from it afterwards.
-    pub in_force: Option<Tunables>,
+    pub in_force: Option<GroupCommit>,
 }
 
 /// For as long as something may be left changed, and another try could go better.
@@ -34,7 +34,7 @@ pub async fn restore_persistently(changer: &mut Changer) -> Result<Release> {
     loop {
         let attempt = async {
             let steps = changer.restore().await?;
-            Ok(Release { steps, in_force: Some(changer.tunables().await?) })
+            Ok(Release { steps, in_force: Some(changer.group_commit().await?) })
         };
         let error = match patiently(attempt).await {
             Ok(release) => return Ok(release),
@@ -78,13 +78,17 @@ pub async fn restore(connector: Connector) -> Result<(Vec<Restoration>, Result<(
 }
 
 /// What an unfinished run has changed on this server, judged by the values in force.
-pub fn still_changed(server: &ServerInfo, started: StartTime, now: Tunables) -> Option<Notice> {
+pub fn still_changed(
+    server: &ServerInfo,
+    started: StartTime,
+    now: &[Assignment],
+) -> Option<Notice> {
     let entry =
         Journal::new(&Journal::usual_directory().or_log("find the journal")?, server, started)
             .read()
             .or_log("read the journal")?;
     let mut left = Vec::new();
-    for Assignment { name, value } in now.assignments(server.flavor) {
+    for &Assignment { name, value } in now {
         if let Some(change) = entry.variables.get(name)
             && change.original != value
             && change.ours.contains(&value)

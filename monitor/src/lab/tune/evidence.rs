@@ -5,13 +5,13 @@ use super::{
     replica::Pace,
     trial::{Goal, Measure, Measurement},
 };
-use crate::model::{Flavor, GroupCommit, Tunables};
+use crate::model::{Flavor, GroupCommit};
 
 /// The server as it was found.
 #[derive(Clone, Copy, Debug)]
 pub struct Baseline {
     pub flavor: Flavor,
-    pub current: Tunables,
+    pub current: GroupCommit,
     /// Of the built-in load. `None` on the server's own traffic, which must not suffer for the search.
     pub clients: Option<u32>,
 }
@@ -28,7 +28,7 @@ pub struct Evidence {
 
 #[derive(Clone, Default)]
 pub struct Candidate {
-    pub setting: Tunables,
+    pub setting: GroupCommit,
     /// Those for which it is tried.
     pub goals: Vec<Goal>,
     /// The model's figures for it, and for the current setting.
@@ -64,27 +64,21 @@ impl WorstCase {
 }
 
 impl Baseline {
-    pub fn delay_us(&self, setting: Tunables) -> u64 {
-        setting.group_commit.effective_delay_us(self.flavor)
+    pub fn delay_us(&self, setting: GroupCommit) -> u64 {
+        setting.effective_delay_us(self.flavor)
     }
 
-    pub fn waits(&self, setting: Tunables) -> bool {
+    pub fn waits(&self, setting: GroupCommit) -> bool {
         self.delay_us(setting) > 0
     }
 
     /// No waiting, with as little changed as possible.
-    pub fn undelayed(&self, setting: Tunables) -> Tunables {
-        let current = self.current.group_commit;
-        let group_commit = match self.flavor {
-            _ if !self.waits(self.current) => current,
-            Flavor::MariaDB => GroupCommit { count: 0, ..current },
+    pub fn no_delay(&self) -> GroupCommit {
+        match self.flavor {
+            _ if !self.waits(self.current) => self.current,
+            Flavor::MariaDB => GroupCommit { count: 0, ..self.current },
             _ => GroupCommit::default(),
-        };
-        Tunables { group_commit, ..setting }
-    }
-
-    pub fn no_delay(&self) -> Tunables {
-        self.undelayed(self.current)
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     analysis::predict::{Model, Outcome},
-    model::{GroupCommit, Tunables},
+    model::GroupCommit,
 };
 
 /// Real traffic must hardly notice a trial. Nor does it get a delay of more than one sync.
@@ -23,26 +23,12 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     /// The mildest first.
     pub fn candidates(&self) -> Vec<Candidate> {
-        /// The model errs by less, so delays are tried on top of such a gain.
-        const PLAIN_GAIN: f64 = 1.25;
-
         let (current, no_delay) = (self.baseline.current, self.baseline.no_delay());
-        let gain =
-            |one, other| self.predicted(one)?.over(&self.predicted(other)?, Measure::Throughput);
-        let base = if gain(no_delay, current).is_some_and(|it| it < PLAIN_GAIN) {
-            current
-        } else {
-            no_delay
-        };
-        let switched =
-            Tunables { log_writer_threads: base.log_writer_threads.map(|on| !on), ..base };
-        let mut wanted =
-            Vec::from_iter(Goal::ALL.into_iter().flat_map(|it| [(no_delay, it), (switched, it)]));
-        let base = if gain(switched, base) > Some(PLAIN_GAIN) { switched } else { base };
-        wanted.extend(self.best_delays(self.baseline.undelayed(base)).unwrap_or_default());
+        let mut wanted = Vec::from(Goal::ALL.map(|goal| (no_delay, goal)));
+        wanted.extend(self.best_delays().unwrap_or_default());
         wanted.retain(|&(setting, _)| setting != current);
         wanted.sort_by_key(|&(setting, _)| (self.baseline.delay_us(setting), setting));
-        let for_its_goals = |same: &[(Tunables, Goal)]| Candidate {
+        let for_its_goals = |same: &[(GroupCommit, Goal)]| Candidate {
             goals: same.iter().map(|&(_, goal)| goal).collect(),
             ..self.candidate(same[0].0)
         };
@@ -53,8 +39,7 @@ impl Planner<'_> {
     pub fn ladder(&self, workers: u64) -> Vec<Candidate> {
         let (no_delay, count) = (self.baseline.no_delay(), 2 * workers);
         let size = |setting| self.model.map(|model| model.under(setting, None).group_size);
-        let delayed =
-            |delay_us| Tunables { group_commit: GroupCommit { delay_us, count }, ..no_delay };
+        let delayed = |delay_us| GroupCommit { delay_us, count };
         let mut all =
             Vec::from_iter([no_delay].into_iter().chain(DELAYS_FOR_A_REPLICA_US.map(delayed)));
         all.dedup_by(|next, last| {
@@ -63,16 +48,16 @@ impl Planner<'_> {
         all.into_iter().map(|setting| self.candidate(setting)).collect()
     }
 
-    pub fn worst_case(&self, setting: Tunables) -> Option<WorstCase> {
+    pub fn worst_case(&self, setting: GroupCommit) -> Option<WorstCase> {
         let (clients, share) = self.model?.worst_case(setting, self.baseline.clients?);
         Some(WorstCase { clients: Some(clients), share })
     }
 
-    fn predicted(&self, setting: Tunables) -> Option<Measurement> {
+    fn predicted(&self, setting: GroupCommit) -> Option<Measurement> {
         Some(self.model?.under(setting, None).into())
     }
 
-    fn candidate(&self, setting: Tunables) -> Candidate {
+    fn candidate(&self, setting: GroupCommit) -> Candidate {
         let is_believed = self.model.is_some_and(|model| model.objection().is_none());
         let both = self.predicted(setting).zip(self.predicted(self.baseline.current));
         let (predicted, suspected) = (both.filter(|_| is_believed), self.worst_case(setting));
@@ -80,22 +65,22 @@ impl Planner<'_> {
     }
 
     /// For each goal, the best that is on no cliff. Of two that gain alike, the shorter is the safer.
-    fn best_delays(&self, undelayed: Tunables) -> Option<Vec<(Tunables, Goal)>> {
+    fn best_delays(&self) -> Option<Vec<(GroupCommit, Goal)>> {
+        let undelayed = self.baseline.no_delay();
         let (model, without, is_loaded) =
             (self.model?, self.predicted(undelayed)?, self.baseline.clients.is_some());
         let longest_us =
             if is_loaded { 1e5 } else { model.seen.log_sync_us.min(MAX_OBSERVED_DELAY_US) };
-        let mut delays = model.delays(undelayed, longest_us);
+        let mut delays = model.delays(longest_us);
         let ratio =
             |with: Outcome, measure| Measurement::from(with).over(&without, measure).unwrap_or(1.0);
         let best_for = |goal: Goal| {
             let gain = |with| goal.gain(ratio(with, goal.measure()));
-            let promise = |&(it, with): &(Tunables, _)| {
-                gain(with) / (it.group_commit.delay_us as f64).powf(0.02)
-            };
+            let promise =
+                |&(it, with): &(GroupCommit, _)| gain(with) / (it.delay_us as f64).powf(0.02);
             delays.sort_by(|left, right| promise(right).total_cmp(&promise(left)));
             // A load's best for throughput is tried in any case, so that "no gain" is a measurement.
-            let is_worth_trying = |&&(setting, with): &&(Tunables, _)| {
+            let is_worth_trying = |&&(setting, with): &&(GroupCommit, _)| {
                 ratio(with, Measure::Throughput) >= 0.93
                     && (gain(with) >= 1.05 || (is_loaded && goal == Goal::Throughput))
                     && (is_loaded || ratio(with, Measure::CommitTime) < 1.15 * gain(with))

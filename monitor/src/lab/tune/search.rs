@@ -9,7 +9,7 @@ use super::{
     trial::{Bench, Goal, Measure, Measurement, Phase, Trial},
     unevenness::Unevenness,
 };
-use crate::model::Tunables;
+use crate::model::GroupCommit;
 
 /// Real traffic is only watched for this many trials, to learn how uneven it is.
 const LEARNING_TRIALS: u32 = 10;
@@ -158,7 +158,7 @@ impl<'a, B: Bench> Search<'a, B> {
         Ok(())
     }
 
-    pub(super) fn next_trial_of(&self, index: usize) -> (Phase, Tunables) {
+    pub(super) fn next_trial_of(&self, index: usize) -> (Phase, GroupCommit) {
         let Candidate { pairs, setting, .. } = &self.evidence.candidates()[index];
         (if pairs.count() == 0 { Phase::Screen } else { Phase::Confirm }, *setting)
     }
@@ -167,14 +167,14 @@ impl<'a, B: Bench> Search<'a, B> {
     /// slows a trial. `None` if the budget has no room.
     async fn worst_case(
         &mut self,
-        setting: Tunables,
+        setting: GroupCommit,
         suspected: Option<WorstCase>,
     ) -> Result<Option<WorstCase>> {
         if self.bench.trials_left() < 2 * PAIRS_AT_A_CLIFF {
             return Ok(None);
         }
         let clients = suspected.and_then(|it| it.clients).or(Some(1));
-        let mut best = [setting, self.evidence.baseline.undelayed(setting)].map(|it| (it, 0.0_f64));
+        let mut best = [setting, self.evidence.baseline.no_delay()].map(|it| (it, 0.0_f64));
         for _ in 0..PAIRS_AT_A_CLIFF {
             for (setting, rate) in &mut best {
                 *rate = rate.max(self.measure(Phase::Cliff, *setting, clients).await?.per_second);
@@ -193,7 +193,7 @@ impl<'a, B: Bench> Search<'a, B> {
     pub(super) async fn measure(
         &mut self,
         phase: Phase,
-        setting: Tunables,
+        setting: GroupCommit,
         fewer: Option<u32>,
     ) -> Result<Measurement> {
         let clients = fewer.or(self.evidence.baseline.clients);

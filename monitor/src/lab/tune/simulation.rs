@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use super::{plan::Planner, replica::Pace, *};
 use crate::{
     analysis::predict::{Model, tests::model_of},
-    model::{GroupCommit, Tunables},
+    model::GroupCommit,
     testing::Weather,
 };
 
@@ -25,7 +25,7 @@ pub struct Simulated {
     pub baseline: Baseline,
     pub candidates: Vec<Candidate>,
     suspected: Option<WorstCase>,
-    known: RefCell<BTreeMap<(Tunables, Option<u32>), Measurement>>,
+    known: RefCell<BTreeMap<(GroupCommit, Option<u32>), Measurement>>,
     pub budget: u32,
     /// The transactions a second that a replica applies for each member of the source's groups.
     pub replica: Option<f64>,
@@ -43,8 +43,7 @@ impl Simulated {
     /// `None` keeps the recorded setting, which has no delay.
     pub fn new(recording: &str, setting: Option<GroupCommit>, clients: Option<u32>) -> Self {
         let model = model_of(recording);
-        let mut current = model.settings.tunables().unwrap();
-        current.group_commit = setting.unwrap_or(current.group_commit);
+        let current = setting.or(model.settings.group_commit).unwrap();
         let baseline = Baseline { flavor: model.server.flavor, current, clients };
         let planner = Planner { baseline, model: Some(&model) };
         let (candidates, suspected) = (planner.candidates(), planner.worst_case(current));

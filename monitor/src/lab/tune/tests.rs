@@ -10,6 +10,15 @@ const RUNS: u64 = 400;
 const BAD: GroupCommit = GroupCommit { delay_us: 100_000, count: 32 };
 /// As fast as can be with 16 clients, and as slow as `BAD` with any fewer.
 const CLIFF: GroupCommit = GroupCommit { count: 16, ..BAD };
+const MILD: GroupCommit = GroupCommit { delay_us: 100, count: 2 };
+
+/// It is tried for every goal, whatever the model expects of it.
+fn with_one_candidate(clients: Option<u32>) -> Simulated {
+    let mut server = Simulated::new(MYSQL, None, clients);
+    server.candidates =
+        vec![Candidate { setting: MILD, goals: Goal::ALL.into(), ..Candidate::default() }];
+    server
+}
 
 fn runs(server: &Simulated, goal: Goal, truth: impl Fn(&Trial) -> Measurement) -> Vec<Tuning> {
     let weather = if server.baseline.clients.is_some() { Weather::rough } else { Weather::uneven };
@@ -45,28 +54,13 @@ fn noise_alone_seldom_brings_a_recommendation_for_any_goal() {
 #[test]
 fn one_candidate_with_a_gain_of_15_percent_is_found() {
     for clients in [LOAD, OBSERVED] {
-        let server = Simulated::new(MYSQL, None, clients);
+        let server = with_one_candidate(clients);
         for (goal, factors) in [(Goal::Throughput, [1.15, 1.0]), (Goal::Syncs, [1.0, 0.85])] {
-            let best =
-                server.candidates.iter().rfind(|it| it.goals.contains(&goal)).unwrap().setting;
-            let tunings = runs(&server, goal, |trial| {
-                scaled(&server, trial, if trial.setting == best { factors } else { [1.0; 2] })
-            });
-            let is_found = |tuning: &Tuning| tuning.setting(tuning.advice()) == best;
+            let tunings = runs(&server, goal, |trial| scaled(&server, trial, factors));
+            let is_found = |tuning: &Tuning| tuning.setting(tuning.advice()) == MILD;
             assert!(percent_of("gains found", &tunings, is_found) >= 90.0);
         }
     }
-}
-
-#[test]
-fn the_writer_threads_are_found_in_a_quarter_of_the_budget() {
-    let server = Simulated::new(MYSQL, None, LOAD);
-    let tunings = runs(&server, Goal::Throughput, |trial| server.truth(trial));
-    let is_found = |tuning: &Tuning| {
-        tuning.setting(tuning.advice()).log_writer_threads == Some(false)
-            && tuning.evidence.trials <= TRIALS / 4
-    };
-    assert!(percent_of("threads found", &tunings, is_found) >= 95.0);
 }
 
 #[test]
@@ -88,8 +82,7 @@ fn a_setting_on_a_cliff_is_neither_tried_nor_kept() {
         }
         let tunings = runs(&server, Goal::Throughput, |trial| server.truth(trial));
         let is_mended = |tuning: &Tuning| {
-            is_recommended(tuning, Goal::Throughput)
-                && tuning.passed_over()[0].0.group_commit == setting
+            is_recommended(tuning, Goal::Throughput) && tuning.passed_over()[0].0 == setting
         };
         assert_eq!(percent_of("mended", &tunings, is_mended), 100.0);
         let is_quick = |tuning: &Tuning| tuning.evidence.trials <= TRIALS / 3;
@@ -134,7 +127,7 @@ fn a_cost_is_refused_only_once_it_is_sure() {
 
 #[test]
 fn commits_that_slow_by_more_than_syncs_fall_are_a_bad_trade() {
-    let server = Simulated::new(MYSQL, None, OBSERVED);
+    let server = with_one_candidate(OBSERVED);
     for (slowing, reason) in [(1.1, Reason::Won), (1.5, Reason::Costs(Measure::CommitTime))] {
         let truth = |trial: &Trial| {
             let slowing = if trial.setting == server.baseline.current { 1.0 } else { slowing };
@@ -147,7 +140,7 @@ fn commits_that_slow_by_more_than_syncs_fall_are_a_bad_trade() {
 #[test]
 fn a_clear_answer_leaves_most_of_the_budget_and_an_unclear_one_uses_it() {
     for clients in [LOAD, OBSERVED] {
-        let server = Simulated::new(MYSQL, None, clients);
+        let server = with_one_candidate(clients);
         let tune =
             |weather, seed| server.tune_if(|it| server.unmoved(it), Goal::Syncs, weather, seed);
         let clear = tune(Weather::calm, 1);
@@ -168,7 +161,7 @@ fn real_harm_ends_the_trials_of_that_delay_and_of_longer_ones() {
     let mut server = Simulated::new(MARIADB, None, OBSERVED);
     let mildest = Candidate { goals: Goal::ALL.into(), ..server.candidates[0].clone() };
     let mut longer = mildest.clone();
-    longer.setting.group_commit.delay_us *= 2;
+    longer.setting.delay_us *= 2;
     server.candidates = vec![mildest, longer];
     let tunings = runs(&server, Goal::Syncs, |trial| scaled(&server, trial, [0.2, 1.0]));
     let has_stopped_at_once = |tuning: &Tuning| {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use super::replica::Pace;
-use crate::{analysis::predict::Outcome, model::Tunables};
+use crate::{analysis::predict::Outcome, model::GroupCommit};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -66,7 +66,7 @@ pub enum Phase {
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
     pub phase: Phase,
-    pub setting: Tunables,
+    pub setting: GroupCommit,
     /// Of the built-in load. `None` on the server's own traffic.
     pub clients: Option<u32>,
     /// On that traffic, the trial ends as soon as the rate is clearly under this.

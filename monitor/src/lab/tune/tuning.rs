@@ -5,7 +5,7 @@ use super::{
     evidence::{Candidate, Evidence, WorstCase},
     trial::Goal,
 };
-use crate::model::{Assignment, Finding, Tunables};
+use crate::model::{Assignment, Finding, GroupCommit};
 
 pub struct Tuning {
     pub evidence: Evidence,
@@ -70,14 +70,14 @@ impl Tuning {
     }
 
     /// The winner's, or else the current one.
-    pub fn setting(&self, advice: Advice) -> Tunables {
+    pub fn setting(&self, advice: Advice) -> GroupCommit {
         self.winner(advice).map_or(self.evidence.baseline.current, |winner| winner.setting)
     }
 
     /// A source's groups tell its replicas what they may apply in parallel.
-    pub fn may_slow_replicas(&self, setting: Tunables) -> bool {
+    pub fn may_slow_replicas(&self, setting: GroupCommit) -> bool {
         let baseline = self.evidence.baseline;
-        let [count, current] = [setting, baseline.current].map(|it| it.group_commit.count);
+        let [count, current] = [setting, baseline.current].map(|it| it.count);
         let ends_sooner = count > 0 && (current == 0 || count < current);
         let is_shorter = baseline.delay_us(setting) < baseline.delay_us(baseline.current);
         self.has_replicas != Some(false)
@@ -91,7 +91,7 @@ impl Tuning {
     }
 
     /// The settings that sat on a cliff or did harm, the current one first.
-    pub fn passed_over(&self) -> Vec<(Tunables, WorstCase)> {
+    pub fn passed_over(&self) -> Vec<(GroupCommit, WorstCase)> {
         let Evidence { baseline, current_worst, .. } = &self.evidence;
         let cliff = |worst: Option<WorstCase>| worst.filter(|worst| worst.is_cliff());
         let current = cliff(*current_worst).map(|worst| (baseline.current, worst));
@@ -105,6 +105,6 @@ impl Tuning {
     pub fn assignments(&self, advice: Advice) -> Vec<Assignment> {
         let baseline = self.evidence.baseline;
         let Some(winner) = self.winner(advice) else { return Vec::new() };
-        winner.setting.steps_from(baseline.current, baseline.flavor)
+        winner.setting.steps_from(baseline.current, baseline.flavor).into()
     }
 }

@@ -5,7 +5,7 @@ use mysql_async::{Conn, Result};
 use super::{ConnectError, Connector};
 use crate::{
     host::OrLog,
-    model::{Flavor, GroupCommit, ServerInfo, Settings, Tunables},
+    model::{Flavor, GroupCommit, ServerInfo, Settings},
     mysql::{NamedValues, sql, statements},
 };
 
@@ -196,8 +196,8 @@ impl Profile {
             innodb_flush_method: variables.text("innodb_flush_method").map(Into::into),
             group_commit: delay.zip(count).map(|(delay_us, count)| GroupCommit { delay_us, count }),
             log_writer_threads: variables
-                .has(Tunables::WRITER_THREADS)
-                .then(|| variables.is_on(Tunables::WRITER_THREADS)),
+                .has(Settings::WRITER_THREADS)
+                .then(|| variables.is_on(Settings::WRITER_THREADS)),
             others: Settings::OTHERS.iter().filter_map(other).collect(),
             ..Settings::default()
         }

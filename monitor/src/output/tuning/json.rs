@@ -7,7 +7,7 @@ use crate::{
         Advice, Aftermath, Candidate, Goal, Halt, Measure, Measurement, Outcome, Trial, Tuning,
         WorstCase,
     },
-    model::{Flavor, Tunables},
+    model::{Flavor, GroupCommit},
     output::json::rounded,
     wording::{Words, tuning as words},
 };
@@ -21,7 +21,7 @@ const FIGURES: [(&str, Measure); 6] = [
     ("binlog_syncs_per_transaction", Measure::BinlogSyncs),
 ];
 
-fn settings(setting: Tunables, flavor: Flavor) -> Value {
+fn settings(setting: GroupCommit, flavor: Flavor) -> Value {
     Value::from_iter(setting.assignments(flavor).into_iter().map(|it| (it.name, it.value)))
 }
 

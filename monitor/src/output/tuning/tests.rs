@@ -29,7 +29,7 @@ fn examples() -> [(&'static str, Tuning); 6] {
     let source = Simulated::new(MARIADB, None, OBSERVED).with_a_replica(100.0);
     let steady = |it: &Trial| Measurement { per_second: 800.0, ..source.truth(it) };
     [
-        ("threads", tuned(MYSQL, None, LOAD, Goal::Throughput)),
+        ("load", tuned(MYSQL, None, LOAD, Goal::Throughput)),
         (
             "cliff",
             Tuning { aftermath: Aftermath::Applied, ..tuned(MARIADB, TOO_LONG, LOAD, Goal::Syncs) },
@@ -59,7 +59,7 @@ fn the_report() {
         assert_snapshot!(format!("tune-{name}-text"), report(tuning).text());
     }
     assert_snapshot!("tune-json", json_of(&examples[1].1));
-    assert_snapshot!("tune-markdown", report(&examples[0].1).markdown());
+    assert_snapshot!("tune-markdown", report(&examples[1].1).markdown());
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl SettingsControl {
                 let guard =
                     Guard::acquire(self.connector.clone(), journals, self.shutdown.subscribe())
                         .await?;
-                Unlocked { current: guard.original.group_commit, guard }
+                Unlocked { current: guard.original, guard }
             }
         };
         Ok(self.unlocked.insert(unlocked))
@@ -74,7 +74,7 @@ impl SettingsControl {
         if wanted == *current {
             return Ok(Feedback::Nothing);
         }
-        guard.set(wanted.into()).await?;
+        guard.set(wanted).await?;
         *current = wanted;
         Ok(Feedback::Mark(Mark::GroupCommit(wanted, guard.flavor)))
     }
@@ -95,7 +95,7 @@ impl SettingsControl {
             SettingsChange::Delay(step) => stepped(*current, guard.flavor, Some(step), None),
             SettingsChange::Count(step) => stepped(*current, guard.flavor, None, Some(step)),
             SettingsChange::Originals => {
-                let outcome = self.set(guard.original.group_commit).await?;
+                let outcome = self.set(guard.original).await?;
                 // Whatever was kept earlier must not come back on exit.
                 self.unlock().await?.guard.keep().await?;
                 return Ok(outcome);

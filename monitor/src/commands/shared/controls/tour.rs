@@ -37,7 +37,7 @@ impl TourControl {
         let clients = chapter.clients();
         // No group reaches this count, so each waits out the whole delay on either flavour.
         let delayed = GroupCommit { delay_us: DELAY_US, count: (2 * clients).into() };
-        let original = settings.unlock().await?.guard.original.group_commit;
+        let original = settings.unlock().await?.guard.original;
         settings.set(if chapter.has_delay() { delayed } else { original }).await?;
         self.shop.play(chapter)?;
         if let Some((volume, first_speed)) = &self.volume {
