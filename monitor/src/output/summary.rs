@@ -57,7 +57,9 @@ pub fn text(report: &Report, verdict: &Verdict, clock: &Clock) -> String {
 
 pub fn document(report: &Report, verdict: &Verdict, clock: &Clock) -> Document {
     let mut document = Document::new(introduction(&report.context));
-    let mut rows = vec![vec!["until".into(), clock.in_full(report.interval.end_unix_ms)]];
+    let span = report.interval.span();
+    let ends = [("from", span.start), ("until", span.end)];
+    let mut rows = Vec::from(ends.map(|(label, at)| vec![label.into(), clock.in_full(at)]));
     rows.extend(
         facts(report, verdict, clock).into_iter().map(|(label, text)| vec![label.into(), text]),
     );
