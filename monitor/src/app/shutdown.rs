@@ -42,6 +42,9 @@ impl Shutdown {
     pub fn catch_panics(&self) {
         let (usual_hook, shutdown) = (std::panic::take_hook(), self.clone());
         std::panic::set_hook(Box::new(move |panic| {
+            if host::panic_is_expected() {
+                return info!("{panic}");
+            }
             shutdown.has_panicked.store(true, Ordering::SeqCst);
             tracing::error!("{panic}");
             usual_hook(panic);

@@ -1,8 +1,14 @@
 //! Plugins and limits: each login works, or gets the remedy that fits.
 
 use std::{
+    io,
+    net::Shutdown,
     os::unix::net::UnixStream,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU32, Ordering::SeqCst},
+    },
+    thread,
 };
 
 use rig::*;
@@ -21,6 +27,25 @@ fn a_parsec_account_logs_in() {
     server.sql("CREATE USER app@localhost IDENTIFIED VIA parsec USING PASSWORD('pw')");
     log_in(&server, "-u app").env("MYSQL_PWD", "pw").run().succeeded();
     log_in(&server, "-u app").env("MYSQL_PWD", "other").run().failed(1, &["login refused"]);
+    log_in(&server, "-u app").run().failed(1, &["login refused", "no password"]);
+
+    let (socket, logins) = (server.socket(), Arc::new(AtomicU32::new(0)));
+    let counted = logins.clone();
+    let first_challenge_ends_in_zero = Proxy::serving(move |mut client| {
+        let mut server = UnixStream::connect(&socket)?;
+        let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
+        thread::spawn(move || io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Both)));
+        loop {
+            let mut packet = Packet::read(&mut server)?;
+            if packet.payload.starts_with(b"\xfeparsec") && counted.fetch_add(1, SeqCst) == 0 {
+                *packet.payload.last_mut().unwrap() = 0;
+            }
+            packet.write(&mut client)?;
+        }
+    });
+    let tool = first_challenge_ends_in_zero.fsynctop("-u app --duration 100ms");
+    assert!(!tool.env("MYSQL_PWD", "pw").run().succeeded().stderr.contains("panicked"));
+    assert!(logins.load(SeqCst) > 1);
 }
 
 #[test]

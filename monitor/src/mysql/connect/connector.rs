@@ -16,7 +16,7 @@ use super::{
     tls::Tls,
 };
 use crate::{
-    host::{FileId, Invoker, Process, descriptor_path},
+    host::{FileId, Invoker, Process, descriptor_path, unless_it_panics},
     model::Notice,
     mysql::{codes::TLS_IS_REQUIRED, sql, statements},
 };
@@ -260,7 +260,15 @@ impl Connector {
 /// The driver would select these two limits before the session is set up, where a time limit on
 /// statements can cut that off, and Galera hold it up. Given the highest values, it does not ask.
 async fn open(options: OptsBuilder) -> Result<Conn, Error> {
-    Conn::new(options.max_allowed_packet(Some(1 << 30)).wait_timeout(Some(2_147_483))).await
+    let options = options.max_allowed_packet(Some(1 << 30)).wait_timeout(Some(2_147_483));
+    // The driver panics in a PARSEC login without a password, or whose random challenge ends in a
+    // zero, as one in 256 does. mysql_common 0.38 keeps that zero, but no driver uses it yet.
+    for _ in 0..3 {
+        if let Some(outcome) = unless_it_panics(Conn::new(options.clone())).await {
+            return outcome;
+        }
+    }
+    Err(Error::Other(refusal::DriverGaveUp.into()))
 }
 
 fn prompt_for_password() -> anyhow::Result<Secret> {

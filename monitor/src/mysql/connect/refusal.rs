@@ -32,6 +32,12 @@ pub enum ConnectError {
     Unreachable(String),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the driver cannot answer the server's challenge, as when a parsec account gets no password"
+)]
+pub struct DriverGaveUp;
+
 pub fn unreachable(endpoint: &Endpoint, cause: impl fmt::Display) -> ConnectError {
     ConnectError::Unreachable(format!(
         "cannot reach a server at {endpoint} ({cause}): check that it runs, and -S, -h and -P"
@@ -70,6 +76,9 @@ pub fn explain(error: &Error, endpoint: &Endpoint, password_hint: Option<&str>) 
         Error::Driver(DriverError::UnknownAuthPlugin { name }) => unusable_plugin(name),
         Error::Driver(DriverError::MysqlOldPasswordDisabled) => {
             unusable_plugin("mysql_old_password")
+        }
+        Error::Other(error) if error.is::<DriverGaveUp>() => {
+            ConnectError::Refused(format!("login refused: {error}; {GIVE_AN_ACCOUNT}"))
         }
         Error::Server(error) => match Denial::of(error.code) {
             Denial::Credentials => {
