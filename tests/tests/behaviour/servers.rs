@@ -34,18 +34,16 @@ fn each_figure_is_exact_or_marked_on_each_version() {
                 ("trx_commits_insert_update", false)
             }
         };
-        // Lets the syncs of the start-up pass, which the two monitors would catch unequally.
+        // Lets the syncs of the start-up pass, so that the two traces below differ little.
         server.fsynctop("").watch().until("a quiet moment", |line| line["syncs"] == 0);
-        // Only the counts of the whole run are compared, so the counters are read just twice. A
-        // reading that a busy machine holds up would leave a gap in them.
-        let mut watches =
-            ["", "--no-ebpf --interval 10m"].map(|flag| server.fsynctop(flag).watch());
+        // The server may flush pages while a monitor starts or ends, so one trace runs around the
+        // counting monitor and one within it. The counters are read just twice, since a reading
+        // that a busy machine holds up would leave a gap in them.
+        let [around, counted, mut traced] =
+            ["", "--no-ebpf --interval 10m", ""].map(|flag| server.fsynctop(flag).watch());
         mixed_workload(&server);
-        watches[0].settle();
-        for watch in &watches {
-            signal(watch.pid(), Signal::INT);
-        }
-        let [traced, counted] = watches.map(|watch| watch.wait().succeeded().last());
+        traced.settle();
+        let [traced, counted, around] = [traced, counted, around].map(|watch| watch.summary());
 
         assert_eq!(
             (&traced["transactions_source"], &traced["transactions_exact"]),
@@ -63,14 +61,12 @@ fn each_figure_is_exact_or_marked_on_each_version() {
         assert_eq!(traced["roles"]["binlog"]["syncs"].as_f64(), binlog.then_some(TRUTH));
         if !server.is_mariadb() {
             assert_eq!(counted["gap_seconds"], 0.0, "{counted}");
-            assert_within(
-                2.0,
-                number(&counted["syncs"]),
-                number(&traced["syncs"]),
-                "counted syncs",
-            );
-            let redo = |summary: &Value| number(&summary["roles"]["redo"]["syncs"]);
-            assert_within(2.0, redo(&counted), redo(&traced), "counted redo syncs");
+            for field in ["/syncs", "/roles/redo/syncs"] {
+                let [least, count, most] = [&traced, &counted, &around]
+                    .map(|summary| number(summary.pointer(field).unwrap()));
+                println!("traced {field}: {least} to {most}");
+                assert_within(1.0, count, count.clamp(least, most), "counted");
+            }
         }
     }
 }
