@@ -34,7 +34,7 @@ fn a_stall_is_an_alert_and_then_an_entry_everywhere() {
     // A stall lasts from one commit to the next, so these two inserts are its outer bounds.
     holder.run("INSERT INTO test.t (n) VALUES (1); FLUSH TABLES WITH READ LOCK");
     watch.until("two seconds", |line| line["stalls"][0]["seconds"].as_f64() > Some(2.0));
-    terminal.shows("STALLED Nothing has committed for");
+    terminal.shows("STALLED  Nothing has committed for");
     assert!(metric("verdict") == 1.0 && metric("stalled_seconds") > 2.0);
     holder.run("UNLOCK TABLES; INSERT INTO test.t (n) VALUES (1)");
     let held_seconds = began.elapsed().as_secs_f64();
