@@ -102,7 +102,9 @@ fn the_mariadb_cliff_is_not_kept_although_it_is_fastest() {
 fn blocked_commits_stop_the_run_and_are_named() {
     for binary in servers() {
         let server = Server::builder(&binary).on_slow_disk(|_| 1).start();
-        let (original, mut locker) = (server.group_commit(), server.client());
+        // From a delay there is a candidate to screen, whatever the model says.
+        let (original, mut locker) = (GroupCommit { delay_us: 5_000, count: 16 }, server.client());
+        server.set_group_commit(original);
         let mut tuner = server.fsynctop("tune --yes --clients 4 --format json").spawn();
         tuner.until("the screening", |line| line["phase"] == "screen");
         locker.run("FLUSH TABLES WITH READ LOCK");
