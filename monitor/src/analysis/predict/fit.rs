@@ -2,7 +2,7 @@
 
 use super::{
     observation::{CoreUse, Observation},
-    path::{BINLOG, CommitPath, Cpu, Outcome, REDO, Traffic},
+    path::{BINLOG, CommitPath, Cpu, Disk, Outcome, REDO, Traffic},
     simulation::simulate,
 };
 
@@ -61,7 +61,22 @@ pub fn fit(seen: &Observation, lean: f64, effort: Effort) -> CommitPath {
         let got = simulate(&path, effort.groups);
         correct(&mut path, seen, &got);
     }
-    path
+    // Syncs that block each other may gather larger groups, and so make commits quicker. Each round
+    // has then added more blocking to slow them down.
+    let unblocked = CommitPath { disk: Disk { blocked: 0.0, ..path.disk }, ..path };
+    let late_us = |path| late_us(seen, &simulate(path, effort.groups));
+    let ran_away = path.disk.blocked > 0.0 && late_us(&path) > late_us(&unblocked).abs();
+    if ran_away { unblocked } else { path }
+}
+
+/// How much longer than the model's the measured commits take.
+fn late_us(seen: &Observation, got: &Outcome) -> f64 {
+    match seen.traffic {
+        Traffic::Clients(clients) => {
+            f64::from(clients) * 1e6 * (seen.per_second.recip() - got.per_second.recip())
+        }
+        Traffic::Rate(_) => seen.commit_us.map_or(0.0, |micros| micros - got.commit_us),
+    }
 }
 
 /// Moves each parameter by what its own figure is off.
@@ -74,12 +89,7 @@ fn correct(path: &mut CommitPath, seen: &Observation, got: &Outcome) {
     if let Some(turn_us) = seen.turn_us {
         path.turn_us = (path.turn_us + turn_us - got.turn_us).max(LEAST_TURN_US);
     }
-    let late_us = match seen.traffic {
-        Traffic::Clients(clients) => {
-            f64::from(clients) * 1e6 * (seen.per_second.recip() - got.per_second.recip())
-        }
-        Traffic::Rate(_) => seen.commit_us.map_or(0.0, |micros| micros - got.commit_us),
-    };
+    let late_us = late_us(seen, got);
     // Where the logs' syncs never meet, nothing would check it.
     if seen.settings.awaited() == [true; 2] && got.group_size > 1.05 {
         path.disk.blocked = (path.disk.blocked + late_us / got.commit_us).clamp(0.0, MOST_BLOCKED);

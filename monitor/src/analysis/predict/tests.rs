@@ -60,6 +60,28 @@ fn it_predicts_the_rates_that_the_servers_counted() {
     assert!(percent_of("inside the bounds", &answers, is_inside) >= 90.0);
 }
 
+/// Twelve clients go round in three groups, and the model may merge them into two.
+#[test]
+fn a_mariadb_that_is_a_little_slower_than_the_model_keeps_its_groups() {
+    let recorded = model_of("mariadb-demo").seen;
+    let disk =
+        path::Disk { sync_us: [5_300.0; 2], spread: 0.005, usual_redo_group: 4.0, ..recorded.disk };
+    for per_second in [720.0, 700.0, 660.0] {
+        let seen = Observation {
+            traffic: Traffic::Clients(12),
+            per_second,
+            syncs_per_second: [per_second / 4.0; 2],
+            cores: None,
+            disk,
+            ..recorded
+        };
+        for effort in [Effort::QUICK, Effort::THOROUGH] {
+            let got = simulate(&fit(&seen, 0.0, effort), effort.groups);
+            assert!((3.6..4.4).contains(&got.group_size), "at {per_second} txn/s: {got:?}");
+        }
+    }
+}
+
 #[test]
 fn it_refuses_what_commits_do_not_explain() {
     let refusal = |situation: &str| {
