@@ -76,6 +76,8 @@ fn eight_monitors_that_probe_in_turns_leave_each_server_committing_and_as_it_was
 #[test]
 fn eight_monitors_that_ask_who_it_is_leave_each_server_committing() {
     const BACKFILL: &str = "INSERT INTO ids (n) SELECT seq FROM seq_1_to_3 WHERE SLEEP(1) = 0";
+    const WAITING_ALTERS: &str = "SELECT COUNT(*) FROM information_schema.PROCESSLIST \
+         WHERE INFO LIKE 'ALTER%' AND STATE = 'Waiting for table metadata lock'";
 
     for binary in all_servers() {
         let server = Server::builder(&binary).option("--innodb-lock-wait-timeout=3600");
@@ -97,6 +99,9 @@ fn eight_monitors_that_ask_who_it_is_leave_each_server_committing() {
             blocker.run("ROLLBACK; BEGIN; SELECT * FROM test.locked");
 
             let alter = server.clients("--threads=1", "ALTER TABLE locked COMMENT ''");
+            // An insert that got ahead of it would make the next fail, and end its clients.
+            let mut observer = server.client();
+            wait_until("the ALTER waits", || observer.number(WAITING_ALTERS) == 1.0);
             let waiters = server.clients("--threads=20", "INSERT INTO locked VALUES (2, 2)");
             watch_from_eight_monitors(&server, "metadata lock, on test.locked");
             drop((waiters, alter, blocker));
