@@ -53,7 +53,7 @@ fn a_stock_mariadb_without_a_binlog_gets_a_next_step() {
 
 #[test]
 fn slow_data_files_with_a_small_redo_log() {
-    on_each_server_at_once(|binary| {
+    for binary in &servers() {
         let disk = Dial::default();
         let server = Server::builder(binary)
             .on_slow_disk(disk.for_data_files())
@@ -74,7 +74,7 @@ fn slow_data_files_with_a_small_redo_log() {
             let size = if server.is_mariadb() { "log_file_size" } else { "redo_log_capacity" };
             assert_advises(&summary, &format!("Raise innodb_{size}"));
         }
-    });
+    }
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn a_distant_semi_sync_replica_and_one_that_is_gone() {
 
 #[test]
 fn a_serial_applier() {
-    on_each_server_at_once(|binary| {
+    for binary in &servers() {
         let disk = Dial::default();
         let source = Server::builder(binary).tcp().on_slow_disk(|_| 0).start();
         let replica = Server::builder(binary).tcp().option("--log-slave-updates");
@@ -48,7 +48,7 @@ fn a_serial_applier() {
         let mut watch = replica.fsynctop("").watch();
         watch.until("a growing lag", |line| line["replica"]["lag_trend"].as_f64() > Some(0.0));
         assert!(source.fsynctop("--duration 200ms").json().last()["replica"].is_null());
-    });
+    }
 }
 
 #[test]
