@@ -41,8 +41,9 @@ impl Effort {
     pub const QUICK: Self = Self { rounds: 4, groups: 240 };
 }
 
-/// `lean` moves all that has to be guessed towards the slower (1) or the faster (-1).
-pub fn fit(seen: &Observation, lean: f64, effort: Effort) -> CommitPath {
+/// The path, and what it gives. `lean` moves all that has to be guessed towards the slower (1) or
+/// the faster (-1).
+pub fn fit(seen: &Observation, lean: f64, effort: Effort) -> (CommitPath, Outcome) {
     let mut path = CommitPath {
         settings: seen.settings,
         traffic: seen.traffic,
@@ -61,12 +62,17 @@ pub fn fit(seen: &Observation, lean: f64, effort: Effort) -> CommitPath {
         let got = simulate(&path, effort.groups);
         correct(&mut path, seen, &got);
     }
+    let got = simulate(&path, effort.groups);
     // Syncs that block each other may gather larger groups, and so make commits quicker. Each round
     // has then added more blocking to slow them down.
-    let unblocked = CommitPath { disk: Disk { blocked: 0.0, ..path.disk }, ..path };
-    let late_us = |path| late_us(seen, &simulate(path, effort.groups));
-    let ran_away = path.disk.blocked > 0.0 && late_us(&path) > late_us(&unblocked).abs();
-    if ran_away { unblocked } else { path }
+    if path.disk.blocked > 0.0 && late_us(seen, &got) > 0.0 {
+        let unblocked = CommitPath { disk: Disk { blocked: 0.0, ..path.disk }, ..path };
+        let without = simulate(&unblocked, effort.groups);
+        if late_us(seen, &without).abs() < late_us(seen, &got) {
+            return (unblocked, without);
+        }
+    }
+    (path, got)
 }
 
 /// How much longer than the model's the measured commits take.

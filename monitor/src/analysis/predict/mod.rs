@@ -106,8 +106,8 @@ impl Model {
     fn fitted(seen: Observation, context: &Context, effort: Effort) -> Result<Self, Refusal> {
         let known = context.settings.clone().zip(context.server.clone());
         let (settings, server) = known.ok_or(Refusal::SettingsUnknown)?;
-        let path = fit(&seen, 0.0, effort);
-        Ok(Self { seen, present: simulate(&path, effort.groups), settings, server, path, effort })
+        let (path, present) = fit(&seen, 0.0, effort);
+        Ok(Self { seen, present, settings, server, path, effort })
     }
 
     /// Why it cannot be believed.
@@ -169,7 +169,7 @@ impl Model {
 
     /// The bounds hold the answers of two more fits, whose guesses lean either way, and a margin.
     pub fn predict(&self, questions: Vec<Question>) -> Vec<Result<Prediction, Refusal>> {
-        let [faster, slower] = [-1.0, 1.0].map(|lean| fit(&self.seen, lean, self.effort));
+        let [faster, slower] = [-1.0, 1.0].map(|lean| fit(&self.seen, lean, self.effort).0);
         let predict = |question: Question| {
             let paths = [self.path, faster, slower].map(|path| self.changed(path, &question));
             let outcomes = paths.map(|path| self.at_most(&path));

@@ -76,7 +76,7 @@ fn a_mariadb_that_is_a_little_slower_than_the_model_keeps_its_groups() {
             ..recorded
         };
         for effort in [Effort::QUICK, Effort::THOROUGH] {
-            let got = simulate(&fit(&seen, 0.0, effort), effort.groups);
+            let (_, got) = fit(&seen, 0.0, effort);
             assert!((3.6..4.4).contains(&got.group_size), "at {per_second} txn/s: {got:?}");
         }
     }
