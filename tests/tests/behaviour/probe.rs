@@ -34,6 +34,17 @@ fn another_tracer_of_the_same_tracepoint_still_gets_its_events() {
 }
 
 #[test]
+fn the_tracepoints_deliver_no_sync_to_a_counter_of_the_monitor() {
+    let (directory, mut syncer) = (scratch(), Syncer::start(None));
+    Cores::of_this_thread().first().confine(syncer.pid());
+    let watch = syncer.fsynctop("--hook tracepoints").watch();
+    syncer.sync(&directory.at("file"), 25);
+    let counters = TracepointCounter::held_by(watch.pid());
+    assert_eq!(Vec::from_iter(counters.iter().map(TracepointCounter::read)), [0; 6]);
+    assert_eq!(watch.summary()["syncs"], 25);
+}
+
+#[test]
 fn an_msync_counts_if_it_waits_for_the_disk() {
     let (directory, mut syncer) = (scratch(), Syncer::start(None));
     syncer.sync(&directory.at("file"), 1);

@@ -7,13 +7,12 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use aya::programs::trace_point::TracePointLink;
 use tracing::{info, warn};
 
 use super::{
     fentry::{self, FunctionLink},
     syscalls::{SYNCS, Syscall, WRITES},
-    tracepoints,
+    tracepoints::{self, TracepointLink},
 };
 use crate::{
     host::OrLog,
@@ -37,7 +36,7 @@ pub enum Hook {
 /// Detaches when dropped.
 enum Links {
     Functions(Vec<FunctionLink>),
-    Tracepoints { _links: Vec<TracePointLink> },
+    Tracepoints { _links: Vec<TracepointLink> },
 }
 
 impl Links {

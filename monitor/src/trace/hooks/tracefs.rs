@@ -7,7 +7,6 @@ use rustix::mount::{MountFlags, mount};
 
 use crate::{host, trace::records::SYSCALL_VALUE_OFFSET};
 
-/// Where aya looks, in its order.
 const MOUNT_POINTS: [&str; 2] = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"];
 
 /// Runs `work` with tracefs mounted: if need be in a namespace that ends with the call, since a
@@ -38,10 +37,10 @@ pub fn with_tracefs<T: Send>(work: impl FnOnce(&Path) -> Result<T> + Send) -> Re
     })
 }
 
-/// Checks that a syscall's tracepoint exists and is laid out as the probe expects.
-pub fn check_tracepoint(tracefs: &Path, name: &str) -> Result<()> {
-    let format = fs::read_to_string(tracefs.join("events/syscalls").join(name).join("format"));
-    let format = format.with_context(|| {
+/// That of a syscall's tracepoint, if it is laid out as the probe expects.
+pub fn tracepoint_id(tracefs: &Path, name: &str) -> Result<u64> {
+    let directory = tracefs.join("events/syscalls").join(name);
+    let format = fs::read_to_string(directory.join("format")).with_context(|| {
         format!("the kernel has no {name} tracepoint: it needs CONFIG_FTRACE_SYSCALLS=y")
     })?;
     let is_read = |line: &&str| [" fd;", " start;", " ret;"].iter().any(|name| line.contains(name));
@@ -50,5 +49,5 @@ pub fn check_tracepoint(tracefs: &Path, name: &str) -> Result<()> {
         field.is_some_and(|field| field.contains(&format!("offset:{SYSCALL_VALUE_OFFSET};"))),
         "this kernel lays out {name} in a way that the probe does not know: use --no-ebpf"
     );
-    Ok(())
+    Ok(fs::read_to_string(directory.join("id"))?.trim().parse()?)
 }
