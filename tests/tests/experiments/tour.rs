@@ -15,7 +15,7 @@ const TO_CLEAR: Duration = Duration::from_secs(10);
 fn each_trouble_is_named_within_5_seconds_and_clears_within_10_every_time() {
     for binary in servers() {
         let mut live = Tour::start(&binary, "", 160, 48);
-        let mut seconds_until = |key, text, limit| {
+        let mut time_until = |key, text, limit| {
             // So that the keys fall anywhere in an interval.
             sleep(Duration::from_millis(fastrand::u64(0..1_000)));
             live.terminal.press(key);
@@ -28,27 +28,24 @@ fn each_trouble_is_named_within_5_seconds_and_clears_within_10_every_time() {
                 }
                 is_shown
             });
-            let seconds = pressed.elapsed().as_secs_f64();
+            let time = pressed.elapsed();
             if let Some(screen) = shown_late {
-                println!("{text} came after {seconds:.1}s. Before it:\n{screen}");
+                println!("{text} came after {time:.1?}. Before it:\n{screen}");
             }
-            seconds
+            time
         };
-        seconds_until("b", "HEALTHY", Duration::MAX);
-        let mut longest = [[0f64; 2]; 4];
+        time_until("b", "HEALTHY", Duration::MAX);
+        let mut longest = [[Duration::ZERO; 2]; 4];
         for _ in 0..ROUNDS {
             for ((_, cause), [named, cleared]) in Tour::TROUBLES.iter().zip(&mut longest) {
-                *named = named.max(seconds_until("b", cause, TO_NAME));
-                *cleared = cleared.max(seconds_until("m", "HEALTHY", TO_CLEAR));
+                *named = (*named).max(time_until("b", cause, TO_NAME));
+                *cleared = (*cleared).max(time_until("m", "HEALTHY", TO_CLEAR));
             }
         }
         for ((title, _), [named, cleared]) in Tour::TROUBLES.iter().zip(longest) {
-            println!("{}, {title}: named in {named:.1}s, clear in {cleared:.1}s", binary.display());
+            println!("{}, {title}: named in {named:.1?}, clear in {cleared:.1?}", binary.display());
         }
-        assert!(
-            longest.iter().all(|&[named, cleared]| named <= TO_NAME.as_secs_f64()
-                && cleared <= TO_CLEAR.as_secs_f64())
-        );
+        assert!(longest.iter().all(|&[named, cleared]| named <= TO_NAME && cleared <= TO_CLEAR));
         live.terminal.quit();
     }
 }
