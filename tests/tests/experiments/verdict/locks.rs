@@ -26,7 +26,8 @@ fn a_global_read_lock_and_a_backup_lock() {
         for (lock, clients, statement) in
             [("FLUSH TABLES WITH READ LOCK", 16, "INSERT INTO t VALUES ()"), (backup, 1, blocked)]
         {
-            let mut holder = server.client();
+            // One of the writers' account is a suspect only if they arrive within 50 ms.
+            let mut holder = server.client_of("backup");
             holder.run(lock);
             let _load = server.clients(&format!("--threads={clients}"), statement);
             assert_holder(
