@@ -37,7 +37,8 @@ fn find_the_stall(recording: &str, staged: &StagedStall) {
 
     let at_the_stall = |terminal: &mut Terminal| {
         let screen = terminal.shows("STALLED");
-        assert_contains(&screen, &staged.verdict);
+        // A verdict that names a suspect wraps.
+        assert_contains(&Vec::from_iter(screen.split_whitespace()).join(" "), &staged.verdict);
         assert_contains(&screen, "paused 67%");
         assert_contains(&screen, "] next bad moment");
     };
