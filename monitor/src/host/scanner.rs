@@ -7,6 +7,7 @@
 use std::{
     collections::HashSet,
     io,
+    mem::take,
     os::fd::OwnedFd,
     path::Path,
     sync::{Arc, Mutex, PoisonError, mpsc},
@@ -27,7 +28,14 @@ const REST_FACTOR: u32 = 300;
 
 pub struct HostScanner {
     requests: mpsc::SyncSender<Request>,
-    seen: Arc<Mutex<Sightings>>,
+    seen: Arc<Mutex<Seen>>,
+}
+
+#[derive(Default)]
+struct Seen {
+    latest: Sightings,
+    /// At any look since the last report. The last look of a pause may come just after the thaw.
+    was_frozen: bool,
 }
 
 struct Request {
@@ -55,13 +63,14 @@ struct Findings {
 impl HostScanner {
     pub fn start() -> io::Result<Self> {
         let (requests, inbox) = mpsc::sync_channel::<Request>(1);
-        let seen = Arc::<Mutex<Sightings>>::default();
-        let board = seen.clone();
+        let seen = Arc::<Mutex<Seen>>::default();
+        let shared = seen.clone();
         std::thread::Builder::new().name("scanner".into()).spawn(move || {
             let mut findings = Findings::default();
             for request in inbox {
-                let sightings = findings.update(&request);
-                *board.lock().unwrap_or_else(PoisonError::into_inner) = sightings;
+                let latest = findings.update(&request);
+                let mut seen = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                *seen = Seen { was_frozen: seen.was_frozen || latest.is_frozen, latest };
             }
         })?;
         Ok(Self { requests, seen })
@@ -72,8 +81,11 @@ impl HostScanner {
         drop(self.requests.try_send(Request { server, layout, suspicions }));
     }
 
-    pub fn latest(&self) -> Sightings {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    /// For the interval that ends now.
+    pub fn report(&self) -> Sightings {
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_frozen = take(&mut seen.was_frozen) || seen.latest.is_frozen;
+        Sightings { is_frozen, ..seen.latest.clone() }
     }
 }
 

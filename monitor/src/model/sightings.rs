@@ -7,7 +7,7 @@ pub struct Sightings {
     pub channels: Vec<Channel>,
     /// On the fullest of the file systems that hold the data and the logs.
     pub free_bytes: Option<u64>,
-    /// A thread of the server waits for a frozen file system.
+    /// A thread of the server waited for a frozen file system at some time in the interval.
     pub is_frozen: bool,
     pub suspects: Suspects,
     /// Its rate is in cores.

@@ -62,7 +62,7 @@ impl HostSampler {
         HostFigures {
             storage: self.mounts.read(server, &self.usage.io_limits(is_urgent), is_urgent),
             signals,
-            sightings: self.scanner.as_ref().map(HostScanner::latest).unwrap_or_default(),
+            sightings: self.scanner.as_ref().map(HostScanner::report).unwrap_or_default(),
         }
     }
 
