@@ -85,9 +85,18 @@ impl Terminal {
         length > 0
     }
 
+    /// A busy kernel may hand over the parts of one write far apart. ratatui ends each frame by
+    /// hiding the cursor.
+    fn is_amid_a_frame(&self) -> bool {
+        self.emulator.screen().alternate_screen() && !self.raw.ends_with(b"\x1b[?25l")
+    }
+
     /// The screen, once the frame being drawn is complete.
     pub fn screen(&mut self) -> String {
-        while self.read_some(20) {}
+        let started = Instant::now();
+        while self.read_some(20) || (self.is_amid_a_frame() && self.is_running()) {
+            assert!(started.elapsed() < PATIENCE, "the frame never ended");
+        }
         self.emulator.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
     }
 

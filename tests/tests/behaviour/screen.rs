@@ -64,7 +64,8 @@ fn shows_live_figures_and_obeys_keys() {
         terminal.press(&format!("{DOWN}{DOWN}"));
         terminal.shows("latency: binlog.*");
         terminal.press("S");
-        assert_eq!(roles(&terminal.shows("role▼")).last(), Some(&"redo"));
+        let reversed = terminal.shows("role▼");
+        assert_eq!(roles(&reversed).last(), Some(&"redo"), "{reversed}");
         terminal.press("?");
         terminal.shows("committed write transaction");
 
