@@ -206,6 +206,10 @@ pub fn assert_within(percent: f64, measured: f64, truth: f64, what: &str) {
     );
 }
 
+pub fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
 #[track_caller]
 pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");

@@ -2,12 +2,11 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use crate::{Client, Server};
+use crate::{Client, Server, on_one_line};
 
 pub fn listed_statements() -> BTreeSet<String> {
     let blocks = include_str!("../../docs/internals/statements.md").split("```sql").skip(1);
     let statements = blocks.flat_map(|block| block.split_once("```").unwrap().0.split(';'));
-    let on_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     statements.map(on_one_line).filter(|statement| !statement.is_empty()).collect()
 }
 

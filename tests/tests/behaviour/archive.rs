@@ -38,7 +38,7 @@ fn find_the_stall(recording: &str, staged: &StagedStall) {
     let at_the_stall = |terminal: &mut Terminal| {
         let screen = terminal.shows("STALLED");
         // A verdict that names a suspect wraps.
-        assert_contains(&Vec::from_iter(screen.split_whitespace()).join(" "), &staged.verdict);
+        assert_contains(&on_one_line(&screen), &staged.verdict);
         assert_contains(&screen, "paused 67%");
         assert_contains(&screen, "] next bad moment");
     };
