@@ -152,6 +152,16 @@ pub fn peak_memory_kib(pid: u32) -> f64 {
     status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
 }
 
+/// Those that lead to an anonymous inode of this kind.
+pub fn descriptors_of_kind(pid: u32, kind: &str) -> Vec<i32> {
+    let target = PathBuf::from(format!("anon_inode:{kind}"));
+    let entries = fs::read_dir(format!("/proc/{pid}/fd")).unwrap().flatten();
+    entries
+        .filter(|entry| fs::read_link(entry.path()).is_ok_and(|it| it == target))
+        .map(|entry| entry.file_name().to_string_lossy().parse().unwrap())
+        .collect()
+}
+
 pub fn is_running(pid: u32) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }

@@ -1,15 +1,10 @@
 //! Counts a tracepoint's events as `perf stat` does.
 
-use std::{
-    fs::{self, File},
-    io::Read,
-    os::fd::FromRawFd,
-    process::Command,
-};
+use std::{fs::File, io::Read, os::fd::FromRawFd, process::Command};
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
-use crate::{output_of, scratch};
+use crate::{descriptors_of_kind, output_of, scratch};
 
 pub struct TracepointCounter(File);
 
@@ -41,12 +36,8 @@ impl TracepointCounter {
     /// Those that another process has open.
     pub fn held_by(pid: u32) -> Vec<Self> {
         let process = pidfd_open(Pid::from_raw(pid as i32).unwrap(), PidfdFlags::empty()).unwrap();
-        let entries = fs::read_dir(format!("/proc/{pid}/fd")).unwrap().flatten();
-        entries
-            .filter(|entry| {
-                fs::read_link(entry.path()).is_ok_and(|it| it.ends_with("anon_inode:[perf_event]"))
-            })
-            .map(|entry| entry.file_name().to_string_lossy().parse().unwrap())
+        descriptors_of_kind(pid, "[perf_event]")
+            .into_iter()
             .map(|number| pidfd_getfd(&process, number, PidfdGetfdFlags::empty()).unwrap())
             .map(|copy| Self(copy.into()))
             .collect()

@@ -136,14 +136,8 @@ fn writes_are_traced_only_while_a_synchronous_file_is_open() {
     let (directory, mut syncer) = (scratch(), Syncer::start(None));
     let watch = syncer.fsynctop("").watch();
     let attached = || {
-        let targets = fs::read_dir(format!("/proc/{}/fd", watch.pid())).unwrap().flatten();
-        let targets = targets.filter_map(|entry| fs::read_link(entry.path()).ok());
-        targets
-            .filter(|target| {
-                target.ends_with("anon_inode:bpf_link")
-                    || target.ends_with("anon_inode:[perf_event]")
-            })
-            .count()
+        let count = |kind| descriptors_of_kind(watch.pid(), kind).len();
+        count("bpf_link") + count("[perf_event]")
     };
     let for_syncs = attached();
     assert_eq!(for_syncs, 6);
