@@ -2,6 +2,10 @@
 
 use std::{fs::File, io::Read, os::fd::FromRawFd, process::Command};
 
+use perf_event_open_sys::{
+    bindings::{PERF_ATTR_SIZE_VER0, PERF_TYPE_TRACEPOINT, perf_event_attr},
+    perf_event_open,
+};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use crate::{descriptors_of_kind, output_of, scratch};
@@ -11,8 +15,6 @@ pub struct TracepointCounter(File);
 impl TracepointCounter {
     /// For the main thread of `pid`.
     pub fn open(syscall_event: &str, pid: u32) -> Self {
-        const TYPE_TRACEPOINT: u64 = 2;
-
         let place = scratch();
         let script =
             format!("mount -t tracefs tracefs $0; cat $0/events/syscalls/{syscall_event}/id");
@@ -23,13 +25,17 @@ impl TracepointCounter {
             &script,
             &place.root(),
         ]));
-        // The first version of `perf_event_attr`: its type and size, and then the event.
-        let attributes = [TYPE_TRACEPOINT | 64 << 32, id.trim().parse().unwrap(), 0, 0, 0, 0, 0, 0];
+        let mut attributes = perf_event_attr {
+            type_: PERF_TYPE_TRACEPOINT,
+            size: PERF_ATTR_SIZE_VER0,
+            config: id.trim().parse().unwrap(),
+            ..Default::default()
+        };
         // SAFETY: the attributes are as long as they say, and the new descriptor has no other owner.
         unsafe {
-            let descriptor = libc::syscall(libc::SYS_perf_event_open, &attributes, pid, -1, -1, 0);
+            let descriptor = perf_event_open(&mut attributes, pid as i32, -1, -1, 0);
             assert!(descriptor >= 0, "{}", std::io::Error::last_os_error());
-            Self(File::from_raw_fd(descriptor as i32))
+            Self(File::from_raw_fd(descriptor))
         }
     }
 
