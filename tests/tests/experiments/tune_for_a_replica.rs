@@ -18,6 +18,13 @@ fn lag_seconds(source: &Server, replica: &Server) -> f64 {
     (last(source) - last(replica)) / RATE
 }
 
+/// Its time depends on how long the tuner took, so only a replica that stands still fails.
+fn drain(source: &Server, replica: &Server) {
+    while let lag @ 0.3.. = lag_seconds(source, replica) {
+        wait_until("the replica goes on", || lag_seconds(source, replica) < lag);
+    }
+}
+
 fn time_to_catch_up(source: &Server, replica: &Server) -> Duration {
     let start = Instant::now();
     while lag_seconds(source, replica) > 0.3 {
@@ -64,7 +71,7 @@ fn catches_up_on_the_advice(binary: &Path, other_cure: &str) {
     }
     // The backlog from before the advice would take minutes, so a fresh one takes its place.
     drop(clients);
-    time_to_catch_up(&source, &replica);
+    drain(&source, &replica);
     replica.sql("STOP SLAVE SQL_THREAD");
     let _clients = traffic.start(&source);
     sleep(Duration::from_secs(5));
